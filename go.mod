@@ -1,0 +1,3 @@
+module github.com/penstock-etl/penstock
+
+go 1.26
