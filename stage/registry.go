@@ -1,0 +1,111 @@
+package stage
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/penstock-etl/penstock/internal/mistake"
+)
+
+type registration struct {
+	name string
+	t    Type
+}
+
+var registry struct {
+	sync.RWMutex
+	types map[string]registration
+}
+
+// registryKey makes names match whatever their letter case, spaces and separators.
+func registryKey(name string) string {
+	return strings.Map(func(r rune) rune {
+		if strings.ContainsRune(" _-/", r) {
+			return -1
+		}
+		return r
+	}, strings.ToLower(name))
+}
+
+// Register makes a type known to AddStage and to flow files under the name in
+// its [Info]. It replaces an earlier type of that name.
+func Register(t Type) { RegisterAs(t.Info().Name, t) }
+
+// RegisterAs is like [Register] with a name of your choice. A stage that exists
+// only in Go, such as one made from a function or a slice, needs it to be saved.
+func RegisterAs(name string, t Type) {
+	registry.Lock()
+	defer registry.Unlock()
+	if registry.types == nil {
+		registry.types = map[string]registration{}
+	}
+	registry.types[registryKey(name)] = registration{name, t}
+}
+
+// optionalTypes are in packages that a program imports by choice.
+var optionalTypes = map[string]string{"database": "database", "excelfile": "excel", "parquetfile": "parquet"}
+
+// Lookup returns the registered type of that name, and the name as it was
+// registered. Letter case, spaces and separators do not matter.
+func Lookup(name string) (t Type, registered string, err error) {
+	registry.RLock()
+	found, ok := registry.types[registryKey(name)]
+	registry.RUnlock()
+	if ok {
+		return found.t, found.name, nil
+	}
+	if pkg, ok := optionalTypes[registryKey(name)]; ok {
+		return nil, "", fmt.Errorf(`stage type %q needs import _ "github.com/penstock-etl/penstock/stages/%s"`, name, pkg)
+	}
+	return nil, "", errors.New(mistake.Unknown("stage type", name, Names()))
+}
+
+// Names returns the names of all registered types in alphabetical order.
+func Names() []string {
+	registry.RLock()
+	defer registry.RUnlock()
+	var names []string
+	for _, r := range registry.types {
+		names = append(names, r.name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// registeredName returns the name under which a flow file finds t again, or "".
+func registeredName(t Type) string {
+	value := reflect.ValueOf(t)
+	if found, name, err := Lookup(t.Info().Name); err == nil && onlyOptions(value) &&
+		reflect.Indirect(reflect.ValueOf(found)).Type() == reflect.Indirect(value).Type() {
+		return name
+	}
+	if value.Kind() != reflect.Pointer {
+		return ""
+	}
+	for _, name := range Names() {
+		if found, _, _ := Lookup(name); found == t {
+			return name
+		}
+	}
+	return ""
+}
+
+// onlyOptions reports whether a struct holds nothing but declared options.
+func onlyOptions(v reflect.Value) bool {
+	if v = reflect.Indirect(v); v.Kind() != reflect.Struct {
+		return false
+	}
+	for field, value := range v.Fields() {
+		if _, tagged := field.Tag.Lookup("option"); tagged || value.IsZero() {
+			continue
+		}
+		if !field.Anonymous || !onlyOptions(value) {
+			return false
+		}
+	}
+	return true
+}
