@@ -1,0 +1,177 @@
+// Package spill keeps batches that do not fit in memory.
+//
+// A [File] is the one spill format: a private temporary file of blocks, each a
+// batch with its buffers as they are in memory, so that reading one back is a
+// single read and no decoding. A [Spool] is a queue of batches that stays in
+// memory while it may, and a [Lease] is one holder's share of the run's budget.
+package spill
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"syscall"
+	"unsafe"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/schema"
+	"github.com/penstock-etl/penstock/stage"
+)
+
+// A block is little-endian 32-bit words (version, rows, columns, and for each
+// column its kind and the sizes of its bitmap and data) and then each column's
+// bitmap, offsets and data. Every part starts at a multiple of alignment.
+const (
+	version   = 1
+	alignment = 16
+	word      = 4
+)
+
+// Block locates one batch in a [File].
+type Block struct {
+	offset int64
+	size   int
+}
+
+// File holds blocks. It is safe for concurrent use, and takes no disk space or
+// descriptor before the first write.
+type File struct {
+	env  stage.Env
+	mu   sync.Mutex
+	file *os.File
+	size int64
+}
+
+// NewFile returns an empty file.
+func NewFile(env stage.Env) *File { return &File{env: env} }
+
+// Buffer is one goroutine's scratch space for writing or reading blocks.
+// The zero value is ready for use.
+type Buffer struct {
+	bytes []byte
+	batch batch.Batch
+}
+
+// Write adds a copy of a batch.
+func (f *File) Write(b *batch.Batch, scratch *Buffer) (Block, error) {
+	scratch.bytes = encode(scratch.bytes[:0], b)
+	block, err := f.allot(len(scratch.bytes))
+	if err != nil {
+		return Block{}, err
+	}
+	if _, err := f.file.WriteAt(scratch.bytes, block.offset); err != nil {
+		return Block{}, f.writeError(err)
+	}
+	f.env.Count("spilled bytes", int64(block.size))
+	return block, nil
+}
+
+func (f *File) allot(size int) (Block, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.file == nil {
+		file, err := f.env.TempFile()
+		if err != nil {
+			return Block{}, fmt.Errorf("cannot create a file for rows that do not fit in memory: %w", err)
+		}
+		f.file = file
+	}
+	block := Block{f.size, size}
+	f.size += int64(size)
+	return block, nil
+}
+
+func (f *File) writeError(err error) error {
+	folder := filepath.Dir(f.file.Name())
+	if errors.Is(err, syscall.ENOSPC) {
+		return fmt.Errorf("the disk is full: rows that do not fit in memory go to %s; "+
+			"free space there, choose another temporary folder or allow more memory: %w", folder, syscall.ENOSPC)
+	}
+	return fmt.Errorf("cannot write rows that do not fit in memory to %s: %w", folder, err)
+}
+
+// Read returns a block's batch, which is borrowed until the buffer's next use.
+func (f *File) Read(block Block, into *Buffer) (*batch.Batch, error) {
+	into.bytes = slices.Grow(into.bytes[:0], block.size)[:block.size]
+	if _, err := f.file.ReadAt(into.bytes, block.offset); err != nil {
+		return nil, fmt.Errorf("cannot read spilled rows back: %w", err)
+	}
+	if found := binary.LittleEndian.Uint32(into.bytes); found != version {
+		return nil, fmt.Errorf("cannot read spilled rows back: got format %d, want %d", found, version)
+	}
+	decode(into.bytes, &into.batch)
+	return &into.batch, nil
+}
+
+// Close frees the disk space. Later writes start a new file.
+func (f *File) Close() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	file := f.file
+	if file == nil {
+		return nil
+	}
+	f.file, f.size = nil, 0
+	return file.Close()
+}
+
+func aligned(n int) int { return (n + alignment - 1) &^ (alignment - 1) }
+
+func encode(out []byte, b *batch.Batch) []byte {
+	words := func(values ...int) {
+		for _, v := range values {
+			out = binary.LittleEndian.AppendUint32(out, uint32(v))
+		}
+	}
+	part := func(bytes []byte) {
+		out = append(out, bytes...)
+		out = append(out, make([]byte, aligned(len(out))-len(out))...)
+	}
+	words(version, b.Len, len(b.Columns))
+	for _, c := range b.Columns {
+		words(int(c.Kind), len(c.Valid), len(c.Data))
+	}
+	part(nil)
+	for _, c := range b.Columns {
+		part(c.Valid)
+		if c.Kind.IsVariable() {
+			part(unsafe.Slice((*byte)(unsafe.Pointer(&c.Offsets[0])), word*(b.Len+1)))
+		}
+		part(c.Data)
+	}
+	return out
+}
+
+// decode points the columns of b into a block.
+func decode(block []byte, b *batch.Batch) {
+	header := block[word:]
+	next := func() int {
+		value := binary.LittleEndian.Uint32(header)
+		header = header[word:]
+		return int(value)
+	}
+	b.Len = next()
+	columns := next()
+	for len(b.Columns) < columns {
+		b.Columns = append(b.Columns, &batch.Column{})
+	}
+	b.Columns = b.Columns[:columns]
+
+	body := block[aligned(3*word*(1+columns)):]
+	part := func(size int) []byte {
+		bytes := body[:size:size]
+		body = body[aligned(size):]
+		return bytes
+	}
+	for _, c := range b.Columns {
+		*c = batch.Column{Kind: schema.Kind(next()), Len: b.Len, Valid: part(next())}
+		if c.Kind.IsVariable() {
+			c.Offsets = unsafe.Slice((*int32)(unsafe.Pointer(&part(word * (b.Len + 1))[0])), b.Len+1)
+		}
+		c.Data = part(next())
+	}
+}

@@ -1,0 +1,48 @@
+package spill
+
+import (
+	"sync/atomic"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/stage"
+)
+
+// Lease is the memory that one holder of rows has reserved. It is safe for concurrent use.
+type Lease struct {
+	memory stage.Memory
+	most   int64
+	held   atomic.Int64
+}
+
+// NewLease returns an empty lease that may grow to a fraction of the budget.
+func NewLease(env stage.Env, fraction float64) *Lease {
+	memory := env.Memory()
+	return &Lease{memory: memory, most: int64(float64(memory.Limit()) * fraction)}
+}
+
+// Grow reserves more bytes, or reserves nothing and returns false.
+func (l *Lease) Grow(bytes int) bool {
+	if l.held.Add(int64(bytes)) <= l.most && l.memory.Reserve(int64(bytes)) {
+		return true
+	}
+	l.held.Add(-int64(bytes))
+	return false
+}
+
+// Shrink gives reserved bytes back.
+func (l *Lease) Shrink(bytes int) {
+	l.held.Add(-int64(bytes))
+	l.memory.Release(int64(bytes))
+}
+
+// Held returns the bytes that are reserved.
+func (l *Lease) Held() int { return int(l.held.Load()) }
+
+// Release gives everything back.
+func (l *Lease) Release() { l.memory.Release(l.held.Swap(0)) }
+
+// Footprint returns the memory that a copy of a batch takes, headers included.
+func Footprint(b *batch.Batch) int {
+	const perColumn = 160
+	return b.Size() + perColumn*(1+len(b.Columns))
+}
