@@ -1,0 +1,146 @@
+package commit
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+const (
+	prefix        = ".penstock-"
+	areaPrefix    = prefix + "run-"
+	directoryLock = prefix + "lock"
+	lockName      = "lock"
+)
+
+// IsStaged reports whether a name in a directory is this package's own.
+func IsStaged(name string) bool { return strings.HasPrefix(name, prefix) }
+
+// area is where one run stages its targets of one directory.
+type area struct {
+	path string
+	lock *lock
+}
+
+func (a *area) dir() string { return filepath.Dir(a.path) }
+func (a *area) id() string  { return strings.TrimPrefix(filepath.Base(a.path), areaPrefix) }
+
+func (d disk) newArea(dir string) (*area, error) {
+	path := filepath.Join(dir, areaPrefix+rand.Text())
+	if err := d.mkdir(path, 0o700); err != nil {
+		return nil, err
+	}
+	l, err := d.tryLock(filepath.Join(path, lockName))
+	if err != nil {
+		_ = d.remove(filepath.Join(path, lockName))
+		_ = d.remove(path)
+		return nil, err
+	}
+	return &area{path, l}, nil
+}
+
+// isOwnArea keeps a run from obeying a journal that another user planted.
+func isOwnArea(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir() && ownedByUs(info)
+}
+
+// sweep removes an area if its run is dead and left no journal.
+func (d disk) sweep(path string) {
+	l, err := d.tryLock(filepath.Join(path, lockName))
+	if err != nil {
+		return
+	}
+	defer l.release()
+	if _, err := os.Lstat(filepath.Join(path, journalName)); errors.Is(err, fs.ErrNotExist) {
+		_ = d.removeArea(&area{path, l}) // a leftover is no reason to fail this run
+	}
+}
+
+// removeArea takes the mark and the journal first, so that a half-removed area
+// is never carried out, and the lock last.
+func (d disk) removeArea(a *area) error {
+	defer a.lock.release()
+	for _, name := range append([]string{bindingName, journalName}, entryNames(a.path)...) {
+		if name == lockName {
+			continue
+		}
+		if err := d.removeAll(filepath.Join(a.path, name)); err != nil {
+			return err
+		}
+	}
+	if a.lock != nil {
+		a.lock.remove()
+	} else {
+		_ = d.remove(filepath.Join(a.path, lockName))
+	}
+	_ = d.remove(a.path) // fails if a run that was waiting has made the lock anew; that run removes it
+	return nil
+}
+
+// lock is an exclusive lock on a file, which ends with its process.
+type lock struct {
+	disk disk
+	file *os.File
+}
+
+var errLocked = errors.New("another run holds the lock")
+
+func (d disk) tryLock(path string) (*lock, error) {
+	if err := d.step("lock"); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|noFollow, 0o666)
+	if errors.Is(err, fs.ErrPermission) { // another user's
+		file, err = os.OpenFile(path, os.O_RDONLY|noFollow, 0)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err = lockFile(file); err == nil {
+		// The last holder may have removed the file since it was opened.
+		held, _ := file.Stat()
+		if named, _ := os.Stat(path); !os.SameFile(held, named) {
+			err = errLocked
+		}
+	}
+	if err != nil {
+		file.Close()
+		return nil, err
+	}
+	return &lock{d, file}, nil
+}
+
+func (d disk) waitLock(ctx context.Context, path string) (*lock, error) {
+	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
+		if l, err := d.tryLock(path); !errors.Is(err, errLocked) {
+			return l, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+}
+
+// release may be called twice, and on nil.
+func (l *lock) release() {
+	if l != nil {
+		l.file.Close()
+	}
+}
+
+// remove releases the lock and deletes its file.
+func (l *lock) remove() {
+	if !removesOpenFiles {
+		l.release()
+	}
+	_ = l.disk.remove(l.file.Name()) // a lock file that stays is used again
+	l.release()
+}

@@ -1,0 +1,155 @@
+package commit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Commit makes all staged work take effect, and ends the set. The context can
+// stop it only until the first output has changed. An error says so if any has.
+func (s *Set) Commit(ctx context.Context) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ended {
+		return errEnded
+	}
+	var locks []*lock
+	defer func() {
+		// The journals go while the directories are locked, the new folders after.
+		made := s.madeDirs
+		s.madeDirs = nil
+		s.discard()
+		for _, l := range locks {
+			l.remove()
+		}
+		s.madeDirs = made
+		s.discard()
+	}()
+
+	if err := s.prepare(ctx); err != nil {
+		return err
+	}
+	// One order of locking for all runs rules out a deadlock.
+	slices.SortFunc(s.areas, func(a, b *area) int { return strings.Compare(a.dir(), b.dir()) })
+	for _, a := range s.areas {
+		l, err := s.disk.waitLock(ctx, filepath.Join(a.dir(), directoryLock))
+		if err != nil {
+			return writeError(a.dir(), err)
+		}
+		locks = append(locks, l)
+		if err := s.disk.settle(ctx, a.dir(), false); err != nil {
+			return err
+		}
+	}
+	for _, t := range s.targets {
+		if err := s.inherit(t); err != nil {
+			return writeError(t.To, err)
+		}
+	}
+	return s.publish(ctx)
+}
+
+func (s *Set) prepare(ctx context.Context) error {
+	for _, t := range s.transactions {
+		if err := t.Prepare(ctx); err != nil {
+			return err
+		}
+	}
+	for _, t := range s.targets {
+		if t.file != nil {
+			if err := t.file.Close(); err != nil {
+				return err
+			}
+		} else if err := s.disk.sealFolder(t.From, t.Folder); err != nil {
+			return writeError(t.To, err)
+		}
+	}
+	for _, dir := range s.madeDirs {
+		if err := s.disk.syncDir(filepath.Dir(dir)); err != nil {
+			return writeError(dir, err)
+		}
+	}
+	return nil
+}
+
+// inherit gives a staged target what it keeps of the old one. No other commit
+// can change the old one meanwhile.
+func (s *Set) inherit(t *target) error {
+	old, err := os.Stat(t.To)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && t.extend && !t.fresh:
+		return errors.New("it was removed while this run was appending to it")
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+	case t.file == nil:
+		err = checkReplaceable(t.To)
+	case !old.Mode().IsRegular():
+		err = errors.New("it is no longer a file")
+	case t.extend && t.fresh && old.Size() > 0:
+		// What was staged starts with a header, which would land among the rows.
+		err = errors.New("another run created it while this one was appending; run again")
+	case t.extend && old.Size() > 0:
+		tail := t.From
+		t.From += ".whole"
+		err = s.disk.concatenate(t.From, t.To, tail)
+	}
+	if err != nil {
+		return err
+	}
+	return s.disk.copyPermissions(t.From, old)
+}
+
+func (s *Set) publish(ctx context.Context) error {
+	var j journal
+	for _, a := range s.areas {
+		j.Areas = append(j.Areas, a.path)
+	}
+	for _, t := range s.targets {
+		j.Moves = append(j.Moves, t.move)
+	}
+	journalled := len(j.Moves) > 1 || len(j.Moves) == 1 && (j.Moves[0].Folder != "" || len(s.transactions) > 0)
+	if journalled {
+		if err := s.disk.writeJournal(j); err != nil {
+			return writeError(j.Moves[0].To, err)
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+
+	total := len(s.transactions)
+	for done := range total {
+		if err := s.transactions[0].Commit(context.WithoutCancel(ctx)); err != nil {
+			if done > 0 {
+				err = fmt.Errorf("%w; %d of %d transactions had already committed, and no local file has changed", err, done, total)
+			}
+			return err
+		}
+		s.transactions = s.transactions[1:]
+	}
+
+	if journalled {
+		if err := s.disk.bind(j); err != nil {
+			if total > 0 {
+				err = fmt.Errorf("%w; every transaction has committed, but no local file has changed", err)
+			}
+			return writeError(j.Moves[0].To, err)
+		}
+	}
+	changed, err := s.disk.apply(j)
+	if err != nil && journalled && (changed || total > 0) {
+		for _, a := range s.areas {
+			a.lock.release()
+		}
+		s.areas = nil
+		return fmt.Errorf("%w; the commit is under way, and the next run that uses one of its files will finish it", err)
+	}
+	return err
+}

@@ -1,0 +1,135 @@
+package commit
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// ManifestName is the file in a committed folder that lists what the commit put there.
+const ManifestName = prefix + "manifest"
+
+const (
+	manifestVersion = 1
+	displacedSuffix = ".old"
+)
+
+// Manifest tells a folder's own files from any that were put there later.
+type Manifest struct {
+	Version int    `json:"version"`
+	ID      string `json:"id"`
+	// Files are sorted, relative to the folder, with slashes, and passed through [Escape].
+	Files []string `json:"files"`
+}
+
+// NewManifest lists the files in a folder.
+func NewManifest(dir, id string) (Manifest, error) {
+	m := Manifest{Version: manifestVersion, ID: id}
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			m.Files = append(m.Files, Escape(name))
+		}
+		return err
+	})
+	slices.Sort(m.Files)
+	return m, err
+}
+
+// ParseManifest reads a manifest. One that is damaged or unknown lists nothing.
+func ParseManifest(text []byte) Manifest {
+	var m Manifest
+	if json.Unmarshal(text, &m) != nil || m.Version != manifestVersion {
+		return Manifest{}
+	}
+	return m
+}
+
+// desktopFiles are what file browsers leave in any folder they show.
+var desktopFiles = []string{".DS_Store", "Thumbs.db", "desktop.ini"}
+
+// Check fails unless the manifest accounts for all the files found in its folder.
+func (m Manifest) Check(found []string) error {
+	for _, name := range found {
+		_, listed := slices.BinarySearch(m.Files, name)
+		if !listed && name != ManifestName && !slices.Contains(desktopFiles, filepath.Base(name)) {
+			return fmt.Errorf("the folder would be replaced, but it holds %s, which no run wrote as part of it; "+
+				"move that away or choose another folder", unescape(name))
+		}
+	}
+	return nil
+}
+
+func readManifest(dir string) Manifest {
+	text, _ := os.ReadFile(filepath.Join(dir, ManifestName))
+	return ParseManifest(text)
+}
+
+func checkReplaceable(dir string) error {
+	info, err := os.Stat(dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case !info.IsDir():
+		return errors.New("it is a file, want a folder")
+	}
+	found, err := NewManifest(dir, "")
+	if err != nil {
+		return err
+	}
+	return readManifest(dir).Check(found.Files)
+}
+
+// sealFolder adds the manifest to a staged folder and syncs all that is in it.
+func (d disk) sealFolder(dir, id string) error {
+	m, err := NewManifest(dir, id)
+	if err != nil {
+		return err
+	}
+	text, err := json.Marshal(m)
+	if err != nil {
+		return err
+	}
+	if err := d.writeFile(filepath.Join(dir, ManifestName), text); err != nil {
+		return err
+	}
+	var syncs errgroup.Group
+	syncs.SetLimit(16) // the file system commits concurrent syncs together
+	err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			syncs.Go(func() error { return d.syncDir(path) })
+		} else if err == nil {
+			syncs.Go(func() error { return d.syncPath(path, os.O_WRONLY) })
+		}
+		return err
+	})
+	return errors.Join(err, syncs.Wait())
+}
+
+// replaceFolder swaps the folders in one step where the system can, and else
+// moves the old one aside first. Either way the old one ends up in the area.
+func (d disk) replaceFolder(m move) error {
+	if readManifest(m.To).ID == m.Folder {
+		return nil
+	}
+	if _, err := os.Lstat(m.To); err == nil {
+		// Files may have been added since, if this finishes a dead run's commit.
+		if err := checkReplaceable(m.To); err != nil {
+			return err
+		}
+		if d.step("exchange") == nil && exchange(m.From, m.To) == nil {
+			return nil
+		}
+		if err := d.rename(m.To, m.From+displacedSuffix); err != nil {
+			return err
+		}
+	}
+	return d.rename(m.From, m.To)
+}
