@@ -136,20 +136,34 @@ func (s *Set) publish(ctx context.Context) error {
 	}
 
 	if journalled {
-		if err := s.disk.bind(j); err != nil {
-			if total > 0 {
-				err = fmt.Errorf("%w; every transaction has committed, but no local file has changed", err)
-			}
-			return writeError(j.Moves[0].To, err)
-		}
+		return s.carryOut(j, total > 0)
 	}
-	changed, err := s.disk.apply(j)
-	if err != nil && journalled && (changed || total > 0) {
-		for _, a := range s.areas {
-			a.lock.release()
-		}
-		s.areas = nil
-		return fmt.Errorf("%w; the commit is under way, and the next run that uses one of its files will finish it", err)
-	}
+	_, err := s.disk.apply(j)
 	return err
+}
+
+// carryOut binds the journal and does its renames. If that fails before anything
+// has changed, the commit is withdrawn; after that it is left for the next run.
+func (s *Set) carryOut(j journal, transacted bool) error {
+	mark, changed := filepath.Join(j.Areas[0], bindingName), false
+	err := s.disk.bind(j)
+	if err != nil {
+		err = writeError(j.Moves[0].To, err)
+	} else if changed, err = s.disk.apply(j); err == nil {
+		return nil
+	}
+	if !changed && !transacted {
+		_ = s.disk.remove(mark)
+	}
+	if _, unbound := os.Lstat(mark); unbound != nil {
+		if transacted {
+			return fmt.Errorf("%w; every transaction has committed, but no local file has changed", err)
+		}
+		return err
+	}
+	for _, a := range s.areas {
+		a.lock.release()
+	}
+	s.areas = nil
+	return fmt.Errorf("%w; the commit is under way, and the next run that uses one of its files will finish it", err)
 }

@@ -120,7 +120,7 @@ func TestEveryStepMayFail(t *testing.T) {
 					if err == nil || strings.Contains(err.Error(), "will finish it") || strings.Contains(err.Error(), "new files are in") {
 						want = after
 					}
-					if got, _ := contents(t, root); !maps.Equal(got, want) && (!dies || !maps.Equal(got, after)) {
+					if got, _ := contents(t, root); !maps.Equal(got, want) {
 						t.Fatalf("step %d (%v): got %v, want %v", failAt, err, got, want)
 					}
 					must(t, run(New(), work, root, "next"))
