@@ -1,0 +1,275 @@
+package text
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// code is one element of a layout.
+type code uint8
+
+const (
+	literal code = iota
+	year4
+	year2
+	monthNumber
+	monthShort
+	monthLong
+	dayOfMonth
+	hour24
+	hour12
+	minute
+	second
+	fraction
+	meridiem
+)
+
+type element struct {
+	code code
+	// width is the digits of a fraction, or 0 for as many as there are.
+	width int
+	// text is a literal, or the code as it was written.
+	text string
+}
+
+// codes is in the order of matching, so that longer codes come first.
+var codes = []element{
+	{code: year4, text: "YYYY"}, {code: year2, text: "YY"},
+	{code: monthLong, text: "MONTH"}, {code: monthShort, text: "MON"}, {code: monthNumber, text: "MM"},
+	{code: dayOfMonth, text: "DD"},
+	{code: hour24, text: "HH24"}, {code: hour12, text: "HH12"}, {code: hour12, text: "HH"},
+	{code: minute, text: "MI"}, {code: second, text: "SS"}, {code: fraction, text: "FF"},
+	{code: meridiem, text: "AM"}, {code: meridiem, text: "PM"},
+}
+
+// DefaultPivot makes the two-digit years 00 to 68 mean 2000 to 2068, as POSIX does.
+const DefaultPivot = 69
+
+// Layout is a compiled format of dates and times, such as DD/MM/YYYY HH24:MI:SS.
+// It is safe for concurrent use.
+//
+// The codes are YYYY, YY, MM, MON, MONTH, DD, HH24, HH or HH12, MI, SS, FF or
+// FF1 to FF9, and AM or PM, in any letter case. HH counts to 12 only beside AM
+// or PM. Other characters, and any in double quotes, stand for themselves.
+type Layout struct {
+	source   string
+	elements []element
+	pivot    int
+	fixed    *fixedLayout // nil unless every part has its place
+}
+
+// CompileLayout compiles a format.
+func CompileLayout(format string) (*Layout, error) {
+	l := &Layout{source: format, pivot: DefaultPivot}
+	for rest := format; rest != ""; {
+		var e element
+		e, rest = cutElement(rest)
+		l.elements = append(l.elements, e)
+	}
+	for i, e := range l.elements {
+		if e.code == hour12 && !l.has(meridiem) {
+			l.elements[i].code = hour24
+		}
+	}
+	switch {
+	case strings.Contains(format, "%") || !l.HasDate() && !l.HasClock():
+		return nil, fmt.Errorf("got the format %q, want codes such as DD/MM/YYYY HH24:MI:SS", format)
+	case l.has(hour24, hour12) && l.has(second) && !l.has(minute):
+		return nil, fmt.Errorf("the format %q has no minutes: MI is the minute, and MM the month", format)
+	}
+	l.fixed = fixLayout(l.elements)
+	return l, nil
+}
+
+func cutElement(format string) (e element, rest string) {
+	for _, e := range codes {
+		n := len(e.text)
+		if len(format) < n || !strings.EqualFold(format[:n], e.text) {
+			continue
+		}
+		if e.code == fraction && len(format) > n && format[n]-'1' < 9 {
+			e.width, n = int(format[n]-'0'), n+1
+		}
+		e.text = format[:n]
+		return e, format[n:]
+	}
+	if quoted, rest, closed := strings.Cut(format[1:], `"`); format[0] == '"' && closed {
+		return element{text: quoted}, rest
+	}
+	return element{text: format[:1]}, format[1:]
+}
+
+// WithPivot returns the layout with two-digit years below pivot read as 20YY, and the others as 19YY.
+func (l *Layout) WithPivot(pivot int) *Layout {
+	changed := *l
+	changed.pivot = pivot
+	return &changed
+}
+
+// String returns the format as it was written.
+func (l *Layout) String() string { return l.source }
+
+// HasDate reports whether the layout has a year, month or day.
+func (l *Layout) HasDate() bool {
+	return l.has(year4, year2, monthNumber, monthShort, monthLong, dayOfMonth)
+}
+
+// HasClock reports whether the layout has any part of the time of day.
+func (l *Layout) HasClock() bool { return l.has(hour24, hour12, minute, second, fraction) }
+
+func (l *Layout) has(wanted ...code) bool {
+	return slices.ContainsFunc(l.elements, func(e element) bool { return slices.Contains(wanted, e.code) })
+}
+
+// Parse returns the microseconds since 1970 that s spells. Days, months and
+// hours may have one digit. A missing day or month is the first, and a missing
+// year is 1970. Digits past the microsecond are dropped.
+func (l *Layout) Parse(s []byte) (micros int64, ok bool) {
+	m := epoch
+	rest, ok := l.scan(&m, TrimSpace(s))
+	if !ok || len(rest) > 0 || !m.exists() {
+		return 0, false
+	}
+	return m.micros(), true
+}
+
+// scan reads the start of s into m.
+func (l *Layout) scan(m *moment, s []byte) (rest []byte, ok bool) {
+	for i := range l.elements {
+		switch e := &l.elements[i]; e.code {
+		case literal:
+			if len(s) == 0 && i == len(l.elements)-2 && l.elements[i+1].code == fraction {
+				return s, true
+			}
+			s, ok = cutLiteral(s, e.text)
+		case year4:
+			m.year, s, ok = cutDigits(s, 4, 4)
+		case year2:
+			m.year, s, ok = cutDigits(s, 2, 2)
+			m.year += 1900 + 100*oneIf(m.year < l.pivot)
+		case monthNumber:
+			m.month, s, ok = cutDigits(s, 1, 2)
+		case monthShort, monthLong:
+			m.month, s, ok = cutMonth(s)
+		case dayOfMonth:
+			m.day, s, ok = cutDigits(s, 1, 2)
+		case hour24, hour12:
+			m.hour, s, ok = cutDigits(s, 1, 2)
+		case minute:
+			m.minute, s, ok = cutDigits(s, 1, 2)
+		case second:
+			m.second, s, ok = cutDigits(s, 1, 2)
+		case fraction:
+			s, ok = m.cutFraction(s)
+		case meridiem:
+			s, ok = m.cutMeridiem(s)
+		}
+		if !ok {
+			return s, false
+		}
+	}
+	return s, true
+}
+
+func cutLiteral(s []byte, text string) (rest []byte, ok bool) {
+	if len(s) < len(text) || borrow(s[:len(text)]) != text {
+		return s, false
+	}
+	for s = s[len(text):]; text == " " && len(s) > 1 && s[0] == ' ' && isDigit(s[1]); {
+		s = s[1:] // a day or an hour that is padded with a space
+	}
+	return s, true
+}
+
+func cutDigits(s []byte, least, most int) (value int, rest []byte, ok bool) {
+	n := 0
+	for ; n < most && n < len(s) && isDigit(s[n]); n++ {
+		value = 10*value + int(s[n]-'0')
+	}
+	return value, s[n:], n >= least
+}
+
+// cutMonth reads an English month's name, whole or in three letters.
+func cutMonth(s []byte) (month int, rest []byte, ok bool) {
+	const shortNames = "janfebmaraprmayjunjulaugsepoctnovdec"
+	if len(s) < 3 {
+		return 0, s, false
+	}
+	short := [3]byte{s[0] | 0x20, s[1] | 0x20, s[2] | 0x20}
+	at := strings.Index(shortNames, borrow(short[:]))
+	if at%3 != 0 {
+		return 0, s, false
+	}
+	month = at/3 + 1
+	for _, name := range []string{time.Month(month).String(), "Sept"} {
+		if len(s) >= len(name) && isAnyOf(s[:len(name)], name) {
+			return month, s[len(name):], true
+		}
+	}
+	return month, s[3:], true
+}
+
+// Append writes the microseconds since 1970 in the layout. A month's name is in
+// capitals, unless its code is written as Mon or Month.
+func (l *Layout) Append(dst []byte, micros int64) []byte {
+	m := momentOf(micros)
+	for i := range l.elements {
+		switch e := &l.elements[i]; e.code {
+		case literal:
+			dst = append(dst, e.text...)
+		case year4:
+			dst = appendPair(appendPair(dst, m.year/100), m.year%100)
+		case year2:
+			dst = appendPair(dst, m.year%100)
+		case monthNumber:
+			dst = appendPair(dst, m.month)
+		case monthShort, monthLong:
+			dst = appendMonth(dst, m.month, e)
+		case dayOfMonth:
+			dst = appendPair(dst, m.day)
+		case hour24:
+			dst = appendPair(dst, m.hour)
+		case hour12:
+			dst = appendPair(dst, (m.hour+11)%12+1)
+		case minute:
+			dst = appendPair(dst, m.minute)
+		case second:
+			dst = appendPair(dst, m.second)
+		case fraction:
+			dst = appendPadded(dst, uint64(m.nanos), 9)
+			if e.width > 0 {
+				dst = dst[:len(dst)-9+e.width]
+			}
+		case meridiem:
+			dst = append(dst, "AP"[m.hour/12], 'M')
+		}
+	}
+	return dst
+}
+
+// widest is the most bytes that Append writes.
+func (l *Layout) widest() int {
+	size := 0
+	for _, e := range l.elements {
+		size += len(e.text) + 7*oneIf(e.code == fraction || e.code == monthLong)
+	}
+	return size
+}
+
+func appendPair(dst []byte, n int) []byte { return append(dst, byte('0'+n/10), byte('0'+n%10)) }
+
+func appendMonth(dst []byte, month int, e *element) []byte {
+	name := time.Month(month).String()
+	if e.code == monthShort {
+		name = name[:3]
+	}
+	if e.text[:2] == "Mo" {
+		return append(dst, name...)
+	}
+	for i := range len(name) {
+		dst = append(dst, name[i]&^0x20)
+	}
+	return dst
+}

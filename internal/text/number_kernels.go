@@ -1,0 +1,173 @@
+package text
+
+import (
+	"math"
+	"math/bits"
+	"unsafe"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/decimal"
+	"github.com/penstock-etl/penstock/schema"
+)
+
+// skipMinus steps over a minus sign. The mask it returns is all ones if there was one.
+func skipMinus(at unsafe.Pointer, n int) (_ unsafe.Pointer, _ int, mask uint64) {
+	minus := oneIf(*(*byte)(at) == '-')
+	return unsafe.Add(at, minus), n - minus, -uint64(minus)
+}
+
+func parseBits(out []uint8, cells cursor, misses []int32) []int32 {
+	const lowerCase = 0x20 * eachByte
+	for row := range out {
+		at, n := cells.cell(row)
+		word := load(at)
+		isTrue := oneIf(n == 4) & oneIf(uint32(word|lowerCase) == 't'|'r'<<8|'u'<<16|'e'<<24)
+		isFalse := oneIf(n == 5) & oneIf((word|lowerCase)<<24>>24 == 'f'|'a'<<8|'l'<<16|'s'<<24|'e'<<32)
+		isDigit := oneIf(n == 1) & oneIf(byte(word)|1 == '1')
+		out[row] = uint8(isTrue | isDigit&int(word))
+		if isTrue|isFalse|isDigit == 0 {
+			misses = append(misses, int32(row))
+		}
+	}
+	return misses
+}
+
+func parseIntegers[T int8 | int16 | int32 | int64](out []T, cells cursor, kind schema.Kind, misses []int32) []int32 {
+	above, below := largestMagnitude(kind, false), largestMagnitude(kind, true)
+	for row := range out {
+		at, n := cells.cell(row)
+		if uint(n-1) < 8 {
+			word := digitsAt(at, n)
+			if value := joinDigits(word); nonDigits(word) == 0 && value <= above {
+				out[row] = T(value)
+				continue
+			}
+		}
+		if at, n, minus := skipMinus(at, n); uint(n-1) < 19 {
+			if value, ok := digitRun(at, n); ok && value <= above&^minus|below&minus {
+				out[row] = T(value ^ minus - minus)
+				continue
+			}
+		}
+		misses = append(misses, int32(row))
+	}
+	return misses
+}
+
+// cutMark takes the decimal mark, if any, out of what [digitsAt] returned. It
+// returns the number of digits after the mark, and leaves other characters in.
+func cutMark(word uint64, mark byte) (_ uint64, decimals int) {
+	at := uint(bits.TrailingZeros64(nonDigits(word)|1<<63)) & 56
+	if byte(word>>at) != mark^'0' {
+		return word, 0
+	}
+	return word&(^uint64(0xff)<<at) | word&(1<<at-1)<<8, int(7 - at>>3)
+}
+
+// splitAtMark returns how many of n characters stand before and after the decimal mark.
+func splitAtMark(at unsafe.Pointer, n int, mark byte) (whole, decimals int, ok bool) {
+	if whole = countDigits(at, n); whole >= n {
+		return whole, 0, n > 0
+	}
+	return whole, n - whole - 1, n > 1 && *(*byte)(unsafe.Add(at, whole)) == mark
+}
+
+func (p *Parser) parseDecimals(out []batch.Int128, cells cursor, misses []int32) []int32 {
+	mark, scale := p.spelling.Decimal, p.field.Scale
+	limit := powersOfTen[min(p.size, 18)]
+	if scale > 10 {
+		limit = 0 // eight digits could overflow as they are scaled
+	}
+	for row := range out {
+		at, n, minus := skipMinus(cells.cell(row))
+		if uint(n-1) < 8 {
+			word, decimals := cutMark(digitsAt(at, n), mark)
+			value := joinDigits(word) * powersOfTen[(scale-decimals)&15]
+			if nonDigits(word) == 0 && decimals <= scale && value < limit && *(*byte)(at) != mark {
+				signed := int64(value ^ minus - minus)
+				out[row] = batch.Int128{Lo: uint64(signed), Hi: signed >> 63}
+				continue
+			}
+		}
+		var ok bool
+		if out[row], ok = p.longDecimal(at, n, minus); !ok {
+			misses = append(misses, int32(row))
+		}
+	}
+	return misses
+}
+
+func (p *Parser) parseWideDecimals(out []batch.Int256, cells cursor, misses []int32) []int32 {
+	for row := range out {
+		value, ok := p.longDecimal(skipMinus(cells.cell(row)))
+		if out[row] = decimal.Widen(value); !ok {
+			misses = append(misses, int32(row))
+		}
+	}
+	return misses
+}
+
+// longDecimal reads a plain decimal of up to 38 digits.
+func (p *Parser) longDecimal(at unsafe.Pointer, n int, minus uint64) (batch.Int128, bool) {
+	scale := p.field.Scale
+	whole, decimals, ok := splitAtMark(at, n, p.spelling.Decimal)
+	if !ok || decimals > scale || decimals > 19 || scale-decimals > 19 || whole+scale > min(p.size, 38) {
+		return batch.Int128{}, false
+	}
+	var hi uint64
+	first := min(whole, 19)
+	lo, _ := digitRun(at, first)
+	if whole > first {
+		rest, _ := digitRun(unsafe.Add(at, first), whole-first)
+		hi, lo = shiftIn(hi, lo, whole-first, rest)
+	}
+	if decimals > 0 {
+		var fraction uint64
+		fraction, ok = digitRun(unsafe.Add(at, whole+1), decimals)
+		hi, lo = shiftIn(hi, lo, decimals, fraction)
+	}
+	hi, lo = shiftIn(hi, lo, scale-decimals, 0)
+	lo, borrowed := bits.Sub64(lo^minus, minus, 0)
+	return batch.Int128{Lo: lo, Hi: int64(hi ^ minus - minus - borrowed)}, ok
+}
+
+// shiftIn appends n digits, which spell value, to a 128-bit number.
+func shiftIn(hi, lo uint64, n int, value uint64) (uint64, uint64) {
+	carried, lo := bits.Mul64(lo, powersOfTen[n])
+	lo, carry := bits.Add64(lo, value, 0)
+	return hi*powersOfTen[n] + carried + carry, lo
+}
+
+func parseFloats[T float32 | float64](out []T, cells cursor, mark byte, misses []int32) []int32 {
+	signs := [2]T{1, -1}
+	for row := range out {
+		at, n, minus := skipMinus(cells.cell(row))
+		if uint(n-2) < 7 {
+			// Both operands are exact, so the quotient is the nearest float.
+			if word, decimals := cutMark(digitsAt(at, n), mark); nonDigits(word) == 0 {
+				out[row] = T(int64(joinDigits(word))) / T(int64(powersOfTen[decimals&7])) * signs[minus&1]
+				continue
+			}
+		}
+		whole, decimals, ok := splitAtMark(at, n, mark)
+		if ok && decimals <= 19 && whole+decimals <= 19+oneIf(*(*byte)(at) == '0') {
+			digits, _ := digitRun(at, whole)
+			if fraction, ok := digitRun(unsafe.Add(at, min(whole+1, n)), decimals); ok {
+				out[row] = nearestQuotient[T](digits*powersOfTen[decimals]+fraction, powersOfTen[decimals]) * signs[minus&1]
+				continue
+			}
+		}
+		misses = append(misses, int32(row))
+	}
+	return misses
+}
+
+// nearestQuotient divides to 62 bits or more and keeps the remainder as a last
+// bit, so that the one rounding, to T, is right.
+func nearestQuotient[T float32 | float64](dividend, divisor uint64) T {
+	up, down := bits.LeadingZeros64(dividend|1), bits.LeadingZeros64(divisor)
+	dividend <<= up
+	quotient, remainder := bits.Div64(dividend>>2, dividend<<62, divisor<<down)
+	power := math.Float64frombits(uint64(1023+down-up-62) << 52)
+	return T(int64(quotient)|int64(oneIf(remainder != 0))) * T(power)
+}
