@@ -98,6 +98,8 @@ type Fault struct {
 	Column string
 	// Reason gives the value and the cause, such as `got "12x", want INTEGER`.
 	Reason string
+	// Cause, if set, is the error behind the reason. A run that the fault fails wraps it.
+	Cause error
 }
 
 // String returns the column and the reason.

@@ -14,7 +14,7 @@
 //
 // After the name may stand: required; path, for one that is relative to the
 // flow file; verbatim, for an expression or script, in which ${name} is not
-// replaced; inverted, for a bool that holds the opposite of its option; and
+// replaced; nulltext, for one where an unquoted NULL is that word; inverted, for a bool that holds the opposite of its option; and
 // mapping, for a slice of two-field structs such as [Pair] that is written as an
 // ordered mapping. An option may be text, a bool, a number, a duration, a type
 // with MarshalText and UnmarshalText, a tagged struct, or a pointer, slice or

@@ -126,3 +126,10 @@ type ProducerFunc func() (Reader, error)
 
 // NewReader calls the function.
 func (f ProducerFunc) NewReader() (Reader, error) { return f() }
+
+// Observer is an [Operator] with work of its own, such as printing rows, for
+// which it may want rows that no stage downstream does.
+type Observer interface {
+	// WantsRows may be called at any time, from any goroutine.
+	WantsRows() bool
+}

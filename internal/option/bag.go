@@ -11,8 +11,6 @@ import (
 type Bag struct {
 	// Options is a mapping, whose place is that of the stage or link.
 	Options *tree.Node
-	// Mistakes are those made while building.
-	Mistakes mistake.List
 }
 
 // NewBag returns an empty bag placed at the user's calling line.

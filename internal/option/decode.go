@@ -24,6 +24,9 @@ type Decoder struct {
 	Noun string
 }
 
+// ErrSkip, returned by [Decoder.Expand], leaves a value as it is without a mistake.
+var ErrSkip = errors.New("the value is not known yet")
+
 // Decode sets *into from the node and reports every mistake as a
 // [mistake.List]. An option that the node lacks keeps the value it has in
 // *into or, if that is zero, takes its declared default.
@@ -55,6 +58,7 @@ var (
 )
 
 func (d *decoding) value(node *tree.Node, v reflect.Value, o Option) {
+	node = nullAsText(node, o)
 	switch {
 	case v.Type() == nodeType:
 		v.Set(reflect.ValueOf(node))
@@ -80,6 +84,14 @@ func (d *decoding) value(node *tree.Node, v reflect.Value, o Option) {
 	}
 }
 
+// nullAsText keeps the word NULL where YAML's meaning for it is not the user's.
+func nullAsText(node *tree.Node, o Option) *tree.Node {
+	if node != nil && node.Kind == tree.Null && strings.EqualFold(node.Text, "null") && (o.Verbatim || o.NullText) {
+		return &tree.Node{Kind: tree.Scalar, Text: node.Text, At: node.At}
+	}
+	return node
+}
+
 func isScalar(t reflect.Type) bool {
 	zero := reflect.Zero(t)
 	return t.Kind() == reflect.String || t.Kind() == reflect.Bool || zero.CanInt() || zero.CanUint() ||
@@ -93,7 +105,7 @@ func (d *decoding) list(node *tree.Node, v reflect.Value, o Option) {
 	}
 	v.Set(reflect.MakeSlice(v.Type(), 0, len(items)))
 	for _, item := range items {
-		if item.Kind == tree.Null {
+		if nullAsText(item, o).Kind == tree.Null {
 			d.fail(item, o, "a list item is empty; to mean the text null, put it in quotes")
 			continue
 		}
@@ -144,7 +156,7 @@ func (d *decoding) structure(node *tree.Node, v reflect.Value, outer Option) {
 	for _, o := range decl.options {
 		field := v.FieldByIndex(o.index)
 		o.Verbatim = o.Verbatim || outer.Verbatim
-		switch item := node.Get(o.Name); {
+		switch item := nullAsText(node.Get(o.Name), o); {
 		case item != nil && item.Kind != tree.Null:
 			d.value(item, field, o)
 		case !isUnset(field):
@@ -170,7 +182,9 @@ func (d *decoding) scalar(node *tree.Node, v reflect.Value, o Option) {
 	if d.Expand != nil && !o.Verbatim {
 		var err error
 		if text, err = d.Expand(text); err != nil {
-			d.fail(node, o, "%s", err)
+			if !errors.Is(err, ErrSkip) {
+				d.fail(node, o, "%s", err)
+			}
 			return
 		}
 	}

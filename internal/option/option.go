@@ -23,6 +23,7 @@ type Option struct {
 	Required bool
 	Inverted bool // a bool field that holds the opposite of the option
 	Verbatim bool // never substituted into
+	NullText bool // the word null is text, not a missing value
 	Path     bool // relative to the file that holds it
 	Mapping  bool // a slice of two-field structs, written as a mapping
 
@@ -76,6 +77,7 @@ func declared(t reflect.Type) *declaration {
 				Required: slices.Contains(flags, "required"),
 				Inverted: slices.Contains(flags, "inverted"),
 				Verbatim: slices.Contains(flags, "verbatim"),
+				NullText: slices.Contains(flags, "nulltext"),
 				Path:     slices.Contains(flags, "path"),
 				Mapping:  slices.Contains(flags, "mapping"),
 				index:    field.Index,

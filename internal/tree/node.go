@@ -31,7 +31,7 @@ type Node struct {
 	At string
 	// Key is the node's name in the Map that holds it.
 	Key string
-	// Text is the value of a Scalar.
+	// Text is the value of a Scalar, or the spelling of a Null.
 	Text string
 	// Items are the members of a List or a Map, in written order.
 	Items []*Node

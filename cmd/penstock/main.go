@@ -1,0 +1,86 @@
+// Penstock runs, checks and inspects batch data flows. It only calls the SDK, so
+// whatever it does a Go program can do too. Run "penstock help" for the commands.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/penstock-etl/penstock/flow"
+)
+
+// The exit statuses.
+const (
+	exitDone    = 0
+	exitFailed  = 1
+	exitInvalid = 2
+)
+
+// commands has a constructor for each subcommand. Each file adds its own.
+var commands []func() *cobra.Command
+
+func main() { os.Exit(execute()) }
+
+func execute() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	// A closed pipe becomes a write error, so that the run cleans up.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	began := false
+	root := &cobra.Command{
+		Use:           "penstock",
+		Short:         "Run batch data flows",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+			began = err == nil
+			return err
+		},
+	}
+	for _, command := range commands {
+		root.AddCommand(command())
+	}
+	command, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return exitDone
+	}
+	fmt.Fprintln(os.Stderr, err)
+	if !began {
+		fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", command.CommandPath())
+		return exitInvalid
+	}
+	return exitStatus(err)
+}
+
+func exitStatus(err error) int {
+	var own interface{ ExitCode() int }
+	if errors.As(err, &own) && own.ExitCode() > 0 {
+		return own.ExitCode()
+	}
+	if _, ok := errors.AsType[flow.Mistakes](err); ok {
+		return exitInvalid
+	}
+	return exitFailed
+}
+
+// invalidError marks the fault of the call itself, such as a flow file that is not there.
+type invalidError struct{ error }
+
+func (e invalidError) Unwrap() error { return e.error }
+func (invalidError) ExitCode() int   { return exitInvalid }
+
+func invalid(err error) error {
+	if err == nil {
+		return nil
+	}
+	return invalidError{err}
+}

@@ -1,0 +1,47 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/penstock-etl/penstock/flow"
+	"github.com/penstock-etl/penstock/runtime"
+)
+
+// parameterFlags are the flags of every command that takes a flow.
+type parameterFlags struct {
+	values    []string
+	valueSets []string
+}
+
+func (p *parameterFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVarP(&p.values, "param", "p", nil, "set a parameter, as `name=value`")
+	cmd.Flags().StringArrayVar(&p.valueSets, "value-set", nil, "give the parameters the values of the `set`")
+}
+
+func (p *parameterFlags) options() ([]runtime.Option, error) {
+	var options []runtime.Option
+	for _, name := range p.valueSets {
+		options = append(options, runtime.ValueSet(name))
+	}
+	for _, assignment := range p.values {
+		name, value, ok := strings.Cut(assignment, "=")
+		if !ok {
+			return nil, invalid(fmt.Errorf("-p %s: want name=value", assignment))
+		}
+		options = append(options, runtime.Param(name, value))
+	}
+	return options, nil
+}
+
+// load reads a flow file, and returns it with the options that the flags give.
+func (p *parameterFlags) load(path string) (*flow.Flow, []runtime.Option, error) {
+	options, err := p.options()
+	if err != nil {
+		return nil, nil, err
+	}
+	f, err := flow.Load(path)
+	return f, options, invalid(err)
+}

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/penstock-etl/penstock/internal/reference"
+	"github.com/penstock-etl/penstock/stage"
+	_ "github.com/penstock-etl/penstock/stages/all"
+)
+
+func init() { commands = append(commands, stagesCommand) }
+
+func stagesCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "stages [TYPE]",
+		Short: "List the stage types, or show one's options",
+		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+			return stage.Names(), cobra.ShellCompDirectiveNoFileComp
+		},
+		RunE: func(cmd *cobra.Command, words []string) error {
+			if len(words) > 0 {
+				t, name, err := stage.Lookup(strings.Join(words, " "))
+				if err != nil {
+					return invalid(err)
+				}
+				_, err = fmt.Fprint(cmd.OutOrStdout(), reference.Stage(name, t))
+				return err
+			}
+			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+			for _, name := range stage.Names() {
+				t, _, _ := stage.Lookup(name) // the name is a registered one
+				fmt.Fprintf(table, "%s\t%s\n", name, t.Info().Summary)
+			}
+			return table.Flush()
+		},
+	}
+}

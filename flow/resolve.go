@@ -1,0 +1,270 @@
+package flow
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/penstock-etl/penstock/datadef"
+	"github.com/penstock-etl/penstock/internal/mistake"
+	"github.com/penstock-etl/penstock/internal/option"
+	"github.com/penstock-etl/penstock/internal/plan"
+	"github.com/penstock-etl/penstock/internal/tree"
+	"github.com/penstock-etl/penstock/link"
+	"github.com/penstock-etl/penstock/schema"
+	"github.com/penstock-etl/penstock/stage"
+)
+
+// expansion puts one flow, or one use of a subflow, into a graph.
+type expansion struct {
+	scope
+	flow       *Flow
+	parent     *expansion
+	prefix     string // of the names of its stages and links
+	datastores map[string]stage.Datastore
+	given      map[string]stage.Datastore // by the run, and never replaced
+
+	nodes          map[string]*plan.Node
+	subflows       map[string]*expansion
+	entries, exits []*port
+}
+
+func (f *Flow) resolve(settings plan.Settings) *plan.Graph {
+	x := &expansion{
+		scope: scope{graph: &plan.Graph{Name: f.Name}, dir: filepath.Dir(f.path), incomplete: settings.Incomplete},
+		flow:  f, given: settings.Datastores,
+	}
+	x.run(settings, ".", f.at)
+	if len(f.stages) == 0 {
+		x.mistakef(f.at, "flow %s has no stages", f.Name)
+	}
+	x.checkOutermost()
+	return x.graph
+}
+
+func (x *expansion) mistakef(at, format string, args ...any) {
+	x.graph.Mistakes.Addf(at, format, args...)
+}
+
+func (x *expansion) run(settings plan.Settings, givenIn, at string) {
+	x.graph.Mistakes.Absorb("", "", x.flow.mistakes.Err())
+	x.declare(x.parameterSets(), settings, givenIn, at)
+	x.addDatastores()
+	x.nodes, x.subflows = map[string]*plan.Node{}, map[string]*expansion{}
+	for _, s := range x.flow.stages {
+		x.addStage(s)
+	}
+	named := map[string]bool{}
+	for _, l := range x.flow.links {
+		if named[l.Name] || l.Name == "" {
+			x.mistakef(option.Of(l).Options.At, "link %s%s: every link needs a name of its own", x.prefix, l.Name)
+		}
+		named[l.Name] = true
+		x.addLink(l)
+	}
+}
+
+func (x *expansion) parameterSets() []placedSet {
+	var sets []placedSet
+	for _, shared := range x.flow.sharedSets {
+		path := x.locate(shared.path)
+		if set, err := LoadParameterSet(path); err != nil {
+			x.graph.Mistakes.Absorb(shared.at, "parameter set: ", err)
+		} else {
+			sets = append(sets, placedSet{set, filepath.Dir(path)})
+		}
+	}
+	return append(sets, placedSet{&x.flow.ParameterSet, x.dir})
+}
+
+func (x *expansion) addDatastores() {
+	x.datastores = map[string]stage.Datastore{}
+	if x.parent != nil {
+		maps.Copy(x.datastores, x.parent.datastores)
+	}
+	for _, d := range x.flow.datastores {
+		if _, replaced := x.given[d.Name]; replaced {
+			continue
+		}
+		url, err := expandWith(d.Value, func(name string) (string, error) {
+			value, err := x.value(name)
+			if strings.HasPrefix(name, "env.") {
+				x.graph.Secrets.Add(value)
+			}
+			return value, err
+		})
+		if !x.incomplete || !errors.Is(err, errNoValue) {
+			x.graph.Mistakes.Absorb(x.flow.at, "datastore "+d.Name+": ", err)
+		}
+		x.datastores[d.Name] = stage.Datastore{URL: url, Dir: x.dir}
+	}
+	maps.Copy(x.datastores, x.given)
+}
+
+// decode fills a copy of a tagged struct from options. It is not sound if that
+// found a mistake, or needs a value that the run has yet to give.
+func (x *expansion) decode(options *tree.Node, like any, owner string) (filled any, sound bool) {
+	value := reflect.ValueOf(like)
+	if len(option.Describe(value.Type())) == 0 {
+		for _, item := range options.Items {
+			x.mistakef(item.At, "%s: unknown option %q; it takes none", owner, item.Key)
+		}
+		return like, len(options.Items) == 0
+	}
+	into := reflect.New(reflect.Indirect(value).Type())
+	into.Elem().Set(reflect.Indirect(value))
+
+	open := false
+	err := option.Decoder{Resolve: x.locate, Expand: func(written string) (string, error) {
+		expanded, err := x.expand(written)
+		if x.incomplete && errors.Is(err, errNoValue) {
+			open = true
+			return "", option.ErrSkip
+		}
+		return expanded, err
+	}}.Decode(options, into.Interface())
+	x.graph.Mistakes.Absorb(options.At, owner+": ", err)
+	if value.Kind() != reflect.Pointer {
+		into = into.Elem()
+	}
+	return into.Interface(), err == nil && !open
+}
+
+func (x *expansion) addStage(s *stage.Stage) {
+	options := option.Of(s).Options
+	n := &plan.Node{Name: x.prefix + s.Name(), TypeName: s.TypeName(), At: options.At, Variables: x.variables, Datastores: x.datastores}
+	if t, err := s.Type(); err != nil {
+		x.mistakef(n.At, "stage %s: %s", n.Name, err)
+	} else {
+		filled, sound := x.decode(options, t, "stage "+n.Name)
+		n.Type, n.Unsound = filled.(stage.Type), !sound
+	}
+	if use, ok := n.Type.(Subflow); ok {
+		if inner := x.addSubflow(n, use); inner != nil {
+			x.subflows[s.Name()] = inner
+			return
+		}
+		n.Type = nil
+	}
+	x.nodes[s.Name()] = n
+	x.graph.Nodes = append(x.graph.Nodes, n)
+}
+
+func (x *expansion) addLink(l *link.Link) {
+	options := option.Of(l).Options
+	e := &plan.Edge{Name: x.prefix + l.Name, At: options.At, Reject: l.Kind == link.Reject, Reference: l.Kind == link.Reference}
+	if !slices.Contains([]link.Kind{link.Primary, link.Reference, link.Reject}, l.Kind) {
+		x.mistakef(e.At, "link %s: got kind %q, want primary, reference or reject", e.Name, l.Kind)
+	}
+	e.Declared = x.linkSchema(l, e)
+	if inner, ok := x.subflows[l.From]; ok {
+		options = x.leaveSubflow(e, inner, options)
+	} else {
+		e.From = x.node(l.From, e)
+	}
+	if inner, ok := x.subflows[l.To]; ok {
+		options = x.enterSubflow(e, inner, options)
+	} else {
+		e.To = x.node(l.To, e)
+	}
+	x.linkOptions(e, options)
+	x.graph.Edges = append(x.graph.Edges, e)
+	x.notePort(l.Name, e)
+}
+
+// node returns the named stage or, if there is none, a stand-in that plans nothing.
+func (x *expansion) node(name string, e *plan.Edge) *plan.Node {
+	if n, ok := x.nodes[name]; ok {
+		return n
+	}
+	x.mistakef(e.At, "link %s: %s", e.Name, mistake.Unknown("stage", name, x.flow.stages.Names()))
+	return x.standIn(name)
+}
+
+func (x *expansion) standIn(name string) *plan.Node {
+	n := &plan.Node{Name: x.prefix + name}
+	x.graph.Nodes = append(x.graph.Nodes, n)
+	return n
+}
+
+// linkOptions hands each option of a link to the end that declares it.
+func (x *expansion) linkOptions(e *plan.Edge, options *tree.Node) {
+	if e.From.Type == nil || e.To.Type == nil {
+		e.Unsound = e.Unsound || len(options.Items) > 0
+		options = &tree.Node{Kind: tree.Map, At: options.At}
+	}
+	known := []string{"from", "to", "name", "kind", "definition", "schema"}
+	take := func(declared any) any {
+		if declared == nil {
+			return nil
+		}
+		names := option.Names(option.Describe(reflect.TypeOf(declared)))
+		own := *options
+		own.Items = slices.DeleteFunc(slices.Clone(options.Items), func(item *tree.Node) bool { return !slices.Contains(names, item.Key) })
+		known, options = append(known, names...), options.Without(names...)
+		filled, sound := x.decode(&own, declared, "link "+e.Name)
+		e.Unsound = e.Unsound || !sound
+		return filled
+	}
+	if e.From.Type != nil && !e.Reject {
+		e.OutputOptions = take(e.From.Type.Info().OutputOptions)
+	}
+	if e.To.Type != nil {
+		e.InputOptions = take(e.To.Type.Info().InputOptions)
+	}
+	for _, item := range options.Items {
+		x.mistakef(item.At, "link %s, from a %s to a %s stage: %s", e.Name, e.From.TypeName, e.To.TypeName, mistake.Unknown("option", item.Key, known))
+	}
+}
+
+// linkSchema returns a link's declared schema: its definition's fields, then its own.
+func (x *expansion) linkSchema(l *link.Link, e *plan.Edge) *schema.Schema {
+	if l.Schema == nil && l.Definition == "" {
+		return nil
+	}
+	declared, err := x.definition(l.Definition)
+	if l.Schema != nil {
+		declared.Append(l.Schema)
+	}
+	err = errors.Join(err, declared.Validate())
+	switch {
+	case err == nil && len(declared.Fields) == 0:
+		err = errors.New("its schema has no fields")
+	case err == nil:
+		for _, f := range declared.Fields {
+			f.Type, f.Computed = f.Downstream().Type, false
+		}
+		err = plan.CheckDefaults(declared)
+	}
+	if err != nil {
+		e.Unsound = true
+		if !x.incomplete || !errors.Is(err, errNoValue) {
+			x.graph.Mistakes.Absorb(e.At, "link "+e.Name+": ", err)
+		}
+	}
+	return declared
+}
+
+// definition returns the fields of the data definition that a link names, if any.
+func (x *expansion) definition(written string) (*schema.Schema, error) {
+	strict := x.scope
+	strict.incomplete = false // the file is opened now, so no placeholder will do
+	name, err := strict.expand(written)
+	if err != nil || name == "" {
+		return schema.New(), err
+	}
+	var d *datadef.Definition
+	if datadef.IsFileName(name) {
+		d, err = datadef.Load(x.locate(name))
+	} else {
+		d, err = datadef.Open(x.locate(cmp.Or(x.flow.Definitions, "."))).Get(name)
+	}
+	if err != nil {
+		return schema.New(), err
+	}
+	return &d.Schema, nil
+}

@@ -1,0 +1,108 @@
+// Package plan turns a flow into what the engine runs.
+//
+// Package flow resolves parameters, options, definitions and subflows into a
+// flat [Graph]. [Graph.Bind] then asks each stage, from the sources down, what
+// it will emit, and checks every link against that. [Graph.Schedule] cuts the
+// bound graph into pipelines and puts them in an order that cannot deadlock.
+package plan
+
+import (
+	"github.com/penstock-etl/penstock/internal/mistake"
+	"github.com/penstock-etl/penstock/internal/secret"
+	"github.com/penstock-etl/penstock/link"
+	"github.com/penstock-etl/penstock/schema"
+	"github.com/penstock-etl/penstock/stage"
+)
+
+// Graph is a flow with nothing left to look up.
+type Graph struct {
+	Name  string
+	Nodes []*Node
+	Edges []*Edge
+	// Secrets are the values that no message may show.
+	Secrets secret.List
+	// Mistakes are those found while resolving.
+	Mistakes mistake.List
+}
+
+// Node is a stage.
+type Node struct {
+	Name, TypeName string
+	At             string
+	// Type has its options filled in. It is nil if the type is unknown.
+	Type stage.Type
+	// Unsound marks a stage whose options are wrong or not yet known, which
+	// therefore cannot plan.
+	Unsound    bool
+	Variables  stage.Variables
+	Datastores map[string]stage.Datastore
+
+	// Bind fills in the rest. Inputs are the primary ones and then the references.
+	Inputs, Outputs, Rejects []*Edge
+	Plan                     *stage.Plan
+	// Spool marks a node that Schedule added to hold a link's rows until they are wanted.
+	Spool bool
+}
+
+// Edge is a link.
+type Edge struct {
+	Name     string
+	At       string
+	From, To *Node
+	// Reject and Reference give the link's kind at each end.
+	Reject, Reference bool
+	// Declared is the schema that the user gave, or nil.
+	Declared *schema.Schema
+	// Unsound marks a link whose schema or options are wrong.
+	Unsound bool
+	// OutputOptions are for From, and InputOptions for To.
+	OutputOptions, InputOptions any
+
+	// Bind fills in the rest. Emitted is the schema of the batches that From
+	// emits, and Carried of those that To receives. Either is nil while unknown.
+	Emitted, Carried *schema.Schema
+	// Sources has, for each carried field, its emitted column, or -1 if it takes
+	// its default. It is nil if batches pass unchanged.
+	Sources []int
+}
+
+// Kind returns the link's kind.
+func (e *Edge) Kind() link.Kind {
+	switch {
+	case e.Reject:
+		return link.Reject
+	case e.Reference:
+		return link.Reference
+	}
+	return link.Primary
+}
+
+// Leaving returns the outputs and then the reject links, as Task.Emit numbers them.
+func (n *Node) Leaving() []*Edge {
+	return append(append([]*Edge{}, n.Outputs...), n.Rejects...)
+}
+
+// Need returns what a planned stage requires of an input.
+func (n *Node) Need(input int) stage.Need {
+	var need stage.Need
+	if input < len(n.Plan.Needs) {
+		need = n.Plan.Needs[input]
+	}
+	return need
+}
+
+// InputOrder returns the inputs of a planned stage in the order it takes them.
+func (n *Node) InputOrder() []int {
+	if n.Plan.InputOrder != nil {
+		return n.Plan.InputOrder
+	}
+	var references, primaries []int
+	for i, e := range n.Inputs {
+		if e.Reference {
+			references = append(references, i)
+		} else {
+			primaries = append(primaries, i)
+		}
+	}
+	return append(references, primaries...)
+}

@@ -1,0 +1,32 @@
+package plan
+
+import "github.com/penstock-etl/penstock/stage"
+
+// Settings are what one run says about a flow.
+type Settings struct {
+	// Values, given as text or Go values, come before all others.
+	Values map[string]any
+	// ValueSets come next, later ones first.
+	ValueSets []string
+	// Inherited are a job's variables. They set the parameters of the same name.
+	Inherited stage.Variables
+	// Datastores replace or add to those that the flow declares.
+	Datastores map[string]stage.Datastore
+	// Incomplete lets options refer to parameters that have no value yet, as
+	// when a flow is validated apart from any run.
+	Incomplete bool
+}
+
+// Resolver is embedded in a flow under an unexported name, so that the engine
+// can have the flow's graph without that being part of the public API.
+type Resolver struct{ resolve func(Settings) *Graph }
+
+// NewResolver wraps a flow's own resolving function.
+func NewResolver(resolve func(Settings) *Graph) Resolver { return Resolver{resolve} }
+
+func (r *Resolver) resolver() *Resolver { return r }
+
+// Resolve returns a new graph of the flow, with the mistakes found so far.
+func Resolve(flow interface{ resolver() *Resolver }, settings Settings) *Graph {
+	return flow.resolver().resolve(settings)
+}

@@ -1,0 +1,181 @@
+package tree
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
+
+	"github.com/penstock-etl/penstock/internal/mistake"
+)
+
+// Limits on one document.
+const (
+	maxDepth = 200
+	maxNodes = 2_000_000 // counted with aliases expanded
+)
+
+// Parse reads one YAML document. The name is for places. Errors are a [mistake.List].
+func Parse(name, source string) (root *Node, err error) {
+	r := &reader{name: name, anchors: map[string]ast.Node{}}
+	defer func() {
+		if recover() != nil { // the library panics on some malformed input
+			root, err = nil, mistake.List{{At: name, Message: "the file is not valid YAML"}}
+		}
+	}()
+	if !utf8.ValidString(source) {
+		return nil, mistake.List{{At: name, Message: "the file is not UTF-8 text"}}
+	}
+	tokens := lexer.Tokenize(strings.ReplaceAll(source, "\r\n", "\n"))
+	if deep := tooDeep(tokens); deep != nil {
+		r.mistakes.Addf(r.at(deep), "values are nested over %d deep", maxDepth)
+		return nil, r.mistakes
+	}
+	file, err := parser.Parse(tokens, 0)
+	if syntax, ok := errors.AsType[yaml.Error](err); ok {
+		return nil, mistake.List{{At: r.at(syntax.GetToken()), Message: syntax.GetMessage()}}
+	} else if err != nil {
+		return nil, mistake.List{{At: name, Message: err.Error()}}
+	}
+	root = &Node{At: name}
+	for _, doc := range file.Docs {
+		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
+			continue
+		}
+		if root.Kind != Null {
+			r.mistakes.Addf(r.at(doc.Body.GetToken()), "a second document starts here; want one to a file")
+			break
+		}
+		root = r.node(doc.Body, 0)
+	}
+	return root, r.mistakes.Err()
+}
+
+// tooDeep finds deep nesting before the parser, which is slow on it, does.
+func tooDeep(tokens token.Tokens) *token.Token {
+	brackets, dashes := 0, 0
+	for _, t := range tokens {
+		switch t.Type {
+		case token.SequenceStartType, token.MappingStartType:
+			brackets++
+		case token.SequenceEndType, token.MappingEndType:
+			brackets--
+		case token.SequenceEntryType:
+			dashes++
+		default:
+			dashes = 0
+		}
+		if brackets+dashes > maxDepth {
+			return t
+		}
+	}
+	return nil
+}
+
+type reader struct {
+	name     string
+	anchors  map[string]ast.Node
+	nodes    int
+	mistakes mistake.List
+}
+
+func (r *reader) at(t *token.Token) string {
+	if t == nil {
+		return r.name
+	}
+	return r.name + ":" + strconv.Itoa(t.Position.Line)
+}
+
+func (r *reader) node(n ast.Node, depth int) *Node {
+	if n == nil {
+		return &Node{At: r.name}
+	}
+	node := &Node{At: r.at(n.GetToken())}
+	if r.nodes++; r.nodes > maxNodes || depth > maxDepth {
+		r.nodes = maxNodes
+		r.mistakes.Addf(r.name, "the file has over %d values, or nests them over %d deep", maxNodes, maxDepth)
+		return node
+	}
+	switch n := n.(type) {
+	case *ast.NullNode:
+		if n.Token.Type != token.ImplicitNullType {
+			node.Text = n.Token.Value
+		}
+	case *ast.StringNode:
+		node.Kind, node.Text = Scalar, n.Value
+	case *ast.LiteralNode:
+		node.Kind, node.Text = Scalar, n.Value.Value
+	case *ast.SequenceNode:
+		node.Kind = List
+		for _, item := range n.Values {
+			node.Items = append(node.Items, r.node(item, depth+1))
+		}
+	case *ast.MappingNode:
+		r.mapping(node, n.Values, depth)
+	case *ast.MappingValueNode:
+		r.mapping(node, []*ast.MappingValueNode{n}, depth)
+	case *ast.MappingKeyNode:
+		return r.node(n.Value, depth+1)
+	case *ast.TagNode:
+		if n.Start.Value != "!!str" {
+			r.mistakes.Addf(node.At, "YAML reads %s as a tag; put a value that starts with ! in quotes", n.Start.Value)
+		}
+		return r.node(n.Value, depth+1)
+	case *ast.AnchorNode:
+		r.anchors[n.Name.GetToken().Value] = n.Value
+		return r.node(n.Value, depth+1)
+	case *ast.AliasNode:
+		target, ok := r.anchors[n.Value.GetToken().Value]
+		if !ok {
+			r.mistakes.Addf(node.At, "YAML reads *%s as an alias; put a value that starts with * in quotes", n.Value.GetToken().Value)
+		}
+		return r.node(target, depth+1)
+	default: // numbers and booleans keep their spelling
+		node.Kind, node.Text = Scalar, n.GetToken().Value
+	}
+	return node
+}
+
+func (r *reader) mapping(node *Node, pairs []*ast.MappingValueNode, depth int) {
+	node.Kind = Map
+	var merged []*Node
+	seen := map[string]bool{}
+	for _, pair := range pairs {
+		value := r.node(pair.Value, depth+1)
+		if pair.Key.IsMergeKey() {
+			merged = append(merged, mergedMembers(value)...)
+			continue
+		}
+		key := r.node(pair.Key, depth+1)
+		if seen[key.Text] {
+			r.mistakes.Addf(key.At, "the key %q is given twice", key.Text)
+		}
+		seen[key.Text] = true
+		value.Key, value.At = key.Text, key.At
+		node.Items = append(node.Items, value)
+	}
+	for _, member := range merged {
+		if !seen[member.Key] {
+			seen[member.Key] = true
+			node.Items = append(node.Items, member)
+		}
+	}
+}
+
+// mergedMembers returns what the value of a << key contributes.
+func mergedMembers(value *Node) []*Node {
+	if value.Kind != List {
+		return value.Items
+	}
+	var members []*Node
+	for _, item := range value.Items {
+		members = append(members, item.Items...)
+	}
+	return members
+}

@@ -1,0 +1,103 @@
+package runtime
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/penstock-etl/penstock/internal/mistake"
+	"github.com/penstock-etl/penstock/internal/plan"
+	"github.com/penstock-etl/penstock/stage"
+)
+
+// env is a run as one of its stages sees it. It implements [stage.Env].
+type env struct {
+	run    *run
+	node   *plan.Node
+	log    *slog.Logger
+	counts map[string]int64 // guarded by run.mu
+}
+
+func (r *run) envOf(n *plan.Node) stage.Env {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.envs[n] == nil {
+		handler := &logHandler{next: r.log.Handler(), run: r, stage: n.Name}
+		r.envs[n] = &env{run: r, node: n, log: slog.New(handler).With("stage", n.Name)}
+	}
+	return r.envs[n]
+}
+
+func (e *env) Context() context.Context   { return e.run.ctx }
+func (e *env) Workers() int               { return e.run.workers }
+func (e *env) BatchRows() int             { return cmp.Or(e.run.batchRows, defaultBatchRows) }
+func (e *env) Log() *slog.Logger          { return e.log }
+func (e *env) Stdin() io.Reader           { return e.run.stdin }
+func (e *env) Stdout() io.Writer          { return e.run.stdout }
+func (e *env) Memory() stage.Memory       { return e.run.budget }
+func (e *env) Enlist(t stage.Transaction) { e.run.staged.Enlist(t) }
+
+func (e *env) CreateFile(path string, extend bool) (io.WriteCloser, error) {
+	return e.run.staged.CreateFile(path, extend)
+}
+
+func (e *env) CreateFolder(path string) (string, error) { return e.run.staged.CreateFolder(path) }
+
+func (e *env) Count(name string, n int64) {
+	if n == 0 {
+		return
+	}
+	e.run.mu.Lock()
+	defer e.run.mu.Unlock()
+	if e.counts == nil {
+		e.counts = map[string]int64{}
+	}
+	e.counts[name] += n
+}
+
+func (e *env) Cleanup(do func()) {
+	e.run.mu.Lock()
+	defer e.run.mu.Unlock()
+	e.run.cleanups = append(e.run.cleanups, do)
+}
+
+func (e *env) TempFile() (*os.File, error) {
+	file, err := os.CreateTemp(e.run.tempDir, "penstock-")
+	if err != nil {
+		return nil, fmt.Errorf("cannot create a temporary file: %w", err)
+	}
+	// A file with no name goes with the process, however that ends. Windows keeps
+	// the name of an open file, so there it goes with the run.
+	unlinked := os.Remove(file.Name()) == nil
+	e.Cleanup(func() {
+		_ = file.Close() // its stage may have closed it already
+		if !unlinked {
+			_ = os.Remove(file.Name())
+		}
+	})
+	return file, nil
+}
+
+func (e *env) Datastore(name string) (stage.Datastore, error) {
+	if d, ok := e.node.Datastores[name]; ok {
+		return d, nil
+	}
+	return stage.Datastore{}, errors.New(mistake.Unknown("datastore", name, slices.Sorted(maps.Keys(e.node.Datastores))))
+}
+
+func (e *env) Shared(key any, create func() (any, error)) (any, error) {
+	e.run.mu.Lock()
+	if e.run.shared[key] == nil {
+		e.run.shared[key] = sync.OnceValues(create)
+	}
+	value := e.run.shared[key]
+	e.run.mu.Unlock()
+	return value()
+}

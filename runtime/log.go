@@ -1,0 +1,71 @@
+package runtime
+
+import (
+	"context"
+	"log/slog"
+	"strings"
+)
+
+// maxWarnings is how many warnings a report keeps. The log has them all.
+const maxWarnings = 100
+
+// logHandler stands between a stage and the run's log. It hides secrets, and
+// copies warnings to the report.
+type logHandler struct {
+	next  slog.Handler
+	run   *run
+	stage string
+}
+
+func (h *logHandler) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn || h.next.Enabled(ctx, level)
+}
+
+func (h *logHandler) Handle(ctx context.Context, record slog.Record) error {
+	hidden := slog.NewRecord(record.Time, record.Level, h.run.graph.Secrets.Hide(record.Message), record.PC)
+	words := []string{"stage " + h.stage + ":", hidden.Message}
+	for attr := range record.Attrs {
+		attr = h.hide(attr)
+		hidden.AddAttrs(attr)
+		words = append(words, attr.String())
+	}
+	if record.Level >= slog.LevelWarn {
+		h.run.warn(strings.Join(words, " "))
+	}
+	if !h.next.Enabled(ctx, record.Level) {
+		return nil
+	}
+	return h.next.Handle(ctx, hidden)
+}
+
+func (h *logHandler) hide(attr slog.Attr) slog.Attr {
+	if secrets := h.run.graph.Secrets; len(secrets) > 0 {
+		if shown := attr.Value.Resolve().String(); secrets.Hide(shown) != shown {
+			return slog.String(attr.Key, secrets.Hide(shown))
+		}
+	}
+	return attr
+}
+
+func (h *logHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
+	hidden := make([]slog.Attr, len(attrs))
+	for i, attr := range attrs {
+		hidden[i] = h.hide(attr)
+	}
+	return &logHandler{h.next.WithAttrs(hidden), h.run, h.stage}
+}
+
+func (h *logHandler) WithGroup(name string) slog.Handler {
+	return &logHandler{h.next.WithGroup(name), h.run, h.stage}
+}
+
+func (r *run) warn(warning string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch {
+	case len(r.warnings) < maxWarnings:
+		r.warnings = append(r.warnings, warning)
+	case len(r.warnings) == maxWarnings:
+		r.warnings = append(r.warnings, "there are more warnings in the log")
+	}
+}

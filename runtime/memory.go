@@ -1,0 +1,56 @@
+package runtime
+
+import (
+	"math"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+)
+
+// heldPercent is the share of a run's memory that stages may fill with rows.
+// The rest is for the batches in flight and the garbage collector's slack.
+const heldPercent = 60
+
+// DefaultMemory returns half of what the process may use: the least of the
+// machine's memory, its control group's limit and GOMEMLIMIT.
+func DefaultMemory() int64 { return defaultMemory() }
+
+var defaultMemory = sync.OnceValue(func() int64 {
+	usable := uint64(debug.SetMemoryLimit(-1))
+	for _, limit := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup} {
+		if bytes, err := limit(); err == nil {
+			usable = min(usable, bytes)
+		}
+	}
+	return int64(min(usable/2, math.MaxInt64/100))
+})
+
+// budget implements [stage.Memory].
+type budget struct {
+	limit    int64
+	reserved atomic.Int64
+}
+
+func newBudget(memory int64) *budget {
+	if memory <= 0 {
+		memory = DefaultMemory()
+	}
+	return &budget{limit: min(memory, math.MaxInt64/100) * heldPercent / 100}
+}
+
+func (b *budget) Limit() int64        { return b.limit }
+func (b *budget) Release(bytes int64) { b.reserved.Add(-bytes) }
+
+func (b *budget) Reserve(bytes int64) bool {
+	for {
+		reserved := b.reserved.Load()
+		if reserved+bytes > b.limit {
+			return false
+		}
+		if b.reserved.CompareAndSwap(reserved, reserved+bytes) {
+			return true
+		}
+	}
+}

@@ -1,0 +1,189 @@
+package runtime
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/penstock-etl/penstock/flow"
+	"github.com/penstock-etl/penstock/internal/plan"
+	"github.com/penstock-etl/penstock/link"
+	"github.com/penstock-etl/penstock/schema"
+)
+
+// State is how far a run has come.
+type State string
+
+// The states of a run. Only one that is Completed has committed its outputs.
+const (
+	Running   State = "running"
+	Completed State = "completed"
+	Failed    State = "failed"
+	Canceled  State = "canceled"
+	// Invalid means that the flow has mistakes, so that no row moved.
+	Invalid State = "invalid"
+)
+
+// reportVersion is the version of the report's JSON form.
+const reportVersion = 1
+
+// Report is what a run did. In JSON, times are nanoseconds.
+type Report struct {
+	Version  int           `json:"version"`
+	Flow     string        `json:"flow"`
+	State    State         `json:"state"`
+	Error    string        `json:"error,omitempty"`
+	Started  time.Time     `json:"started"`
+	Duration time.Duration `json:"duration"`
+
+	// RowsRead counts the rows of all sources, RowsWritten those that targets
+	// took, and RowsRejected those sent down reject links.
+	RowsRead     int64 `json:"rows_read"`
+	RowsWritten  int64 `json:"rows_written"`
+	RowsRejected int64 `json:"rows_rejected"`
+
+	Stages   []StageReport `json:"stages"`
+	Links    []LinkReport  `json:"links"`
+	Warnings []string      `json:"warnings,omitempty"`
+}
+
+// StageReport is what one stage did.
+type StageReport struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+	// RowsIn and RowsOut are summed over the stage's links, rejects aside.
+	RowsIn       int64 `json:"rows_in"`
+	RowsOut      int64 `json:"rows_out"`
+	RowsRejected int64 `json:"rows_rejected"`
+	// Time is summed over the workers.
+	Time time.Duration `json:"time"`
+	// Counts are the stage's own figures, such as the blank lines it skipped.
+	Counts map[string]int64 `json:"counts,omitempty"`
+}
+
+// LinkReport is what one link carried.
+type LinkReport struct {
+	Name string    `json:"name"`
+	From string    `json:"from"`
+	To   string    `json:"to"`
+	Kind link.Kind `json:"kind"`
+	Rows int64     `json:"rows"`
+	// Time is spent converting rows to the link's schema.
+	Time time.Duration `json:"time"`
+	// Schema has the link's fields in the short form of [schema.ParseField].
+	Schema []string `json:"schema,omitempty"`
+}
+
+// Stage returns the report of the named stage, or a zero one.
+func (r *Report) Stage(name string) StageReport {
+	if i := slices.IndexFunc(r.Stages, func(s StageReport) bool { return s.Name == name }); i >= 0 {
+		return r.Stages[i]
+	}
+	return StageReport{}
+}
+
+// Link returns the report of the named link, or a zero one.
+func (r *Report) Link(name string) LinkReport {
+	if i := slices.IndexFunc(r.Links, func(l LinkReport) bool { return l.Name == name }); i >= 0 {
+		return r.Links[i]
+	}
+	return LinkReport{}
+}
+
+// report returns the figures so far.
+func (r *run) report() *Report {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	report := &Report{
+		Version: reportVersion, Flow: r.graph.Name, State: Running,
+		Started: r.started, Duration: time.Since(r.started), Warnings: slices.Clone(r.warnings),
+	}
+	if r.engine == nil {
+		return report
+	}
+	for _, n := range r.graph.Nodes {
+		if !n.Spool {
+			r.reportStage(report, n)
+		}
+	}
+	for _, e := range r.graph.Edges {
+		stats := r.engine.Link(e)
+		report.Links = append(report.Links, LinkReport{
+			Name: e.Name, From: e.From.Name, To: e.Destination().Name, Kind: e.Kind(),
+			Rows: stats.Rows.Load(), Time: time.Duration(stats.Time.Load()), Schema: shortForms(e.Carried),
+		})
+	}
+	return report
+}
+
+func (r *run) reportStage(report *Report, n *plan.Node) {
+	stats := r.engine.Stage(n)
+	s := StageReport{
+		Name: n.Name, Type: n.TypeName, Time: time.Duration(stats.Time.Load()), Counts: maps.Clone(r.envs[n].counts),
+		RowsIn: stats.Received.Load(), RowsOut: stats.Sent.Load(), RowsRejected: stats.Rejected.Load(),
+	}
+	report.Stages = append(report.Stages, s)
+	report.RowsRead += stats.Read.Load()
+	report.RowsRejected += s.RowsRejected
+	if len(n.Outputs) == 0 {
+		report.RowsWritten += s.RowsIn - s.RowsRejected
+	}
+}
+
+func shortForms(s *schema.Schema) []string {
+	fields := make([]string, len(s.Fields))
+	for i, f := range s.Fields {
+		fields[i] = f.String()
+	}
+	return fields
+}
+
+func (r *Report) conclude(err error, canceled bool) {
+	_, invalid := errors.AsType[flow.Mistakes](err)
+	switch {
+	case err == nil:
+		r.State = Completed
+		return
+	case canceled:
+		r.State = Canceled
+	case invalid && r.Stages == nil:
+		r.State = Invalid
+	default:
+		r.State = Failed
+	}
+	r.Error = err.Error()
+}
+
+// String returns a summary for people: a line for the run, and one for each stage.
+func (r *Report) String() string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "%s: %s in %s; rows: %d read, %d written, %d rejected",
+		r.Flow, r.State, roundTime(r.Duration), r.RowsRead, r.RowsWritten, r.RowsRejected)
+	if len(r.Warnings) > 0 {
+		fmt.Fprintf(&out, "; warnings: %d", len(r.Warnings))
+	}
+	if len(r.Stages) == 0 {
+		return out.String()
+	}
+	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	fmt.Fprint(table, "\n  stage\ttype\tin\tout\trejected\ttime")
+	for _, s := range r.Stages {
+		fmt.Fprintf(table, "\n  %s\t%s\t%d\t%d\t%d\t%s", s.Name, s.Type, s.RowsIn, s.RowsOut, s.RowsRejected, roundTime(s.Time))
+		for _, name := range slices.Sorted(maps.Keys(s.Counts)) {
+			fmt.Fprintf(table, "  %s: %d", name, s.Counts[name])
+		}
+	}
+	table.Flush()
+	return out.String()
+}
+
+func roundTime(d time.Duration) time.Duration {
+	if d < 10*time.Millisecond {
+		return d.Round(10 * time.Microsecond)
+	}
+	return d.Round(time.Millisecond)
+}
