@@ -193,7 +193,7 @@ func (f *Flow) toNode(mistakes *mistake.List, depth int) *tree.Node {
 	mistakes.Absorb("", "", f.mistakes.Err())
 	w := flowFile{
 		Name: f.Name, Description: f.Description, Definitions: f.Definitions,
-		parameterSetFile: f.written(mistakes), Datastores: f.datastores,
+		parameterSetFile: f.written(mistakes), Datastores: writtenDatastores(f.datastores, f.at, mistakes),
 	}
 	for _, shared := range f.sharedSets {
 		w.ParameterSets = append(w.ParameterSets, shared.path)

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/penstock-etl/penstock/datadef"
 	"github.com/penstock-etl/penstock/internal/mistake"
@@ -86,23 +85,7 @@ func (x *expansion) addDatastores() {
 	if x.parent != nil {
 		maps.Copy(x.datastores, x.parent.datastores)
 	}
-	for _, d := range x.flow.datastores {
-		if _, replaced := x.given[d.Name]; replaced {
-			continue
-		}
-		url, err := expandWith(d.Value, func(name string) (string, error) {
-			value, err := x.value(name)
-			if strings.HasPrefix(name, "env.") {
-				x.graph.Secrets.Add(value)
-			}
-			return value, err
-		})
-		if !x.incomplete || !errors.Is(err, errNoValue) {
-			x.graph.Mistakes.Absorb(x.flow.at, "datastore "+d.Name+": ", err)
-		}
-		x.datastores[d.Name] = stage.Datastore{URL: url, Dir: x.dir}
-	}
-	maps.Copy(x.datastores, x.given)
+	x.locateDatastores(x.datastores, x.flow.datastores, x.given, x.flow.at)
 }
 
 // decode fills a copy of a tagged struct from options. It is not sound if that

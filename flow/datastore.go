@@ -1,0 +1,70 @@
+package flow
+
+import (
+	"errors"
+	"maps"
+	"net/url"
+	"strings"
+
+	"github.com/penstock-etl/penstock/internal/dsn"
+	"github.com/penstock-etl/penstock/internal/mistake"
+	"github.com/penstock-etl/penstock/stage"
+)
+
+// locateDatastores adds the declared datastores to into, but for those that
+// the run gives in their place, and marks every password as a secret.
+func (s *scope) locateDatastores(into map[string]stage.Datastore, declared []datastore, given map[string]stage.Datastore, at string) {
+	for _, d := range declared {
+		if _, replaced := given[d.Name]; replaced {
+			continue
+		}
+		expanded, err := s.expandURL(d.Value)
+		if err == nil && !strings.HasPrefix(expanded, "${") {
+			_, err = dsn.Parse(expanded, s.dir)
+		}
+		if !s.incomplete || !errors.Is(err, errNoValue) {
+			s.graph.Mistakes.Absorb(at, "datastore "+d.Name+": ", err)
+		}
+		into[d.Name] = stage.Datastore{URL: expanded, Dir: s.dir}
+	}
+	maps.Copy(into, given)
+	for _, d := range into {
+		if u, err := dsn.Parse(d.URL, d.Dir); err == nil {
+			s.graph.Secrets.Add(u.Password)
+		}
+	}
+}
+
+// expandURL replaces the references in a URL. A value that stands in its
+// password is taken as it is, whatever characters it has.
+func (s *scope) expandURL(written string) (string, error) {
+	from, to := dsn.PasswordSpan(written)
+	var out strings.Builder
+	for i, part := range []string{written[:from], written[from:to], written[to:]} {
+		expanded, err := expandWith(part, func(name string) (string, error) {
+			value, err := s.value(name)
+			if strings.HasPrefix(name, "env.") {
+				s.graph.Secrets.Add(value)
+			}
+			if i == 1 {
+				value = strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
+			}
+			return value, err
+		})
+		if err != nil {
+			return "", err
+		}
+		out.WriteString(expanded)
+	}
+	return out.String(), nil
+}
+
+// writtenDatastores refuses to put a password in a file.
+func writtenDatastores(datastores []datastore, at string, mistakes *mistake.List) []datastore {
+	for _, d := range datastores {
+		if from, to := dsn.PasswordSpan(d.Value); from < to && !isReference(d.Value[from:to]) {
+			mistakes.Addf(at, "cannot save the password of datastore %s; refer to it as ${env.NAME}", d.Name)
+		}
+	}
+	return datastores
+}

@@ -1,0 +1,238 @@
+package sqldb
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/cast"
+	"github.com/penstock-etl/penstock/internal/text"
+	"github.com/penstock-etl/penstock/schema"
+	"github.com/penstock-etl/penstock/stage"
+)
+
+// widestWindow is more rows than a batch usually has.
+const widestWindow = 1 << 16
+
+// worker converts and encodes batches beside other workers, and sends them in input order.
+type worker struct {
+	*Writer
+	// rejects says whether the run goes on after a bad row.
+	rejects bool
+	casts   []*cast.Cast
+	load    Load
+
+	converted batch.Batch
+	faults    []batch.Fault
+	bad       []bool
+	rows      []int32
+	key       []byte
+	seen      map[string]int
+}
+
+// casts fails if some input column can never convert to its column of the table.
+func (w *Writer) casts() ([]*cast.Cast, error) {
+	casts, errs := make([]*cast.Cast, len(w.columns)), make([]error, len(w.columns))
+	for i, c := range w.columns {
+		var err error
+		if casts[i], err = cast.New(w.input.Fields[w.from[i]], c.Field); err != nil {
+			errs[i] = fmt.Errorf("column %s: %w", c.Field.Name, err)
+		}
+	}
+	return casts, errors.Join(errs...)
+}
+
+// NewProcessor returns one worker's processor. Unless bad rows have a link to
+// go down, it stops at the first.
+func (w *Writer) NewProcessor(rejects bool) (stage.Processor, error) {
+	casts, err := w.casts()
+	k := &worker{Writer: w, rejects: rejects, casts: casts, load: w.loader(), seen: map[string]int{}}
+	k.converted.Columns = make([]*batch.Column, len(casts))
+	return k, err
+}
+
+func (k *worker) Process(t stage.Task, in *batch.Batch) error {
+	k.convert(in)
+	k.faults = k.load.Encode(&k.converted, k.faults)
+	rounds := k.rounds(k.goodRows())
+	if err := t.AwaitTurn(); err != nil {
+		return err
+	}
+	k.tx.mu.Lock()
+	defer k.tx.mu.Unlock()
+	for _, rows := range rounds {
+		if err := k.write(t.Context(), rows); err != nil {
+			return fmt.Errorf("datastore %s: table %s: %w", k.tx.Store.Name, k.table.Name, err)
+		}
+	}
+	t.Reject(k.faults...)
+	return nil
+}
+
+func (k *worker) convert(in *batch.Batch) {
+	k.converted.Len, k.faults = in.Len, k.faults[:0]
+	for i, c := range k.columns {
+		before := len(k.faults)
+		k.converted.Columns[i], k.faults = k.casts[i].Apply(in.Columns[k.from[i]], k.faults)
+		if c.WholeSeconds {
+			k.refuseFractions(c.Field, k.converted.Columns[i])
+		}
+		for j := range k.faults[before:] {
+			k.faults[before+j].Column = c.Field.Name
+		}
+	}
+}
+
+func (k *worker) refuseFractions(f *schema.Field, c *batch.Column) {
+	for row, micros := range batch.Values[int64](c) {
+		if micros%1_000_000 != 0 && !c.IsNull(row) {
+			reason := fmt.Sprintf("got %s, want whole seconds, since the column keeps no fraction", text.AppendValue(nil, f, c, row))
+			k.faults = append(k.faults, batch.Fault{Row: row, Reason: reason})
+		}
+	}
+}
+
+// goodRows lists the rows that have no fault. If a fault ends the run, those after it do not matter.
+func (k *worker) goodRows() []int32 {
+	k.bad = append(k.bad[:0], make([]bool, k.converted.Len)...)
+	for _, fault := range k.faults {
+		k.bad[fault.Row] = true
+	}
+	k.rows = k.rows[:0]
+	for row, bad := range k.bad {
+		if !bad {
+			k.rows = append(k.rows, int32(row))
+		} else if !k.rejects {
+			break
+		}
+	}
+	return k.rows
+}
+
+// rounds puts the nth row of each key in the nth round, so that a merge leaves the last.
+func (k *worker) rounds(rows []int32) (rounds [][]int32) {
+	if k.mode != Merge {
+		return [][]int32{rows}
+	}
+	clear(k.seen)
+	for _, row := range rows {
+		round := 0
+		if k.readKey(int(row)) {
+			round = k.seen[string(k.key)]
+			k.seen[string(k.key)] = round + 1
+		}
+		if round == len(rounds) {
+			rounds = append(rounds, nil)
+		}
+		rounds[round] = append(rounds[round], row)
+	}
+	return rounds
+}
+
+// readKey reports false for a key with a NULL, which matches nothing.
+func (k *worker) readKey(row int) bool {
+	k.key = k.key[:0]
+	for _, column := range k.keys {
+		c := k.converted.Columns[column]
+		if c.IsNull(row) {
+			return false
+		}
+		k.key = text.AppendValue(k.key, k.columns[column].Field, c, row)
+		k.key = binary.AppendUvarint(k.key, uint64(len(k.key)))
+	}
+	return true
+}
+
+// write applies rows, and adds a fault for each that the database refuses. It
+// finds such a row by the database's word or else by halving, and then widens
+// its window again, so the cost of a bad row does not grow with the batch.
+func (k *worker) write(ctx context.Context, rows []int32) error {
+	// suspect is the length of the start of rows that is known to hold a bad one, or 0.
+	suspect, blamed := 0, false
+	for len(rows) > 0 {
+		size := min(len(rows), k.window)
+		switch {
+		case k.tx.Store.Dialect == Standard: // with no savepoint, only one statement is undone
+			size = 1
+		case blamed:
+			size = max(1, suspect-1)
+		case suspect > 0:
+			size = max(1, suspect/2)
+		}
+		err := k.tx.attempt(ctx, func() error { return k.send(ctx, rows[:size]) })
+		if err == nil {
+			if suspect == 0 {
+				k.window = min(2*k.window, widestWindow)
+			}
+			rows, suspect = rows[size:], max(0, suspect-size)
+			blamed = blamed && suspect > 0
+			continue
+		}
+		reason := k.tx.Store.refusal(err)
+		if reason == "" {
+			return err
+		}
+		if size > 1 {
+			k.window, suspect, blamed = max(2, min(k.window, size)/2), size, false
+			if named, ok := errors.AsType[RowError](err); ok && 0 <= named.Index && named.Index < size {
+				suspect, blamed = named.Index+1, true
+			}
+			continue
+		}
+		k.faults = append(k.faults, batch.Fault{Row: int(rows[0]), Reason: k.refused(int(rows[0]), reason)})
+		if !k.rejects {
+			break
+		}
+		rows, suspect, blamed = rows[1:], 0, false
+	}
+	return nil
+}
+
+func (k *worker) send(ctx context.Context, rows []int32) error {
+	if err := k.load.Send(ctx, rows); err != nil {
+		return err
+	}
+	for _, statement := range k.apply {
+		if err := k.tx.exec(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// refused words the database's reason, with the values of the columns that it names.
+func (k *worker) refused(row int, reason string) string {
+	var shown []string
+	words := " " + strings.Join(strings.FieldsFunc(reason, isNotWordPart), " ") + " "
+	for i, c := range k.columns {
+		values := k.converted.Columns[i]
+		if !strings.Contains(words, " "+c.Field.Name+" ") || values.IsNull(row) {
+			continue
+		}
+		if value := text.AppendValue(nil, c.Field, values, row); !strings.Contains(words, " "+string(value)+" ") {
+			shown = append(shown, c.Field.Name+" is "+text.Quote(value))
+		}
+	}
+	if shown != nil {
+		reason += " (" + strings.Join(shown, ", ") + ")"
+	}
+	return "table " + k.table.Name + " refused the row: " + strings.ToValidUTF8(reason, "\uFFFD")
+}
+
+// refusal returns the reason if an error is only about the rows that were sent.
+func (s *Store) refusal(err error) string {
+	if errors.As(err, new(brokenError)) {
+		return ""
+	}
+	for _, d := range []Dialect{SQLite, Postgres, MySQL} {
+		if driver, ok := drivers[d]; ok && (d == s.Dialect || s.Dialect == Standard) {
+			if reason := driver.Refusal(err); reason != "" {
+				return reason
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,236 @@
+package sqldb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/schema"
+)
+
+// Mode says what a writer does with its rows.
+type Mode string
+
+// The modes.
+const (
+	Insert  Mode = "insert"
+	Replace Mode = "replace"
+	Merge   Mode = "merge"
+	Delete  Mode = "delete"
+)
+
+// Loader makes the loads of one table, one for each worker.
+type Loader func() Load
+
+// Load sends one batch at a time.
+type Load interface {
+	// Encode readies a batch whose columns have the types of the loader's. It may
+	// run beside other loads. It adds a fault for each value that cannot be sent.
+	Encode(b *batch.Batch, faults []batch.Fault) []batch.Fault
+	// Send sends the listed rows of that batch. Its error may be a [RowError].
+	Send(ctx context.Context, rows []int32) error
+}
+
+// RowError is a failure that the database blames on one of the rows that were sent.
+type RowError struct {
+	// Index counts among those rows.
+	Index int
+	Err   error
+}
+
+func (e RowError) Error() string { return e.Err.Error() }
+func (e RowError) Unwrap() error { return e.Err }
+
+// Writer applies batches to a table, within a transaction.
+type Writer struct {
+	tx    *Tx
+	table *Table
+	mode  Mode
+	input *schema.Schema
+	// columns are those written, each from the input column that from gives. keys count among them.
+	columns []Column
+	from    []int
+	keys    []int
+
+	loader Loader
+	// apply moves the loaded rows from a scratch table to the table.
+	apply []string
+	// window is how many rows to try at once. It shrinks while rows are being refused.
+	window int
+}
+
+// NewWriter returns a writer of rows with the input's schema, which match the
+// table's columns by name. Without keys it uses the table's, or else the input's.
+// In the mode Replace it empties the table at once.
+func (s *Session) NewWriter(ctx context.Context, store *Store, table *Table, input *schema.Schema, mode Mode, keys []string) (*Writer, error) {
+	if table.unsafe != "" {
+		return nil, fmt.Errorf("its engine %s has no transactions, so a failed load could not be undone; convert it to InnoDB", table.unsafe)
+	}
+	w := &Writer{table: table, mode: mode, input: input, window: widestWindow}
+	if err := w.matchColumns(keys); err != nil {
+		return nil, err
+	}
+	_, err := w.casts()
+	if err != nil {
+		return nil, err
+	}
+	if w.tx, err = s.Begin(ctx, store); err != nil {
+		return nil, err
+	}
+	switch {
+	case mode == Replace:
+		// TRUNCATE would commit in MySQL, and in PostgreSQL wait for this very run's readers.
+		err = w.tx.exec(ctx, "DELETE FROM "+table.quoted)
+		fallthrough
+	case mode == Insert:
+		w.loader = w.tx.loader(table.quoted, w.columns)
+	case store.Dialect == Standard:
+		w.loader = w.rowByRow
+	default:
+		err = w.useScratchTable(ctx)
+	}
+	return w, err
+}
+
+func keyNames(s *schema.Schema) (names []string) {
+	for _, f := range s.Fields {
+		if f.Key {
+			names = append(names, f.Name)
+		}
+	}
+	return names
+}
+
+func (w *Writer) matchColumns(keys []string) error {
+	all := w.table.Schema()
+	var keyInputs []int
+	if w.mode == Merge || w.mode == Delete {
+		for _, fallback := range []*schema.Schema{all, w.input} {
+			if len(keys) == 0 {
+				keys = keyNames(fallback)
+			}
+		}
+		if len(keys) == 0 {
+			return fmt.Errorf("it has no primary key, so mode %s needs keys", w.mode)
+		}
+		for _, key := range keys {
+			i, err := w.input.Find(key)
+			if err != nil {
+				return fmt.Errorf("the input lacks a key: %w", err)
+			}
+			keyInputs = append(keyInputs, i)
+		}
+	}
+	var mistakes []error
+	taken := map[int]string{}
+	for i, f := range w.input.Fields {
+		isKey := slices.Contains(keyInputs, i)
+		if w.mode == Delete && !isKey {
+			continue
+		}
+		at, err := all.Find(f.Name)
+		if other, twice := taken[at]; err == nil && twice {
+			err = fmt.Errorf("the input's %s and %s are both its column %s", other, f.Name, all.Fields[at].Name)
+		}
+		if err != nil {
+			mistakes = append(mistakes, err)
+			continue
+		}
+		if taken[at] = f.Name; isKey {
+			w.keys = append(w.keys, len(w.columns))
+		}
+		w.columns, w.from = append(w.columns, w.written(w.table.Columns[at], f)), append(w.from, i)
+	}
+	return errors.Join(mistakes...)
+}
+
+// written returns a column with the field that values of an input field are converted to.
+func (w *Writer) written(c Column, from *schema.Field) Column {
+	f := c.Field.Clone()
+	switch kind := from.Kind(); {
+	case c.Holds == Anything, c.Holds == AnyNumber && kind.IsDecimal():
+		f = from.Downstream()
+	case c.Holds == AnyNumber && kind.IsInteger():
+		f.Type = schema.Numeric
+	case f.Kind().IsVariable() && w.table.anyLength:
+		f.Length = 0
+	}
+	f.Name, f.Nullable = c.Field.Name, c.Field.Nullable || c.Automatic || w.mode == Delete
+	c.Field = f
+	return c
+}
+
+func (w *Writer) names(columns []int) []string {
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = w.columns[column].Field.Name
+	}
+	return names
+}
+
+// others returns the written columns that are not keys.
+func (w *Writer) others() (columns []int) {
+	for i := range w.columns {
+		if !slices.Contains(w.keys, i) {
+			columns = append(columns, i)
+		}
+	}
+	return columns
+}
+
+// each fills a pattern with the quoted name of each column, and joins the results.
+func (w *Writer) each(columns []int, pattern, between string) string {
+	terms := w.names(columns)
+	for i, name := range terms {
+		terms[i] = strings.ReplaceAll(pattern, "%", w.tx.Store.Dialect.Quote(name))
+	}
+	return strings.Join(terms, between)
+}
+
+// useScratchTable loads rows in bulk beside the table and applies them as a
+// set. Unlike an upsert, that needs no unique index, and heeds no key but ours.
+func (w *Writer) useScratchTable(ctx context.Context) error {
+	d, table := w.tx.Store.Dialect, w.table.quoted
+	w.tx.scratch++
+	scratch := fmt.Sprint("penstock_scratch_", w.tx.scratch)
+	all := d.quoteAll(schemaOf(w.columns).Names(), ", ")
+	create := "CREATE TEMPORARY TABLE " + scratch + " %s AS SELECT " + strings.ReplaceAll(all+" FROM "+table, "%", "%%") + " WHERE 1 = 0"
+	// Keys that differ to us may be the same to a collation. The index then refuses
+	// the rows together, and they are applied apart. Not every type can have one.
+	unique := w.each(w.keys, "%", ", ")
+	indexed := w.mode == Merge && d == MySQL && w.tx.exec(ctx, fmt.Sprintf(create, "(UNIQUE ("+unique+"))")) == nil
+	if !indexed {
+		if err := w.tx.exec(ctx, fmt.Sprintf(create, "")); err != nil {
+			return err
+		}
+	}
+	if w.mode == Merge && d != MySQL {
+		_ = w.tx.attempt(ctx, func() error {
+			return w.tx.exec(ctx, "CREATE UNIQUE INDEX "+scratch+"_keys ON "+scratch+" ("+w.each(w.keys, d.pick("", "% COLLATE NOCASE", "%", ""), ", ")+")")
+		})
+	}
+	w.tx.finish = append(w.tx.finish, d.pick("", "DROP TABLE ", "DROP TABLE ", "DROP TEMPORARY TABLE ")+scratch)
+	w.loader = w.tx.loader(scratch, w.columns)
+
+	match := w.each(w.keys, "t.% = s.%", " AND ")
+	if w.mode == Delete {
+		w.apply = []string{d.pick("",
+			"DELETE FROM "+table+" WHERE ("+unique+") IN (SELECT "+unique+" FROM "+scratch+")",
+			"DELETE FROM "+table+" AS t USING "+scratch+" AS s WHERE "+match,
+			"DELETE t FROM "+table+" AS t JOIN "+scratch+" AS s ON "+match)}
+	} else {
+		if others := w.others(); others != nil {
+			update := "UPDATE " + table + " AS t SET " + w.each(others, "% = s.%", ", ") + " FROM " + scratch + " AS s WHERE " + match
+			w.apply = []string{d.pick("", update, update,
+				"UPDATE "+table+" AS t JOIN "+scratch+" AS s ON "+match+" SET "+w.each(others, "t.% = s.%", ", "))}
+		}
+		first := d.Quote(w.names(w.keys)[0])
+		w.apply = append(w.apply, "INSERT INTO "+table+" ("+all+") "+d.pick("", "", "OVERRIDING SYSTEM VALUE ", "")+
+			"SELECT s.* FROM "+scratch+" AS s LEFT JOIN "+table+" AS t ON "+match+" WHERE t."+first+" IS NULL")
+	}
+	w.apply = append(w.apply, d.pick("", "DELETE FROM ", "TRUNCATE ", "DELETE FROM ")+scratch)
+	return nil
+}

@@ -1,0 +1,193 @@
+package database
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/penstock-etl/penstock/internal/sqldb"
+	_ "github.com/penstock-etl/penstock/internal/sqldb/drivers" // the reason that this is a package of its own
+	"github.com/penstock-etl/penstock/schema"
+	"github.com/penstock-etl/penstock/stage"
+)
+
+func init() { stage.Register(Database{}) }
+
+// Mode says what the stage does with the rows that it is given.
+type Mode = sqldb.Mode
+
+// The modes.
+const (
+	// Insert adds the rows.
+	Insert = sqldb.Insert
+	// Replace empties the table first.
+	Replace = sqldb.Replace
+	// Merge updates the rows that have the same keys, and adds the others.
+	Merge = sqldb.Merge
+	// Delete removes the rows that have the same keys.
+	Delete = sqldb.Delete
+)
+
+// Database reads a table or a query or, if it has an input, writes to a table.
+type Database struct {
+	Datastore string   `option:"datastore,required" help:"The name of the datastore."`
+	Table     string   `option:"table" help:"The table or view, as name or schema.name. Put a name that has a dot in double quotes."`
+	Query     string   `option:"query,verbatim" help:"The query to read instead of a table. A ${name} in it is sent as a bound value, never as text."`
+	Mode      Mode     `option:"mode" default:"insert" choices:"insert,replace,merge,delete" help:"Whether rows are added, replace all of the table's, update those with the same keys and are otherwise added, or remove those with the same keys."`
+	Keys      []string `option:"keys" help:"The columns that merge and delete match on. They default to the table's primary key, or else the link's key fields."`
+	Create    bool     `option:"create" help:"Whether a missing table is created, with the link's fields and the keys as its primary key."`
+}
+
+// Info describes the stage type.
+func (Database) Info() stage.Info {
+	return stage.Info{
+		Name:    "Database",
+		Summary: "Reads a table or a query, or writes to a table, in SQLite, PostgreSQL, MySQL or any database/sql handle.",
+		Doc: "With an input link it writes, and matches columns by name; otherwise it reads, with the schema that the database gives. " +
+			"All that a flow writes to one datastore commits with the flow, or not at all. " +
+			"A row that does not fit its columns, or that the database refuses, goes down the reject link.",
+		Inputs: stage.Optional, Outputs: stage.Any, Rejects: stage.Optional,
+	}
+}
+
+// Plan checks the options and, in a run, asks the database about the columns.
+func (d Database) Plan(p *stage.Planning) (*stage.Plan, error) {
+	if len(p.Inputs) == 0 {
+		return d.planSource(p)
+	}
+	return d.planTarget(p)
+}
+
+// open returns the run's session and the stage's store.
+func (d Database) open(env stage.Env) (*sqldb.Session, *sqldb.Store, error) {
+	where, err := env.Datastore(d.Datastore)
+	if err != nil {
+		return nil, nil, err
+	}
+	session := sqldb.SessionOf(env)
+	store, err := session.Open(env.Context(), d.Datastore, where)
+	return session, store, d.named(err)
+}
+
+// named says which datastore an error is about.
+func (d Database) named(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("datastore %s: %w", d.Datastore, err)
+}
+
+func (d Database) planSource(p *stage.Planning) (*stage.Plan, error) {
+	switch {
+	case len(p.Outputs) == 0:
+		return nil, errors.New("it needs an input link to write, or an output link to read")
+	case (d.Table == "") == (d.Query == ""):
+		return nil, errors.New("want either a table or a query to read")
+	case cmp.Or(d.Mode, Insert) != Insert || len(d.Keys) > 0 || d.Create:
+		return nil, errors.New("mode, keys and create are for writing, and the stage has no input link")
+	}
+	statement, err := sqldb.ParseQuery(d.Query, p.Variables)
+	if err != nil && (p.Env != nil || !errors.As(err, new(sqldb.UnsetError))) {
+		return nil, fmt.Errorf("option query: %w", err)
+	}
+	if p.Env == nil {
+		return &stage.Plan{Outputs: p.EmitOnAll(nil)}, nil
+	}
+	session, store, err := d.open(p.Env)
+	if err != nil {
+		return nil, err
+	}
+	var source *sqldb.Source
+	if d.Table != "" {
+		source, err = session.ReadTable(p.Env, store, d.Table, declared(p.Outputs))
+	} else {
+		source, err = session.ReadQuery(p.Env, store, statement, declared(p.Outputs))
+	}
+	if err != nil {
+		return nil, d.named(err)
+	}
+	return &stage.Plan{
+		Outputs: p.EmitOnAll(source.Schema()),
+		Start:   func() (stage.Operator, error) { return producer{source, len(p.Outputs)}, nil },
+	}, nil
+}
+
+func declared(outputs []stage.Port) sqldb.Declared {
+	d := sqldb.Declared{Complete: true}
+	for _, output := range outputs {
+		if output.Schema == nil {
+			d.Complete = false
+		} else {
+			d.Fields = append(d.Fields, output.Schema.Fields...)
+		}
+	}
+	return d
+}
+
+type producer struct {
+	*sqldb.Source
+	outputs int
+}
+
+func (p producer) NewReader() (stage.Reader, error) { return p.Source.NewReader(p.outputs) }
+
+func (d Database) planTarget(p *stage.Planning) (*stage.Plan, error) {
+	switch {
+	case len(p.Outputs) > 0:
+		return nil, errors.New("a stage that writes has no output but its reject link; read with a stage of its own")
+	case d.Query != "":
+		return nil, errors.New("a query is for reading; to write, give a table")
+	case d.Table == "":
+		return nil, errors.New("option table is missing")
+	case len(d.Keys) > 0 && d.Mode != Merge && d.Mode != Delete && !d.Create:
+		return nil, fmt.Errorf("keys have no effect in mode %s; did you mean mode merge?", d.Mode)
+	}
+	fields := p.Inputs[0].Schema.Downstream()
+	if err := markKeys(fields, d.Keys); err != nil {
+		return nil, err
+	}
+	plan := &stage.Plan{Needs: []stage.Need{{AllRows: true}}}
+	if p.Env == nil {
+		return plan, nil
+	}
+	session, store, err := d.open(p.Env)
+	// Writing starts only now, when every source has its snapshot.
+	plan.Start = func() (stage.Operator, error) {
+		writer, err := d.newWriter(p, session, store, fields)
+		return stage.ConsumerFunc(func(int) (stage.Processor, error) { return writer.NewProcessor(len(p.Rejects) > 0) }), d.named(err)
+	}
+	return plan, err
+}
+
+// markKeys makes the named fields the keys, if any are named.
+func markKeys(s *schema.Schema, keys []string) error {
+	for _, f := range s.Fields {
+		f.Key = f.Key && len(keys) == 0
+	}
+	for _, key := range keys {
+		i, err := s.Find(key)
+		if err != nil {
+			return fmt.Errorf("option keys: %w", err)
+		}
+		s.Fields[i].Key = true
+	}
+	return nil
+}
+
+func (d Database) newWriter(p *stage.Planning, session *sqldb.Session, store *sqldb.Store, fields *schema.Schema) (*sqldb.Writer, error) {
+	ctx := p.Env.Context()
+	table, err := session.Table(ctx, store, d.Table)
+	if missing := errors.As(err, new(sqldb.NoTableError)); missing && d.Create {
+		table, err = session.CreateTable(ctx, store, d.Table, fields.Fields)
+	} else if missing {
+		err = fmt.Errorf("%w (create: true would make it)", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	writer, err := session.NewWriter(ctx, store, table, p.Inputs[0].Schema, d.Mode, d.Keys)
+	if err != nil {
+		return nil, fmt.Errorf("table %s: %w", d.Table, err)
+	}
+	return writer, nil
+}
