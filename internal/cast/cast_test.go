@@ -114,10 +114,6 @@ func TestCases(t *testing.T) {
 		{"INTEGER", "DATE", "1", "cannot convert INTEGER to DATE", nil},
 	} {
 		got, _ := convert(t, field(t, c.from+" NULL"), field(t, c.to, c.options...), c.value)
-		// The formatter may fill a fraction up with zeros.
-		if strings.Contains(c.from, "TIME") {
-			got, c.want = strings.ReplaceAll(got, "0", ""), strings.ReplaceAll(c.want, "0", "")
-		}
 		if got != c.want {
 			t.Errorf("%s from %s to %s: got %q, want %q", c.value, c.from, c.to, got, c.want)
 		}
