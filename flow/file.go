@@ -72,6 +72,7 @@ func checked(f *Flow, err error) (*Flow, error) {
 		var mistakes mistake.List
 		f.walk(func(each *Flow) { mistakes = append(mistakes, each.mistakes...) })
 		mistakes.Absorb("", "", f.Validate())
+		mistakes.Sort()
 		return nil, mistakes
 	}
 	return f, err

@@ -25,7 +25,7 @@ type expansion struct {
 	parent     *expansion
 	prefix     string // of the names of its stages and links
 	datastores map[string]stage.Datastore
-	given      map[string]stage.Datastore // by the run, and never replaced
+	settings   plan.Settings // of the run
 
 	nodes          map[string]*plan.Node
 	subflows       map[string]*expansion
@@ -35,7 +35,7 @@ type expansion struct {
 func (f *Flow) resolve(settings plan.Settings) *plan.Graph {
 	x := &expansion{
 		scope: scope{graph: &plan.Graph{Name: f.Name}, dir: filepath.Dir(f.path), incomplete: settings.Incomplete},
-		flow:  f, given: settings.Datastores,
+		flow:  f, settings: settings,
 	}
 	x.run(settings, ".", f.at)
 	if len(f.stages) == 0 {
@@ -85,7 +85,7 @@ func (x *expansion) addDatastores() {
 	if x.parent != nil {
 		maps.Copy(x.datastores, x.parent.datastores)
 	}
-	x.locateDatastores(x.datastores, x.flow.datastores, x.given, x.flow.at)
+	x.locateDatastores(x.datastores, x.flow.datastores, x.settings.Datastores, x.flow.at)
 }
 
 // decode fills a copy of a tagged struct from options. It is not sound if that
@@ -120,7 +120,10 @@ func (x *expansion) decode(options *tree.Node, like any, owner string) (filled a
 func (x *expansion) addStage(s *stage.Stage) {
 	options := option.Of(s).Options
 	n := &plan.Node{Name: x.prefix + s.Name(), TypeName: s.TypeName(), At: options.At, Variables: x.variables, Datastores: x.datastores}
-	if t, err := s.Type(); err != nil {
+	if replacement := x.replacement(s); replacement != nil {
+		filled, sound := x.decode(option.EncodeOptions(replacement, n.At), replacement, "stage "+n.Name)
+		n.Type, n.TypeName, n.Unsound = filled.(stage.Type), replacement.Info().Name, !sound
+	} else if t, err := s.Type(); err != nil {
 		x.mistakef(n.At, "stage %s: %s", n.Name, err)
 	} else {
 		filled, sound := x.decode(options, t, "stage "+n.Name)
@@ -135,6 +138,16 @@ func (x *expansion) addStage(s *stage.Stage) {
 	}
 	x.nodes[s.Name()] = n
 	x.graph.Nodes = append(x.graph.Nodes, n)
+}
+
+// replacement returns the type that the run puts in a stage's place, or nil.
+func (x *expansion) replacement(s *stage.Stage) stage.Type {
+	if x.settings.Replace == nil {
+		return nil
+	}
+	hasOutput := slices.ContainsFunc(s.OutputLinks(), func(l *link.Link) bool { return l.Kind != link.Reject })
+	isBoundary := s.TypeName() == Subflow{}.Info().Name || s.TypeName() == Exit{}.Info().Name
+	return x.settings.Replace(x.prefix+s.Name(), !hasOutput && !isBoundary)
 }
 
 func (x *expansion) addLink(l *link.Link) {

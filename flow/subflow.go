@@ -98,7 +98,7 @@ func (x *expansion) addSubflow(n *plan.Node, use Subflow) *expansion {
 		x.graph.Mistakes.Absorb(n.At, "stage "+n.Name+": ", err)
 		return nil
 	}
-	inner.parent, inner.prefix, inner.given = x, n.Name+"/", x.given
+	inner.parent, inner.prefix, inner.settings = x, n.Name+"/", x.settings
 	depth := 0
 	for outer := x; outer != nil; outer = outer.parent {
 		if depth++; depth > maxSubflowDepth || outer.flow == inner.flow || outer.flow.path != "" && outer.flow.path == inner.flow.path {

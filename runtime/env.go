@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -19,10 +20,13 @@ import (
 
 // env is a run as one of its stages sees it. It implements [stage.Env].
 type env struct {
-	run    *run
-	node   *plan.Node
-	log    *slog.Logger
-	counts map[string]int64 // guarded by run.mu
+	run  *run
+	node *plan.Node
+	log  *slog.Logger
+
+	// Guarded by run.mu.
+	counts  map[string]int64
+	printed []byte
 }
 
 func (r *run) envOf(n *plan.Node) stage.Env {
@@ -40,9 +44,31 @@ func (e *env) Workers() int               { return e.run.workers }
 func (e *env) BatchRows() int             { return cmp.Or(e.run.batchRows, defaultBatchRows) }
 func (e *env) Log() *slog.Logger          { return e.log }
 func (e *env) Stdin() io.Reader           { return e.run.stdin }
-func (e *env) Stdout() io.Writer          { return e.run.stdout }
 func (e *env) Memory() stage.Memory       { return e.run.budget }
 func (e *env) Enlist(t stage.Transaction) { e.run.staged.Enlist(t) }
+
+func (e *env) Stdout() io.Writer {
+	if e.node.TypeName == "Peek" {
+		return io.MultiWriter(e.run.stdout, printedRows{e})
+	}
+	return e.run.stdout
+}
+
+// printedRows keeps the first lines that a stage prints, for the report.
+type printedRows struct{ *env }
+
+func (p printedRows) Write(lines []byte) (int, error) {
+	const most = 32 << 10
+	p.run.mu.Lock()
+	defer p.run.mu.Unlock()
+	for line := range bytes.Lines(lines) {
+		if len(p.printed) >= most {
+			break
+		}
+		p.printed = append(p.printed, line...)
+	}
+	return len(lines), nil
+}
 
 func (e *env) CreateFile(path string, extend bool) (io.WriteCloser, error) {
 	return e.run.staged.CreateFile(path, extend)

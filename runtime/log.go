@@ -6,11 +6,14 @@ import (
 	"strings"
 )
 
-// maxWarnings is how many warnings a report keeps. The log has them all.
-const maxWarnings = 100
+// How many warnings and messages a report keeps. The log has them all.
+const (
+	maxWarnings = 100
+	maxLogged   = 1000
+)
 
 // logHandler stands between a stage and the run's log. It hides secrets, and
-// copies warnings to the report.
+// copies messages to the report.
 type logHandler struct {
 	next  slog.Handler
 	run   *run
@@ -18,19 +21,19 @@ type logHandler struct {
 }
 
 func (h *logHandler) Enabled(ctx context.Context, level slog.Level) bool {
-	return level >= slog.LevelWarn || h.next.Enabled(ctx, level)
+	return level >= slog.LevelInfo || h.next.Enabled(ctx, level)
 }
 
 func (h *logHandler) Handle(ctx context.Context, record slog.Record) error {
 	hidden := slog.NewRecord(record.Time, record.Level, h.run.graph.Secrets.Hide(record.Message), record.PC)
-	words := []string{"stage " + h.stage + ":", hidden.Message}
+	words := []string{hidden.Message}
 	for attr := range record.Attrs {
 		attr = h.hide(attr)
 		hidden.AddAttrs(attr)
 		words = append(words, attr.String())
 	}
-	if record.Level >= slog.LevelWarn {
-		h.run.warn(strings.Join(words, " "))
+	if record.Level >= slog.LevelInfo {
+		h.run.note(LogEntry{record.Time, record.Level, h.stage, strings.Join(words, " ")})
 	}
 	if !h.next.Enabled(ctx, record.Level) {
 		return nil
@@ -59,12 +62,16 @@ func (h *logHandler) WithGroup(name string) slog.Handler {
 	return &logHandler{h.next.WithGroup(name), h.run, h.stage}
 }
 
-func (r *run) warn(warning string) {
+func (r *run) note(entry LogEntry) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if len(r.logged) < maxLogged {
+		r.logged = append(r.logged, entry)
+	}
 	switch {
+	case entry.Level < slog.LevelWarn:
 	case len(r.warnings) < maxWarnings:
-		r.warnings = append(r.warnings, warning)
+		r.warnings = append(r.warnings, "stage "+entry.Stage+": "+entry.Message)
 	case len(r.warnings) == maxWarnings:
 		r.warnings = append(r.warnings, "there are more warnings in the log")
 	}

@@ -79,6 +79,13 @@ func DatastoreDB(name string, db *sql.DB) Option {
 	return func(s *settings) { s.Datastores[name] = stage.Datastore{DB: db} }
 }
 
+// Replace lets a function put another type, with its options, in the place of any
+// stage; it returns nil to leave one be. A target is a stage with no outputs.
+// Package flowtest is built on it.
+func Replace(with func(stageName string, isTarget bool) stage.Type) Option {
+	return func(s *settings) { s.Replace = with }
+}
+
 // Workers sets how many goroutines move rows. The default is one for each core.
 func Workers(n int) Option {
 	return func(s *settings) {

@@ -3,6 +3,7 @@ package runtime
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
 	"strings"
@@ -33,12 +34,14 @@ const reportVersion = 1
 
 // Report is what a run did. In JSON, times are nanoseconds.
 type Report struct {
-	Version  int           `json:"version"`
-	Flow     string        `json:"flow"`
-	State    State         `json:"state"`
-	Error    string        `json:"error,omitempty"`
-	Started  time.Time     `json:"started"`
-	Duration time.Duration `json:"duration"`
+	Version int    `json:"version"`
+	Flow    string `json:"flow"`
+	State   State  `json:"state"`
+	Error   string `json:"error,omitempty"`
+	// FailedStage names the stage at fault, if one is.
+	FailedStage string        `json:"failed_stage,omitempty"`
+	Started     time.Time     `json:"started"`
+	Duration    time.Duration `json:"duration"`
 
 	// RowsRead counts the rows of all sources, RowsWritten those that targets
 	// took, and RowsRejected those sent down reject links.
@@ -49,6 +52,26 @@ type Report struct {
 	Stages   []StageReport `json:"stages"`
 	Links    []LinkReport  `json:"links"`
 	Warnings []string      `json:"warnings,omitempty"`
+	// Log has the first messages of the level Info and above.
+	Log []LogEntry `json:"log,omitempty"`
+}
+
+// LogEntry is one message of a run's log.
+type LogEntry struct {
+	Time    time.Time  `json:"time"`
+	Level   slog.Level `json:"level"`
+	Stage   string     `json:"stage"`
+	Message string     `json:"message"`
+}
+
+// Reject is a row that went down a reject link. File and Line are known for a source's.
+type Reject struct {
+	File   string `json:"file,omitempty"`
+	Line   int64  `json:"line,omitempty"`
+	Column string `json:"column,omitempty"`
+	Reason string `json:"reason"`
+	// Row has the row's values, shortened if they are many.
+	Row string `json:"row"`
 }
 
 // StageReport is what one stage did.
@@ -63,6 +86,10 @@ type StageReport struct {
 	Time time.Duration `json:"time"`
 	// Counts are the stage's own figures, such as the blank lines it skipped.
 	Counts map[string]int64 `json:"counts,omitempty"`
+	// Rejects are the first ten rows that the stage rejected.
+	Rejects []Reject `json:"rejects,omitempty"`
+	// Printed is the start of what a Peek printed.
+	Printed string `json:"printed,omitempty"`
 }
 
 // LinkReport is what one link carried.
@@ -100,10 +127,7 @@ func (r *run) report() *Report {
 	defer r.mu.Unlock()
 	report := &Report{
 		Version: reportVersion, Flow: r.graph.Name, State: Running,
-		Started: r.started, Duration: time.Since(r.started), Warnings: slices.Clone(r.warnings),
-	}
-	if r.engine == nil {
-		return report
+		Started: r.started, Duration: time.Since(r.started), Warnings: slices.Clone(r.warnings), Log: slices.Clone(r.logged),
 	}
 	for _, n := range r.graph.Nodes {
 		if !n.Spool {
@@ -111,23 +135,34 @@ func (r *run) report() *Report {
 		}
 	}
 	for _, e := range r.graph.Edges {
-		stats := r.engine.Link(e)
-		report.Links = append(report.Links, LinkReport{
-			Name: e.Name, From: e.From.Name, To: e.Destination().Name, Kind: e.Kind(),
-			Rows: stats.Rows.Load(), Time: time.Duration(stats.Time.Load()), Schema: shortForms(e.Carried),
-		})
+		l := LinkReport{Name: e.Name, From: e.From.Name, To: e.Destination().Name, Kind: e.Kind()}
+		if e.Carried != nil {
+			l.Schema = shortForms(e.Carried)
+		}
+		if r.engine != nil {
+			stats := r.engine.Link(e)
+			l.Rows, l.Time = stats.Rows.Load(), time.Duration(stats.Time.Load())
+		}
+		report.Links = append(report.Links, l)
 	}
 	return report
 }
 
 func (r *run) reportStage(report *Report, n *plan.Node) {
-	stats := r.engine.Stage(n)
-	s := StageReport{
-		Name: n.Name, Type: n.TypeName, Time: time.Duration(stats.Time.Load()), Counts: maps.Clone(r.envs[n].counts),
-		RowsIn: stats.Received.Load(), RowsOut: stats.Sent.Load(), RowsRejected: stats.Rejected.Load(),
+	s, hide := StageReport{Name: n.Name, Type: n.TypeName}, r.graph.Secrets.Hide
+	if env := r.envs[n]; env != nil {
+		s.Counts, s.Printed = maps.Clone(env.counts), hide(string(env.printed))
+	}
+	if r.engine != nil {
+		stats := r.engine.Stage(n)
+		s.RowsIn, s.RowsOut, s.RowsRejected = stats.Received.Load(), stats.Sent.Load(), stats.Rejected.Load()
+		s.Time = time.Duration(stats.Time.Load())
+		report.RowsRead += stats.Read.Load()
+		for _, row := range stats.Samples() {
+			s.Rejects = append(s.Rejects, Reject{hide(row.File), row.Line, row.Column, hide(row.Reason), hide(row.Row)})
+		}
 	}
 	report.Stages = append(report.Stages, s)
-	report.RowsRead += stats.Read.Load()
 	report.RowsRejected += s.RowsRejected
 	if len(n.Outputs) == 0 {
 		report.RowsWritten += s.RowsIn - s.RowsRejected
@@ -143,19 +178,24 @@ func shortForms(s *schema.Schema) []string {
 }
 
 func (r *Report) conclude(err error, canceled bool) {
-	_, invalid := errors.AsType[flow.Mistakes](err)
+	_, invalid := err.(flow.Mistakes) //nolint:errorlint // mistakes inside a stage's failure are that stage's
 	switch {
 	case err == nil:
 		r.State = Completed
 		return
 	case canceled:
 		r.State = Canceled
-	case invalid && r.Stages == nil:
+	case invalid:
 		r.State = Invalid
 	default:
 		r.State = Failed
 	}
 	r.Error = err.Error()
+	if row, ok := errors.AsType[*RowError](err); ok {
+		r.FailedStage = row.Stage
+	} else if failed, ok := errors.AsType[*plan.StageError](err); ok {
+		r.FailedStage = failed.Stage
+	}
 }
 
 // String returns a summary for people: a line for the run, and one for each stage.
@@ -166,7 +206,7 @@ func (r *Report) String() string {
 	if len(r.Warnings) > 0 {
 		fmt.Fprintf(&out, "; warnings: %d", len(r.Warnings))
 	}
-	if len(r.Stages) == 0 {
+	if r.State == Invalid {
 		return out.String()
 	}
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)

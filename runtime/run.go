@@ -103,6 +103,7 @@ type run struct {
 	mu       sync.Mutex
 	envs     map[*plan.Node]*env
 	warnings []string
+	logged   []LogEntry
 	cleanups []func()
 	shared   map[any]func() (any, error)
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -44,6 +45,11 @@ func inferCommand() *cobra.Command {
 			}
 			l := source.ConnectOutputTo(f.AddStage("Copy", "end"))
 			inferred, err := runtime.Schema(cmd.Context(), f, l.Name, runtime.Logger(newScreen(false, false).logger()))
+			if mistakes, ok := errors.AsType[flow.Mistakes](err); ok {
+				for i := range mistakes {
+					mistakes[i].At = args[0] // in place of a line of this program
+				}
+			}
 			if err != nil {
 				return err
 			}

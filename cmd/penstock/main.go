@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -38,6 +39,7 @@ func execute() int {
 	root := &cobra.Command{
 		Use:           "penstock",
 		Short:         "Run batch data flows",
+		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
@@ -59,6 +61,14 @@ func execute() int {
 		return exitInvalid
 	}
 	return exitStatus(err)
+}
+
+// version is the one that the Go toolchain stamps on the binary.
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		return build.Main.Version
+	}
+	return "(devel)"
 }
 
 func exitStatus(err error) int {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -10,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/penstock-etl/penstock/runtime"
+	"github.com/penstock-etl/penstock/runtime/reportpage"
 	"github.com/penstock-etl/penstock/stage"
 )
 
@@ -45,7 +45,7 @@ func runCommand() *cobra.Command {
 	set.StringVar(&flags.tempDir, "temp-dir", "", "spill rows to this `folder` (default: the system's)")
 	set.Int64Var(&flags.maxRejects, "max-rejects", 0, "fail once more than `N` rows are rejected (default: no limit)")
 	set.BoolVar(&flags.allowAllRejected, "allow-all-rejected", false, "succeed even if a source rejects its every row")
-	set.StringVar(&flags.report, "report", "", "write the run's report to a JSON `file`")
+	set.StringVar(&flags.report, "report", "", "write the run's report to a `file`: a page if it ends in .html, else JSON")
 	set.BoolVarP(&flags.quiet, "quiet", "q", false, "show only warnings and errors")
 	set.BoolVarP(&flags.verbose, "verbose", "v", false, "also show debug messages")
 	return cmd
@@ -85,7 +85,7 @@ func (r *runFlags) run(cmd *cobra.Command, path string) error {
 	options = append(append(options, r.engineOptions(cmd)...), screen.options()...)
 	report, err := runtime.Run(cmd.Context(), f, options...)
 	screen.close()
-	if !r.quiet && report.Stages != nil {
+	if !r.quiet && report.State != runtime.Invalid {
 		fmt.Fprintln(os.Stderr, report)
 	}
 	if report.State == runtime.Canceled {
@@ -98,9 +98,5 @@ func (r *runFlags) writeReport(report *runtime.Report) error {
 	if r.report == "" {
 		return nil
 	}
-	content, err := json.MarshalIndent(report, "", "  ")
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(r.report, append(content, '\n'), 0o666)
+	return reportpage.Save(r.report, report)
 }

@@ -63,6 +63,9 @@ type StageStats struct {
 	Received, Sent, Rejected, Read atomic.Int64
 	// Time is in nanoseconds, summed over the workers.
 	Time atomic.Int64
+
+	sampling sync.Mutex
+	samples  []sample
 }
 
 // LinkStats are a link's figures so far. Time is spent converting to its schema.
@@ -78,10 +81,6 @@ type node struct {
 
 	enough, idle atomic.Bool
 	numbered     int64 // rows that a source has read, kept in turn
-
-	noting        sync.Mutex
-	firstReject   string
-	firstRejectIn int64
 }
 
 // New schedules a bound graph.
@@ -160,8 +159,8 @@ func (e *Engine) runStep(ctx context.Context, step plan.Step) error {
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
-	if read := root.Read.Load(); read > 0 && read == root.Rejected.Load() && !e.AllowAllRejected {
-		return root.blame(fmt.Errorf("every one of its %d rows was rejected; the first: %s", read, root.firstReject))
+	if read := root.Read.Load(); read > 0 && read == root.Rejected.Load() && root.Plan.Rejects == nil && !e.AllowAllRejected {
+		return root.blame(fmt.Errorf("every one of its %d rows was rejected; the first: %s", read, root.Samples()[0].describe("")))
 	}
 	if err := root.close(); err != nil {
 		return err
@@ -192,7 +191,7 @@ func (n *node) blame(err error) error {
 	case n.Spool:
 		return fmt.Errorf("link %s: %w", n.Name, err)
 	}
-	return fmt.Errorf("stage %s: %w", n.Name, err)
+	return &plan.StageError{Stage: n.Name, Err: err}
 }
 
 func (n *node) close() error {

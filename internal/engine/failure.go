@@ -29,8 +29,10 @@ type RowError struct {
 	cause error
 }
 
-func (e *RowError) Error() string {
-	message := fmt.Sprintf("stage %s: %s", e.Stage, batch.Fault{Column: e.Column, Reason: e.Reason})
+func (e *RowError) Error() string { return e.describe("stage " + e.Stage + ": ") }
+
+func (e *RowError) describe(stage string) string {
+	message := stage + batch.Fault{Column: e.Column, Reason: e.Reason}.String()
 	switch {
 	case e.File != "":
 		return fmt.Sprintf("%s:%d: %s", e.File, e.Line, message)
@@ -51,14 +53,18 @@ type rowFailure struct {
 }
 
 func (s *station) newFailure(fault batch.Fault, rows *batch.Batch, of *schema.Schema) *rowFailure {
-	const longest = 300
-	row := describeRow(rows, of, fault.Row)
-	if len(row) > longest {
-		row = strings.ToValidUTF8(row[:longest], "") + "…"
-	}
+	row := shorten(describeRow(rows, of, fault.Row))
 	return &rowFailure{fault.Row, &RowError{
 		Stage: s.node.Name, Column: fault.Column, Reason: fault.Reason, Row: row, cause: fault.Cause,
 	}}
+}
+
+func shorten(row string) string {
+	const longest = 300
+	if len(row) > longest {
+		return strings.ToValidUTF8(row[:longest], "") + "…"
+	}
+	return row
 }
 
 func describeRow(rows *batch.Batch, of *schema.Schema, row int) string {

@@ -103,6 +103,7 @@ func (s *station) sendRejects(limit int, last bool) (*rowFailure, error) {
 	} else if err := s.describeRows(); err != nil {
 		return nil, err
 	}
+	s.sampleRejects()
 	if err := s.countRejects(r.out.Len); err != nil {
 		return nil, err
 	}
@@ -149,8 +150,6 @@ func (s *station) describeRows() error {
 		reasons.AppendText(validText(fault.Reason))
 		records.AppendText(validText(origin.Record(fault.Row)))
 	}
-	first := fmt.Sprintf("%s:%d: %s", files.Bytes(0), batch.Values[int64](lines)[0], r.faults[0])
-	s.node.noteReject(s.Morsel(), first)
 	return nil
 }
 
@@ -164,13 +163,4 @@ func (s *station) countRejects(rows int) error {
 		err = fmt.Errorf("%w; one of them: %s", err, faults[0])
 	}
 	return s.node.blame(err)
-}
-
-// noteReject keeps the earliest reject of a source, for the message if all its rows are rejected.
-func (n *node) noteReject(morsel int64, description string) {
-	n.noting.Lock()
-	defer n.noting.Unlock()
-	if n.firstReject == "" || morsel < n.firstRejectIn {
-		n.firstReject, n.firstRejectIn = description, morsel
-	}
 }

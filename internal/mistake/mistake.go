@@ -6,9 +6,11 @@
 package mistake
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -56,6 +58,22 @@ func (l *List) Absorb(at, prefix string, err error) {
 	default:
 		l.Addf(at, "%s%s", prefix, err)
 	}
+}
+
+// Sort puts the mistakes in reading order: by file, and then by line.
+func (l List) Sort() {
+	split := func(at string) (string, int) {
+		if colon := strings.LastIndex(at, ":"); colon >= 0 {
+			line, _ := strconv.Atoi(at[colon+1:]) // a place without a line comes first
+			return at[:colon], line
+		}
+		return at, 0
+	}
+	slices.SortStableFunc(l, func(a, b Mistake) int {
+		fileA, lineA := split(a.At)
+		fileB, lineB := split(b.At)
+		return cmp.Or(cmp.Compare(fileA, fileB), cmp.Compare(lineA, lineB))
+	})
 }
 
 // Err returns the list as an error, or nil if it is empty.

@@ -26,11 +26,21 @@ func (g *Graph) Bind(envOf func(*Node) stage.Env) error {
 	if b.failure != nil {
 		return b.failure
 	}
+	b.mistakes.Sort()
 	return b.mistakes.Err()
 }
 
 // Check binds without opening anything, and returns the mistakes with the secrets hidden.
 func (g *Graph) Check() error { return g.Secrets.HideIn(g.Bind(nil)) }
+
+// StageError is the failure of one stage, other than on a row.
+type StageError struct {
+	Stage string
+	Err   error
+}
+
+func (e *StageError) Error() string { return "stage " + e.Stage + ": " + e.Err.Error() }
+func (e *StageError) Unwrap() error { return e.Err }
 
 type binder struct {
 	graph    *Graph
@@ -86,7 +96,7 @@ func (b *binder) plan(n *Node) {
 	case err == nil:
 		n.adopt(plan)
 	case p.Env != nil && (len(n.Inputs) == 0 || len(n.Outputs) == 0):
-		b.failure = fmt.Errorf("stage %s: %w", n.Name, err)
+		b.failure = &StageError{Stage: n.Name, Err: err}
 	default:
 		b.mistakes.Absorb(n.At, "stage "+n.Name+": ", err)
 	}

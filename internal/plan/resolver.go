@@ -12,6 +12,9 @@ type Settings struct {
 	Inherited stage.Variables
 	// Datastores replace or add to those that the flow declares.
 	Datastores map[string]stage.Datastore
+	// Replace, if set, may return a type that takes a stage's place and options.
+	// A target is a stage with no outputs.
+	Replace func(name string, isTarget bool) stage.Type
 	// Incomplete lets options refer to parameters that have no value yet, as
 	// when a flow is validated apart from any run.
 	Incomplete bool
