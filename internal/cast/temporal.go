@@ -27,7 +27,7 @@ func (c *Cast) planTemporal() bool {
 	case from == schema.KindTimestamp && to == schema.KindDate:
 		addChecked(c, to, func(v int64) (int32, bool) {
 			days, clock := calendar.Split(v)
-			return days, clock == 0
+			return days, clock == 0 || c.from.Computed // sysdate() stands for its date
 		})
 	case from != to:
 		return false

@@ -135,6 +135,17 @@ func (l *Layout) Parse(s []byte) (micros int64, ok bool) {
 	return m.micros(), true
 }
 
+// ParsePrefix is like Parse, but ignores what follows the layout's last code,
+// unless that is the rest of a year of which YY took two digits.
+func (l *Layout) ParsePrefix(s []byte) (micros int64, ok bool) {
+	m := epoch
+	rest, ok := l.scan(&m, TrimSpace(s))
+	if !ok || !m.exists() || len(rest) > 0 && isDigit(rest[0]) && l.elements[len(l.elements)-1].code == year2 {
+		return 0, false
+	}
+	return m.micros(), true
+}
+
 // scan reads the start of s into m.
 func (l *Layout) scan(m *moment, s []byte) (rest []byte, ok bool) {
 	for i := range l.elements {

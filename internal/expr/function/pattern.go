@@ -1,0 +1,163 @@
+package function
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/penstock-etl/penstock/internal/expr/typed"
+	"github.com/penstock-etl/penstock/internal/expr/wildcard"
+	"github.com/penstock-etl/penstock/internal/mistake"
+)
+
+func patternFunctions() []Function {
+	return []Function{
+		{
+			"match_pattern(s text, pattern text)",
+			"1 if all of `s` has the shape, and else 0. `X` is a capital, `x` a small letter, `9` a digit, `?` any character, " +
+				"`*` any run, `[a-c]` one of a set and `[!a]` one outside it; `\\` escapes.",
+			"match_pattern('Ab-12', 'Xx-9[0-3]')", "1", bindWildcard(wildcard.Shape),
+		},
+		{
+			"match_simple(s text, pattern text)",
+			"Like `match_pattern`, where `$` is a letter, `#` a digit, `.` or `?` any character and `*` any run.",
+			"match_simple('B52', '$##')", "1", bindWildcard(wildcard.Simple),
+		},
+		{
+			"match_regex(s text, pattern text, [flags text])",
+			"1 if all of `s` matches the regular expression, and else 0. `flags` is NULL or any of " +
+				"`CASE_INSENSITIVE`, `MULTILINE`, `DOTALL` and `COMMENTS`, with commas between.",
+			"match_regex('ab123', '[A-Z]+[0-9]{3}', 'CASE_INSENSITIVE')", "1", bindRegex(2, `\A(?:%s)\z`, matchRegex, typed.Spec{Type: integerType}),
+		},
+		{
+			"regex_replace(s text, pattern text, replacement text, [flags text])",
+			"`s` with every match replaced. In the replacement `$1` is the first group, `${name}` a named one and `$$` a dollar sign.",
+			"regex_replace('Doe, Jo', '(\\w+), (\\w+)', '$2 $1')", "Jo Doe", bindRegex(3, "%s", regexReplace, typed.Spec{Type: textType}),
+		},
+		{
+			"regex_extract(s text, pattern text, [flags text])",
+			"The first match or, if the pattern has groups, its first group. NULL if there is none.",
+			"regex_extract('order 1234, late', 'order (\\d+)')", "1234", bindRegex(2, "%s", regexExtract, typed.Spec{Type: nullableTextType}),
+		},
+	}
+}
+
+func bindWildcard(compile func(string) (*wildcard.Pattern, error)) Binder {
+	parse := func(texts []string) (*wildcard.Pattern, error) { return compile(texts[0]) }
+	return withSetting(typed.Spec{Type: integerType, Safe: true}, parse, func(c *typed.Call, setting *typed.Setting[*wildcard.Pattern]) {
+		typed.Each(c, func(row int) int32 {
+			pattern, ok := setting.At(c, row)
+			return oneIf(ok && pattern.Match(c.Text(0, row)))
+		})
+	}, 1)
+}
+
+type regexSetting = typed.Setting[*regexp.Regexp]
+
+// bindRegex binds a kernel whose pattern, its second argument, is put in a frame.
+// It is not marked safe, so that it runs only on the rows that reach it.
+func bindRegex(flags int, frame string, kernel func(*typed.Call, *regexSetting), spec typed.Spec) Binder {
+	parse := func(texts []string) (*regexp.Regexp, error) { return compileRegex(texts[0], texts[1], frame) }
+	return func(args []*typed.Node) (*typed.Node, error) {
+		return withSetting(spec, parse, kernel, 1, flags)(orEmpty(args, 2))
+	}
+}
+
+var regexFlags = map[string]string{"CASE_INSENSITIVE": "(?i)", "MULTILINE": "(?m)", "DOTALL": "(?s)", "UWORD": ""}
+
+func compileRegex(pattern, flags, frame string) (*regexp.Regexp, error) {
+	modes := ""
+	for flag := range strings.FieldsFuncSeq(strings.ToUpper(flags), func(r rune) bool { return r == ',' || r == ' ' }) {
+		mode, known := regexFlags[flag]
+		if modes += mode; flag == "COMMENTS" {
+			pattern = withoutComments(pattern)
+		} else if !known {
+			return nil, errors.New(mistake.Unknown("flag", flag, []string{"CASE_INSENSITIVE", "MULTILINE", "DOTALL", "COMMENTS"}))
+		}
+	}
+	if _, err := regexp.Compile(pattern); err != nil {
+		return nil, fmt.Errorf("%w (the syntax is RE2's, with no look-around or back-references)", err)
+	}
+	return regexp.Compile(modes + fmt.Sprintf(frame, pattern))
+}
+
+// withoutComments drops white space, and text from # to the line's end, unless escaped or in a class.
+func withoutComments(pattern string) string {
+	var escaped, inClass, inComment bool
+	return strings.Map(func(r rune) rune {
+		switch {
+		case inComment:
+			inComment = r != '\n'
+			return -1
+		case escaped || r == '\\':
+			escaped = !escaped
+		case inClass || r == '[':
+			inClass = r != ']'
+		case r == '#' || unicode.IsSpace(r):
+			inComment = r == '#'
+			return -1
+		}
+		return r
+	}, pattern)
+}
+
+func matchRegex(c *typed.Call, setting *regexSetting) {
+	typed.Each(c, func(row int) int32 {
+		pattern, ok := setting.At(c, row)
+		return oneIf(ok && pattern.Match(c.Text(0, row)))
+	})
+}
+
+func regexReplace(c *typed.Call, setting *regexSetting) {
+	var template []byte
+	c.EachText(func(out []byte, row int) []byte {
+		pattern, ok := setting.At(c, row)
+		if !ok {
+			return out
+		}
+		template = braceGroups(template[:0], c.Text(2, row))
+		return append(out, pattern.ReplaceAll(c.Text(0, row), template)...)
+	})
+}
+
+// braceGroups spells $1 as ${1}, because package regexp would read $1st as a
+// group of that name, and escapes a $ that starts no group.
+func braceGroups(out, replacement []byte) []byte {
+	for i := 0; i < len(replacement); i++ {
+		if out = append(out, replacement[i]); replacement[i] != '$' {
+			continue
+		}
+		rest, digits := replacement[i+1:], 0
+		for digits < len(rest) && isDigit(rest[digits]) {
+			digits++
+		}
+		switch {
+		case digits > 0:
+			out, i = append(append(append(out, '{'), rest[:digits]...), '}'), i+digits
+		case len(rest) > 0 && rest[0] == '$':
+			out, i = append(out, '$'), i+1
+		case len(rest) == 0 || rest[0] != '{':
+			out = append(out, '$')
+		}
+	}
+	return out
+}
+
+func isDigit(b byte) bool { return b-'0' <= 9 }
+
+func regexExtract(c *typed.Call, setting *regexSetting) {
+	c.EachText(func(out []byte, row int) []byte {
+		pattern, ok := setting.At(c, row)
+		if !ok {
+			return out
+		}
+		s, group := c.Text(0, row), 2*min(pattern.NumSubexp(), 1)
+		if bounds := pattern.FindSubmatchIndex(s); bounds != nil && bounds[group] >= 0 {
+			return append(out, s[bounds[group]:bounds[group+1]]...)
+		}
+		c.Out.SetNull(row)
+		return out
+	})
+}

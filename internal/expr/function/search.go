@@ -1,0 +1,195 @@
+package function
+
+import (
+	"bytes"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/penstock-etl/penstock/internal/expr/operator"
+	"github.com/penstock-etl/penstock/internal/expr/typed"
+)
+
+func searchFunctions() []Function {
+	return []Function{
+		{
+			"index(s text, find text, [start integer])",
+			"The position of `find` in `s`, at or after `start`. NULL, not 0, if it is not there.",
+			"index('banana', 'an', 3)", "4", WithDefaults(Total(nullableIntegerType, index), 2, 1),
+		},
+		{"contains(s text, find text)", "Whether `find` is in `s`.", "contains('banana', 'nan')", "1", bindTest(bytes.Contains)},
+		{"starts_with(s text, find text)", "Whether `s` starts with `find`.", "starts_with('banana', 'ba')", "1", bindTest(bytes.HasPrefix)},
+		{
+			"ends_with(s text, find text)", "Whether `s` ends with `find`, with or without its trailing blanks.",
+			"ends_with('banana ', 'na')", "1", bindTest(func(s, find []byte) bool {
+				return bytes.HasSuffix(s, find) || bytes.HasSuffix(operator.TrimBlanks(s), find)
+			}),
+		},
+		{
+			"word(s text, n integer)",
+			"The `n`th word between white space, counted from the end if negative. NULL if there is none.",
+			"word('to be  or', 3)", "or", Total(nullableTextType, word),
+		},
+		{
+			"word_ext(s text, n integer, separators text)", "Like `word`, between any run of the `separators`.",
+			"word_ext('www.cs.wisc.edu', -2, '.')", "wisc", Total(nullableTextType, word),
+		},
+		{
+			"split_part(s text, delimiter text, n integer)",
+			"The `n`th field between delimiters, counted from the end if negative. Fields may be empty. NULL if there is none.",
+			"split_part('a,,c', ',', 3)", "c", Total(nullableTextType, splitPart),
+		},
+		{
+			"replace_substr(s text, find text, replacement text)",
+			"`s` with every `find` replaced. A NULL `find` changes nothing, and a NULL `replacement` deletes.",
+			"replace_substr('a-b-c', '-', '+')", "a+b+c", bindReplace,
+		},
+		{
+			"replace_substr_ext(s text, find text, replacement text, [first integer], [count integer])",
+			"Like `replace_substr` for `count` occurrences from number `first` on. A `count` of 0 or NULL means all.",
+			"replace_substr_ext('a-b-c-d', '-', '+', 2, 1)", "a-b+c-d", bindReplace,
+		},
+		{
+			"translate(s text, from text, to text)",
+			"`s` with each character of `from` changed to the one at its place in `to`, or deleted if there is none.",
+			"translate('(555) 12', ' ()', '-')", "555-12", Total(textType, translate),
+		},
+	}
+}
+
+func bindTest(test func(s, find []byte) bool) Binder {
+	return func(args []*typed.Node) (*typed.Node, error) {
+		return operator.Condition(func(c *typed.Call) {
+			typed.Each(c, func(row int) bool { return test(c.Text(0, row), c.Text(1, row)) })
+		}, true, args...), nil
+	}
+}
+
+func index(c *typed.Call) {
+	measure, starts := charactersOf(c.Args[0].Data), typed.Arg[int64](c, 2)
+	typed.Each(c, func(row int) int32 {
+		s := c.Text(0, row)
+		from := measure.size(s, max(starts[row], 1)-1)
+		at := bytes.Index(s[from:], c.Text(1, row))
+		if at < 0 || from == len(s) {
+			c.Out.SetNull(row)
+			return 0
+		}
+		return int32(measure.count(s[:from+at]) + 1)
+	})
+}
+
+func word(c *typed.Call) {
+	numbers := typed.Arg[int64](c, 1)
+	c.EachText(func(out []byte, row int) []byte {
+		separates := unicode.IsSpace
+		if len(c.Args) > 2 {
+			set := c.Text(2, row)
+			separates = func(r rune) bool { return hasRune(set, r) }
+		}
+		s, n := c.Text(0, row), numbers[row]
+		if n < 0 {
+			_, count := nthWord(s, 0, separates)
+			n += count + 1
+		}
+		found, _ := nthWord(s, n, separates)
+		if found == nil {
+			c.Out.SetNull(row)
+		}
+		return append(out, found...)
+	})
+}
+
+// nthWord returns a word or, if there is no such word, nil and the number of words.
+func nthWord(s []byte, n int64, separates func(rune) bool) (word []byte, count int64) {
+	start := -1
+	for at := 0; at < len(s); {
+		r, size := utf8.DecodeRune(s[at:])
+		switch between := separates(r); {
+		case !between && start < 0:
+			start, count = at, count+1
+		case between && start >= 0 && count == n:
+			return s[start:at], count
+		case between:
+			start = -1
+		}
+		at += size
+	}
+	if start >= 0 && count == n {
+		return s[start:], count
+	}
+	return nil, count
+}
+
+func splitPart(c *typed.Call) {
+	numbers := typed.Arg[int64](c, 2)
+	c.EachText(func(out []byte, row int) []byte {
+		s, delimiter, n := c.Text(0, row), c.Text(1, row), numbers[row]
+		if len(delimiter) == 0 {
+			delimiter = noText
+		}
+		if n < 0 {
+			n += int64(bytes.Count(s, delimiter)) + 2
+		}
+		for more := true; more && n > 0; n-- {
+			var field []byte
+			if field, s, more = bytes.Cut(s, delimiter); n == 1 {
+				return append(out, field...)
+			}
+		}
+		c.Out.SetNull(row)
+		return out
+	})
+}
+
+// noText is in no valid UTF-8.
+var noText = []byte{0xff}
+
+func bindReplace(args []*typed.Node) (*typed.Node, error) {
+	t := textType
+	t.Nullable = args[0].Type.Nullable
+	return WithDefaults(Of(typed.Spec{Type: t, SeesNulls: true, Safe: true, Kernel: replace}), 3, 1, 0)(args)
+}
+
+func replace(c *typed.Call) {
+	c.Out.CopyNulls(c.Args[0])
+	firsts, counts := typed.Arg[int64](c, 3), typed.Arg[int64](c, 4)
+	c.EachText(func(out []byte, row int) []byte {
+		s, find, replacement := c.Text(0, row), c.TextOrEmpty(1, row), c.TextOrEmpty(2, row)
+		first, count := firsts[row], counts[row]
+		if c.Args[3].IsNull(row) {
+			first = 1
+		}
+		if c.Args[4].IsNull(row) || count <= 0 {
+			count = int64(len(s))
+		}
+		for n := int64(1); count > 0 && len(find) > 0; n++ {
+			at := bytes.Index(s, find)
+			if at < 0 {
+				break
+			}
+			if n < first {
+				out = append(out, s[:at+len(find)]...)
+			} else {
+				out, count = append(append(out, s[:at]...), replacement...), count-1
+			}
+			s = s[at+len(find):]
+		}
+		return append(out, s...)
+	})
+}
+
+func translate(c *typed.Call) {
+	c.EachText(func(out []byte, row int) []byte {
+		from, to := c.Text(1, row), c.Text(2, row)
+		for s := c.Text(0, row); len(s) > 0; {
+			r, size := utf8.DecodeRune(s)
+			if at := runeIndex(from, r); at < 0 {
+				out = utf8.AppendRune(out, r)
+			} else {
+				out = append(out, to[sizeOfCharacters(to, at):sizeOfCharacters(to, at+1)]...)
+			}
+			s = s[size:]
+		}
+		return out
+	})
+}
