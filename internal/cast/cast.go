@@ -126,6 +126,17 @@ func addChecked[A, B batch.Fixed](c *Cast, kind schema.Kind, one func(A) (B, boo
 	})
 }
 
+// skipLastStepIf spares the copy that the last step makes, for a column that it would not change.
+func (c *Cast) skipLastStepIf(unchanged func(in *batch.Column) bool) {
+	last := c.steps[len(c.steps)-1]
+	c.steps[len(c.steps)-1] = func(in *batch.Column) *batch.Column {
+		if unchanged(in) {
+			return in
+		}
+		return last(in)
+	}
+}
+
 func each[A, B any](in []A, out []B, one func(A) B) {
 	for row, v := range in {
 		out[row] = one(v)

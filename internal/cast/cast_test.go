@@ -168,10 +168,11 @@ func compareWithParse(t *testing.T, to *schema.Field, value, got string) {
 
 func TestFloatsConvertByTheirShortestDigits(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	roundings := []schema.Rounding{"", schema.HalfAwayFromZero, schema.HalfEven, schema.Floor}
-	for range 5000 {
-		value := strconv.FormatFloat(float64(r.Int64()>>r.IntN(63)-1000)/math.Pow10(r.IntN(20)), 'f', -1, 64)
-		to := field(t, fmt.Sprintf("DECIMAL(%d,%d)", 25+r.IntN(20), r.IntN(25)), schema.Round(roundings[r.IntN(4)]))
+	roundings := []schema.Rounding{"", schema.HalfAwayFromZero, schema.HalfEven, schema.Floor, schema.Ceiling}
+	for range 20000 {
+		number := float64(r.Int64()>>r.IntN(63)-1000) / math.Pow10(r.IntN(20))
+		value := strconv.FormatFloat(math.Nextafter(number, number*float64(r.IntN(3))), 'f', -1, 64)
+		to := field(t, fmt.Sprintf("DECIMAL(%d,%d)", 25+r.IntN(20), r.IntN(25)>>r.IntN(3)), schema.Round(roundings[r.IntN(5)]))
 		got, _ := convert(t, field(t, "DOUBLE"), to, value)
 		compareWithParse(t, to, value, got)
 	}

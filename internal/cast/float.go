@@ -42,34 +42,59 @@ func isInf[T float32 | float64](v T) bool { return math.IsInf(float64(v), 0) }
 // planFromFloat reads a float as the shortest decimal that identifies it, so
 // that 0.1 fits DECIMAL(2,1). An integer field takes a whole float as it is.
 func (c *Cast) planFromFloat(from, to schema.Kind) {
-	bits, within := 8*from.Width(), c.digitsFit()
 	if from == schema.KindFloat32 {
 		addKernel(c, schema.KindFloat64, convert[float32, float64])
 	}
-	addChecked(c, schema.KindDecimal256, func(v float64) (batch.Int256, bool) {
-		switch size := math.Abs(v); {
-		case math.IsNaN(v) || isInf(v):
-			return batch.Int256{}, false
-		case !to.IsDecimal() && v == math.Trunc(v) && size < 1<<64:
-			return within(signed(uint64(size), v), 0)
-		case bits == 64 && c.to.Scale <= 22:
-			// No two decimals of 15 digits share a float, so one that gives v back is its shortest.
-			unit := math.Pow10(c.to.Scale)
-			if digits := math.Round(size * unit); digits < 1e15 && digits/unit == size {
-				return within(signed(uint64(digits), v), c.to.Scale)
-			}
-		}
-		digits, scale := shortest(math.Abs(v), bits)
-		return within(signed(digits, v), scale)
+	reader := floatReader{bits: 8 * from.Width(), scale: c.to.Scale, unit: math.Pow10(c.to.Scale), toInteger: !to.IsDecimal()}
+	if to == schema.KindDecimal256 {
+		within := c.digitsFit()
+		addChecked(c, to, func(v float64) (batch.Int256, bool) {
+			digits, scale, finite := reader.read(v)
+			result, fits := within(decimal.Widen(digits), scale)
+			return result, finite && fits
+		})
+		return
+	}
+	within := c.digitsFit128()
+	addChecked(c, schema.KindDecimal128, func(v float64) (batch.Int128, bool) {
+		digits, scale, finite := reader.read(v)
+		result, fits := within(digits, scale)
+		return result, finite && fits
 	})
-	c.narrow(schema.KindDecimal256, to)
+	c.narrow(schema.KindDecimal128, to)
 }
 
-func signed(digits uint64, like float64) batch.Int256 {
-	if like < 0 {
-		return decimal.Neg256(batch.Int256{digits})
+// floatReader gives the digits of floats that are bound for one scale.
+type floatReader struct {
+	bits, scale int
+	unit        float64 // ten to the scale
+	toInteger   bool
+}
+
+// read returns a decimal that rounds to the scale just as the float's shortest does.
+func (r *floatReader) read(v float64) (digits batch.Int128, scale int, finite bool) {
+	size := math.Abs(v)
+	scaled := size * r.unit
+	whole := math.Floor(scaled)
+	nearest, fraction := math.Floor(scaled+0.5), scaled-whole
+	switch quick := r.bits == 64 && r.scale <= 22 && scaled < 1e13; {
+	case !(size <= math.MaxFloat64):
+		return digits, 0, false
+	case r.toInteger && fraction == 0 && size < 1<<64:
+		digits.Lo = uint64(size)
+	case quick && nearest/r.unit == size:
+		// No two decimals of 15 digits share a float, so one that gives v back is its shortest.
+		digits.Lo, scale = uint64(int64(nearest)), r.scale
+	case quick && math.Abs(math.Abs(fraction-0.5)-0.25) < 0.24:
+		// The fraction is further from 0, a half and 1 than its error, so .2 or .7 rounds as it does.
+		digits.Lo, scale = uint64(int64(whole))*10+2+5*uint64(int64(2*fraction)), r.scale+1
+	default:
+		digits.Lo, scale = shortest(size, r.bits)
 	}
-	return batch.Int256{digits}
+	if v < 0 {
+		digits = decimal.Neg(digits)
+	}
+	return digits, scale, true
 }
 
 // shortest returns the fewest digits that identify a float, and their scale.

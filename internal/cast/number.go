@@ -2,6 +2,7 @@ package cast
 
 import (
 	"math"
+	"slices"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/decimal"
@@ -85,38 +86,75 @@ func (c *Cast) accepts(outcome decimal.Outcome) bool {
 
 func (c *Cast) fit(working schema.Kind) {
 	least, greatest := Bounds(c.to)
+	low, high := int64Bounds(least, greatest)
 	switch working {
 	case schema.KindInt64:
-		low, high := int64(least[0]), int64(greatest[0])
 		addChecked(c, working, func(v int64) (int64, bool) { return v, low <= v && v <= high })
+		c.skipLastStepIf(func(in *batch.Column) bool {
+			return !slices.ContainsFunc(batch.Values[int64](in), func(v int64) bool { return v < low || v > high })
+		})
 	case schema.KindDecimal128:
-		low, _ := decimal.Narrow(least)
-		high, _ := decimal.Narrow(greatest)
-		addKernel(c, working, func(in, out []batch.Int128) { c.fit128(in, out, low, high) })
+		c.fit128(low, high)
 	default:
 		within := c.digitsFit()
 		addChecked(c, working, func(v batch.Int256) (batch.Int256, bool) { return within(v, c.from.Scale) })
 	}
 }
 
-func (c *Cast) fit128(in, out []batch.Int128, least, greatest batch.Int128) {
-	from, to := c.from.Scale, c.to.Scale
-	var factor int64
-	if from <= to && to-from <= decimal.MaxDigits64 {
-		factor = decimal.Pow10Int64(to - from)
+// int64Bounds returns the part of a range that 64 bits hold.
+func int64Bounds(least, greatest batch.Int256) (low, high int64) {
+	if !decimal.Fits256(greatest, decimal.MaxDigits64) {
+		greatest = batch.Int256{math.MaxInt64}
 	}
-	for row, v := range in {
-		outcome := decimal.Exact
-		if small, ok := decimal.Int64(v); ok && factor != 0 {
-			v = decimal.MulInt64(small, factor)
-		} else {
-			v, outcome = decimal.Rescale(v, from, to, c.rounding)
+	if !decimal.Fits256(least, decimal.MaxDigits64) {
+		least = batch.Int256{1 << 63}
+	}
+	return int64(least[0]), int64(greatest[0])
+}
+
+// digitsFit128 is like digitsFit for a target of at most 38 digits.
+func (c *Cast) digitsFit128() func(v batch.Int128, scale int) (batch.Int128, bool) {
+	least, greatest := Bounds(c.to)
+	low, _ := decimal.Narrow(least)
+	high, _ := decimal.Narrow(greatest)
+	return func(v batch.Int128, scale int) (batch.Int128, bool) {
+		v, outcome := decimal.Rescale(v, scale, c.to.Scale, c.rounding)
+		return v, c.accepts(outcome) && !decimal.Less(v, low) && !decimal.Less(high, v)
+	}
+}
+
+// fit128 works in 64 bits on the values that then lie from low to high, as most do.
+func (c *Cast) fit128(low, high int64) {
+	within, by := c.digitsFit128(), c.to.Scale-c.from.Scale
+	var unit int64
+	if distance := max(by, -by); distance <= decimal.MaxDigits64 {
+		unit = decimal.Pow10Int64(distance)
+	}
+	addKernel(c, schema.KindDecimal128, func(in, out []batch.Int128) {
+		for row, v := range in {
+			small, ok := decimal.Int64(v)
+			if ok = ok && unit != 0; ok && by >= 0 {
+				small, ok = decimal.Int64(decimal.MulInt64(small, unit))
+			} else if ok {
+				var outcome decimal.Outcome
+				small, outcome = decimal.DivInt64(small, unit, c.rounding)
+				ok = c.accepts(outcome)
+			}
+			if ok && low <= small && small <= high {
+				out[row] = decimal.FromInt64(small)
+			} else if out[row], ok = within(v, c.from.Scale); !ok {
+				out[row] = batch.Int128{}
+				c.misfit(row)
+			}
 		}
-		if !c.accepts(outcome) || decimal.Less(v, least) || decimal.Less(greatest, v) {
-			v = batch.Int128{}
-			c.misfit(row)
-		}
-		out[row] = v
+	})
+	if by == 0 {
+		c.skipLastStepIf(func(in *batch.Column) bool {
+			return !slices.ContainsFunc(batch.Values[batch.Int128](in), func(v batch.Int128) bool {
+				small, ok := decimal.Int64(v)
+				return !ok || small < low || small > high
+			})
+		})
 	}
 }
 

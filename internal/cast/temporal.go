@@ -46,8 +46,8 @@ func (c *Cast) fitFraction(kind schema.Kind) {
 	}
 	addChecked(c, kind, func(v int64) (int64, bool) {
 		days, clock := calendar.Split(v)
-		ticks, outcome := decimal.Div(decimal.FromInt64(clock), decimal.FromInt64(tick), c.rounding)
-		v = calendar.Join(days, int64(ticks.Lo)*tick)
+		ticks, outcome := decimal.DivInt64(clock, tick, c.rounding)
+		v = calendar.Join(days, ticks*tick)
 		return v, c.accepts(outcome) && v <= last
 	})
 }

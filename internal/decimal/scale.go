@@ -1,6 +1,10 @@
 package decimal
 
-import "github.com/penstock-etl/penstock/schema"
+import (
+	"cmp"
+
+	"github.com/penstock-etl/penstock/schema"
+)
 
 // The most digits that each integer always holds.
 const (
@@ -72,8 +76,25 @@ func roundsAway(how schema.Rounding, minus, odd bool, half int) bool {
 	}
 }
 
+// DivInt64 is like [Div] for a divisor above zero.
+func DivInt64(a, b int64, how schema.Rounding) (int64, Outcome) {
+	quotient, remainder := a/b, max(a%b, -(a%b))
+	switch {
+	case remainder == 0:
+		return quotient, Exact
+	case roundsAway(how, a < 0, quotient&1 != 0, cmp.Compare(remainder, b-remainder)):
+		quotient += a>>63 | 1
+	}
+	return quotient, Rounded
+}
+
 // Div returns a/b. With no rounding it cuts toward zero. The divisor must not be zero.
 func Div(a, b Int128, how schema.Rounding) (Int128, Outcome) {
+	x, xFits := Int64(a)
+	if y, yFits := Int64(b); xFits && yFits && y > 0 {
+		quotient, outcome := DivInt64(x, y, how)
+		return FromInt64(quotient), outcome
+	}
 	quotient, remainder := QuoRem(a, b)
 	if a.Hi&b.Hi&quotient.Hi < 0 { // the least integer, divided by -1
 		return Int128{}, Overflow

@@ -195,12 +195,14 @@ func (s *spec) randomDigits() filler {
 	case 8:
 		return randomWords[uint64](s, least[0], count[0], scope.tick)
 	}
+	if s.kind == schema.KindDecimal128 && decimal.Fits256(greatest, decimal.MaxDigits64) {
+		return byRow(s.kind, func(row int64) batch.Int128 {
+			return decimal.FromInt64(int64(least[0] + s.random.below(row, count[0])))
+		})
+	}
 	pick := func(row int64) digits {
-		offset := digits{s.random.below(row, count[0])}
-		if ticks != (digits{ticks[0]}) {
-			own := stream(s.random.at(row))
-			_, offset = decimal.QuoRem256(digits{own.at(0), own.at(1), own.at(2), own.at(3) >> 1}, count)
-		}
+		own := stream(s.random.at(row))
+		_, offset := decimal.QuoRem256(digits{own.at(0), own.at(1), own.at(2), own.at(3) >> 1}, count)
 		v, _ := decimal.Add256(least, offset)
 		return v
 	}

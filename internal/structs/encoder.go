@@ -227,8 +227,8 @@ func (w *columnWriter) addTime(place unsafe.Pointer) string {
 		seconds = (seconds%secondsPerDay + secondsPerDay) % secondsPerDay
 	}
 	tick := cast.Tick(w.field)
-	ticks, outcome := decimal.Div(decimal.FromInt64(int64(t.Nanosecond())), decimal.FromInt64(1000*tick), w.field.Rounding)
-	micros := seconds*1e6 + int64(ticks.Lo)*tick
+	ticks, outcome := decimal.DivInt64(int64(t.Nanosecond()), 1000*tick, w.field.Rounding)
+	micros := seconds*1e6 + ticks*tick
 	switch days, clock := calendar.Split(micros); {
 	case seconds < batch.MinTimestamp/1_000_000 || seconds > batch.MaxTimestamp/1_000_000 || micros > batch.MaxTimestamp,
 		w.kind == schema.KindTime && days != 0:
