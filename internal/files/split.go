@@ -13,7 +13,8 @@ import (
 
 // Split makes a target a folder of files, which commits as a whole.
 type Split struct {
-	Rows int `option:"rows" help:"The most rows in one file."`
+	Rows int    `option:"rows" help:"The most rows in one file."`
+	By   string `option:"by" help:"A column whose values each get a folder, named COLUMN=value."`
 }
 
 // maxParts keeps the numbers in file names to one width, and so in order.
@@ -28,9 +29,23 @@ func (t Target) planSplit(p *stage.Planning, format Format) (*stage.Plan, error)
 	case t.Split.Rows < 0:
 		return nil, fmt.Errorf("got split rows %d, want 1 or more", t.Split.Rows)
 	}
+	column := -1
+	if t.Split.By != "" {
+		var err error
+		if column, err = p.Inputs[0].Schema.Find(t.Split.By); err != nil {
+			return nil, fmt.Errorf("split by: %w", err)
+		}
+	}
 	start := func() (stage.Operator, error) {
 		dir, err := createFolder(p.Env, t.Path)
-		return &parts{target: t, dir: dir, format: format, workers: p.Env.Workers()}, err
+		if err != nil {
+			return nil, err
+		}
+		root := parts{target: t, dir: dir, format: format, workers: p.Env.Workers()}
+		if column < 0 {
+			return &root, nil
+		}
+		return newPartitioner(p, root, column), nil
 	}
 	return &stage.Plan{Needs: []stage.Need{{AllRows: true, Ordered: true}}, Start: start}, nil
 }

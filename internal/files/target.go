@@ -24,6 +24,20 @@ type Writer interface {
 	Finish() error
 }
 
+// IsSource tells by its links whether a file stage reads or writes.
+func IsSource(p *stage.Planning, split Split) (bool, error) {
+	reads := len(p.Outputs) > 0
+	switch {
+	case reads && len(p.Inputs) > 0:
+		return false, errors.New("it has both an input and an output link; want one stage to write and another to read")
+	case !reads && len(p.Inputs) == 0:
+		return false, errors.New("it has no link; want an output link to read, or an input link to write")
+	case reads && split != Split{}:
+		return false, errors.New("split is for a target; a source reads a folder by its path")
+	}
+	return reads, nil
+}
+
 // Target is where a file stage writes.
 type Target struct {
 	// Path is a file, a URL or [Standard]; with Split, it is a folder.

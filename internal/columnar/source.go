@@ -1,0 +1,182 @@
+// Package columnar is the source side of the formats that store typed columns.
+//
+// A format says which columns a file has, and gives their values as Arrow
+// arrays. This package finds the files, settles one schema for them, matches
+// each file's columns to it by name, and checks and converts every value.
+package columnar
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/penstock-etl/penstock/internal/cast"
+	"github.com/penstock-etl/penstock/internal/files"
+	"github.com/penstock-etl/penstock/schema"
+	"github.com/penstock-etl/penstock/stage"
+)
+
+// Column is a column of one file.
+type Column struct {
+	*schema.Field
+	// Refusal, if not nil, says why it cannot be read; the field then has only its name.
+	Refusal error
+}
+
+// Source is the files that a stage reads.
+type Source struct {
+	Path      string
+	AllowNone bool
+	// Describe returns a file's columns.
+	Describe func(files.File) ([]Column, error)
+	// Start returns the [stage.Producer] of the rows.
+	Start func(*Scan) stage.Operator
+}
+
+// Scan is what a run reads: every row of the files, as the schema.
+type Scan struct {
+	Env    stage.Env
+	Files  []files.File
+	Schema *schema.Schema
+}
+
+// Plan returns the plan of the stage. Without a declared schema it describes
+// every file; with one, only the first.
+func (s Source) Plan(p *stage.Planning) (*stage.Plan, error) {
+	scan := &Scan{Env: p.Env, Schema: p.Outputs[0].Schema}
+	if p.Env != nil {
+		if err := s.settle(scan); err != nil {
+			return nil, err
+		}
+	}
+	start := func() (stage.Operator, error) { return s.Start(scan), nil }
+	return &stage.Plan{Outputs: []*schema.Schema{scan.Schema}, Start: start}, nil
+}
+
+func (s Source) settle(scan *Scan) (err error) {
+	if scan.Files, err = files.Expand(scan.Env, s.Path, s.AllowNone); err != nil {
+		return err
+	}
+	declared := scan.Schema != nil
+	for i := range scan.Files {
+		if i > 0 && declared {
+			break
+		}
+		f := &scan.Files[i]
+		if *f, err = f.Rereadable(); err != nil {
+			return err
+		}
+		columns, err := s.Describe(*f)
+		if err != nil {
+			return err
+		}
+		if declared {
+			_, err = scan.Bind(columns)
+		} else {
+			err = scan.merge(columns)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", f.Name, err)
+		}
+	}
+	if scan.Schema == nil {
+		return fmt.Errorf("no file matches %s, so the link needs a schema", s.Path)
+	}
+	return nil
+}
+
+const declareHint = "declare the link's schema to say what to read"
+
+// merge widens the schema to hold one more file, where that changes no value.
+func (s *Scan) merge(columns []Column) error {
+	own := schema.New()
+	for _, c := range columns {
+		if c.Refusal != nil {
+			return fmt.Errorf("column %s: %w; declare the link's schema without it to read the rest", c.Name, c.Refusal)
+		}
+		own.Fields = append(own.Fields, c.Clone())
+	}
+	if len(columns) == 0 {
+		return errors.New("it has no columns")
+	}
+	if err := own.Validate(); err != nil {
+		return err
+	}
+	if s.Schema == nil {
+		s.Schema = own
+		return nil
+	}
+	for _, f := range s.Schema.Fields {
+		if own.Index(f.Name) < 0 {
+			return fmt.Errorf("it lacks the column %s of %s; %s", f.Name, s.Files[0].Name, declareHint)
+		}
+	}
+	for _, f := range own.Fields {
+		i := s.Schema.Index(f.Name)
+		if i < 0 || own.Field(s.Schema.Fields[i].Name) != f {
+			return fmt.Errorf("it has a column %s that %s lacks; %s", f.Name, s.Files[0].Name, declareHint)
+		}
+		earlier := s.Schema.Fields[i]
+		wider := *earlier
+		switch {
+		case holds(earlier, f):
+		case holds(f, earlier):
+			wider = *f
+		default:
+			return fmt.Errorf("column %s: got %s, but earlier files have %s; %s", f.Name, f.TypeName(), earlier.TypeName(), declareHint)
+		}
+		wider.Name, wider.Nullable = earlier.Name, earlier.Nullable || f.Nullable
+		*earlier = wider
+	}
+	return nil
+}
+
+// holds reports whether every value of one field is a value of another, as it is.
+func holds(wide, narrow *schema.Field) bool {
+	switch w, n := wide.Kind(), narrow.Kind(); {
+	case wide.TypeName() == narrow.TypeName(), narrow.Type == schema.Unknown && w != schema.KindText: // a column of only NULLs
+		return true
+	case w.IsInteger() && n.IsInteger():
+		return w.Width() > n.Width() && (n.IsUnsigned() || !w.IsUnsigned())
+	case w.IsDecimal() && n.IsDecimal():
+		return wide.Scale >= narrow.Scale && wide.Size()-wide.Scale >= narrow.Size()-narrow.Scale
+	case w.IsVariable() && w == n:
+		return !wide.Padded() && (wide.Size() == 0 || narrow.Size() > 0 && wide.Size() >= narrow.Size())
+	default:
+		return w == schema.KindFloat64 && n.IsFloat()
+	}
+}
+
+// Bind returns for each field of the schema its column in a file, or -1 for one
+// that the file lacks and that has a default.
+func (s *Scan) Bind(columns []Column) ([]int, error) {
+	own := schema.New()
+	for _, c := range columns {
+		own.Fields = append(own.Fields, c.Field)
+	}
+	names := own.Names()
+	bound := make([]int, len(s.Schema.Fields))
+	for i, f := range s.Schema.Fields {
+		name := f.Name
+		if f.Source != "" {
+			name = f.Source
+		}
+		at, err := own.Find(name)
+		switch bound[i] = at; {
+		case err != nil && f.Default != nil:
+			continue
+		case err != nil:
+			return nil, err
+		case slices.Contains(names[at+1:], names[at]):
+			err = errors.New("the file has two columns of that name")
+		case columns[at].Refusal != nil:
+			err = columns[at].Refusal
+		default:
+			_, err = cast.New(columns[at].Field, f)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("column %s: %w", name, err)
+		}
+	}
+	return bound, nil
+}

@@ -1,0 +1,290 @@
+package parquet
+
+import (
+	"errors"
+	"hash/crc32"
+	"sync"
+	"sync/atomic"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/penstock-etl/penstock/batch"
+)
+
+const (
+	maxPageValues = 1 << 28
+	// readBytes is the least that is read of a chunk at once.
+	readBytes = 1 << 20
+)
+
+// page is a decoded data page.
+type page struct {
+	len int
+	// values is own, or the chunk's dictionary.
+	values *batch.Column
+	own    batch.Column
+	// picks gives each row's place in values, or -1 for NULL. If it is empty, the rows are the values.
+	picks []int32
+	// The levels are kept for a nested column, in which "row" means one entry of them.
+	definitions, repetitions []int32
+
+	unread atomic.Int64
+}
+
+var pages = sync.Pool{New: func() any { return new(page) }}
+
+// consume notes that rows have been used, and frees the page after its last.
+func (p *page) consume(rows int) {
+	if p.unread.Add(-int64(rows)) == 0 {
+		pages.Put(p)
+	}
+}
+
+// appendTo adds rows from to to-1 to a column in physical form.
+func (p *page) appendTo(out *batch.Column, from, to int) {
+	if len(p.picks) == 0 {
+		out.AppendRange(p.values, from, to)
+	} else {
+		out.AppendRows(p.values, p.picks[from:to])
+	}
+}
+
+// scratch is the buffers that decoding one page needs.
+type scratch struct {
+	unpacked []byte
+	indexes  []int32
+}
+
+var (
+	scratches   = sync.Pool{New: func() any { return new(scratch) }}
+	readBuffers = sync.Pool{New: func() any { return new([]byte) }}
+)
+
+// chunkReader reads the pages of one leaf in one row group.
+type chunkReader struct {
+	file   *file
+	leaf   *node
+	nested bool
+	codec  format.CompressionCodec
+
+	offset, end int64 // of the bytes that are not yet in the buffer
+	buffer      *[]byte
+	buffered    []byte
+	valuesLeft  int64
+	dictionary  *batch.Column
+}
+
+func newChunkReader(f *file, group *format.RowGroup, leaf *node, nested bool) (*chunkReader, error) {
+	chunk := &group.Columns[leaf.leaf]
+	meta := &chunk.MetaData
+	start := meta.DataPageOffset
+	if meta.DictionaryPageOffset > 0 && (meta.DictionaryPageOffset < start || start == 0) {
+		start = meta.DictionaryPageOffset
+	}
+	switch {
+	case chunk.CryptoMetadata.Value != nil:
+		return nil, errEncrypted
+	case chunk.FilePath != "":
+		return nil, errors.New("its values are in another file, so this one is only a summary")
+	case start < int64(len(magic)) || meta.TotalCompressedSize < 0 || meta.TotalCompressedSize > f.Size()-start:
+		return nil, damaged("a chunk lies outside the file")
+	case meta.Type != leaf.Type.V:
+		return nil, damaged("a chunk holds %s, want %s", meta.Type, leaf.Type.V)
+	case meta.NumValues < group.NumRows || leaf.repetition == 0 && meta.NumValues != group.NumRows:
+		return nil, damaged("a chunk has %d values for %d rows", meta.NumValues, group.NumRows)
+	}
+	// Old Java writers left the header of the dictionary page out of the size.
+	const uncounted = 100
+	end := min(start+meta.TotalCompressedSize+uncounted, f.Size())
+	return &chunkReader{file: f, leaf: leaf, nested: nested, codec: meta.Codec, offset: start, end: end, valuesLeft: meta.NumValues}, nil
+}
+
+// fill buffers n bytes, or as many as the chunk has left.
+func (r *chunkReader) fill(n int) error {
+	if len(r.buffered) >= n || r.offset == r.end {
+		return nil
+	}
+	if r.buffer == nil {
+		r.buffer = readBuffers.Get().(*[]byte)
+	}
+	more := int(min(int64(max(n-len(r.buffered), readBytes)), r.end-r.offset))
+	*r.buffer = resize(*r.buffer, len(r.buffered)+more)
+	kept := copy(*r.buffer, r.buffered)
+	r.buffered, r.offset = *r.buffer, r.offset+int64(more)
+	return readAt(r.file, r.buffered[kept:], r.offset-int64(more))
+}
+
+// nextStored returns a page as it is stored, until the next call.
+func (r *chunkReader) nextStored() (header format.PageHeader, body []byte, err error) {
+	for want := 256; ; want = 4 * len(r.buffered) {
+		if err := r.fill(want); err != nil {
+			return header, nil, err
+		}
+		header = format.PageHeader{}
+		used, err := decodeThrift(r.buffered, &header)
+		if err == nil {
+			r.buffered = r.buffered[used:]
+			break
+		}
+		if r.offset == r.end || want > 16<<20 {
+			return header, nil, damaged("a page header: %w", err)
+		}
+	}
+	size := int(header.CompressedPageSize)
+	if err := r.fill(size); err != nil {
+		return header, nil, err
+	}
+	if size < 0 || size > len(r.buffered) || header.UncompressedPageSize < 0 {
+		return header, nil, damaged("a page runs past its chunk")
+	}
+	body, r.buffered = r.buffered[:size], r.buffered[size:]
+	if header.CRC != 0 && uint32(header.CRC) != crc32.ChecksumIEEE(body) {
+		return header, nil, damaged("a page does not match its checksum")
+	}
+	return header, body, nil
+}
+
+// next returns the next data page that has values. There must be one.
+func (r *chunkReader) next() (p *page, err error) {
+	defer catchDamage(&err)
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	for p == nil || p.len == 0 {
+		header, body, err := r.nextStored()
+		if err != nil {
+			return nil, err
+		}
+		switch header.Type {
+		case format.DictionaryPage:
+			err = r.readDictionary(&header, body, s)
+		case format.DataPage, format.DataPageV2:
+			p = pages.Get().(*page)
+			err = r.readPage(p, &header, body, s)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if r.valuesLeft -= int64(p.len); r.valuesLeft == 0 {
+		readBuffers.Put(r.buffer)
+		r.buffer, r.buffered, r.offset = nil, nil, r.end
+	}
+	p.unread.Store(int64(p.len))
+	return p, nil
+}
+
+func (r *chunkReader) unpack(body []byte, size int, s *scratch) ([]byte, error) {
+	if r.codec == format.Uncompressed {
+		return body, nil
+	}
+	if size < 0 {
+		return nil, errFewValues
+	}
+	s.unpacked = resize(s.unpacked, size)
+	return s.unpacked, decompress(r.codec, s.unpacked, body)
+}
+
+func (r *chunkReader) readDictionary(header *format.PageHeader, body []byte, s *scratch) error {
+	data, err := r.unpack(body, int(header.UncompressedPageSize), s)
+	if err != nil {
+		return err
+	}
+	n := int(header.DictionaryPageHeader.V.NumValues)
+	if n < 0 || n > 8*len(data) {
+		return errFewValues
+	}
+	r.dictionary = &batch.Column{}
+	return decodeValues(r.dictionary, r.leaf.SchemaElement, format.Plain, data, n)
+}
+
+// pageParts is a data page of either version, unpacked.
+type pageParts struct {
+	len                              int
+	encoding                         format.Encoding
+	repetitions, definitions, values []byte
+}
+
+func (r *chunkReader) split(header *format.PageHeader, body []byte, s *scratch) (parts pageParts, err error) {
+	if h, ok := header.DataPageHeaderV2.Get(); ok && header.Type == format.DataPageV2 {
+		repetitions, levels := int(h.RepetitionLevelsByteLength), int(h.RepetitionLevelsByteLength)+int(h.DefinitionLevelsByteLength)
+		if repetitions < 0 || levels < repetitions || levels > len(body) {
+			return parts, errFewValues
+		}
+		parts = pageParts{int(h.NumValues), h.Encoding, body[:repetitions], body[repetitions:levels], body[levels:]}
+		if compressed, stated := h.IsCompressed.Get(); compressed || !stated {
+			parts.values, err = r.unpack(parts.values, int(header.UncompressedPageSize)-levels, s)
+		}
+		return parts, err
+	}
+	h, ok := header.DataPageHeader.Get()
+	if !ok || h.NumValues < 0 || int64(h.NumValues) > min(r.valuesLeft, maxPageValues) {
+		return parts, damaged("a page does not fit its chunk")
+	}
+	parts = pageParts{len: int(h.NumValues), encoding: h.Encoding}
+	if parts.values, err = r.unpack(body, int(header.UncompressedPageSize), s); err == nil {
+		parts.repetitions, parts.values, err = cutLevels(parts.values, h.RepetitionLevelEncoding, r.leaf.repetition, parts.len)
+	}
+	if err == nil {
+		parts.definitions, parts.values, err = cutLevels(parts.values, h.DefinitionLevelEncoding, r.leaf.definition, parts.len)
+	}
+	return parts, err
+}
+
+func (r *chunkReader) readPage(p *page, header *format.PageHeader, body []byte, s *scratch) error {
+	parts, err := r.split(header, body, s)
+	if err != nil {
+		return err
+	}
+	if parts.len < 0 || int64(parts.len) > min(r.valuesLeft, maxPageValues) {
+		return damaged("a page does not fit its chunk")
+	}
+	p.len, p.picks, p.values = parts.len, p.picks[:0], &p.own
+	if r.nested {
+		p.repetitions, p.definitions = resize(p.repetitions, p.len), resize(p.definitions, p.len)
+		err := errors.Join(decodeLevels(p.repetitions, parts.repetitions, r.leaf.repetition), decodeLevels(p.definitions, parts.definitions, r.leaf.definition))
+		if err != nil {
+			return err
+		}
+	}
+	present := p.len
+	if r.leaf.definition > 0 && !isOneRun(parts.definitions, r.leaf.definition, p.len) {
+		p.picks = resize(p.picks, p.len)
+		if err := decodeLevels(p.picks, parts.definitions, r.leaf.definition); err != nil {
+			return err
+		}
+		present = numberPresent(p.picks, r.leaf.definition)
+	}
+	if parts.encoding != format.RLEDictionary && parts.encoding != format.PlainDictionary || present == 0 {
+		return decodeValues(&p.own, r.leaf.SchemaElement, parts.encoding, parts.values, present)
+	}
+	return r.readIndexes(p, parts.values, present, s)
+}
+
+func (r *chunkReader) readIndexes(p *page, data []byte, present int, s *scratch) error {
+	if r.dictionary == nil || len(data) == 0 {
+		return damaged("a page refers to a dictionary that is missing")
+	}
+	// With NULLs, indexes[0] is the -1 that they map to.
+	var indexes []int32
+	if present == p.len {
+		p.picks = resize(p.picks, p.len)
+		indexes = p.picks
+	} else {
+		s.indexes = resize(s.indexes, present+1)
+		s.indexes[0], indexes = -1, s.indexes[1:]
+	}
+	if err := decodeHybrid(indexes, data[1:], int(data[0])); err != nil {
+		return err
+	}
+	for _, index := range indexes {
+		if uint(uint32(index)) >= uint(r.dictionary.Len) {
+			return damaged("a page refers to entry %d of a dictionary of %d", uint32(index), r.dictionary.Len)
+		}
+	}
+	if p.values = r.dictionary; present < p.len {
+		for row, pick := range p.picks {
+			p.picks[row] = s.indexes[pick+1]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,125 @@
+package parquet
+
+import (
+	"errors"
+	"math/bits"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow/bitutil"
+	"github.com/parquet-go/bitpack/unsafecast"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/schema"
+)
+
+// gatherer collects one column of a row group in its physical form.
+type gatherer struct {
+	values batch.Column
+	valid  []byte // a bit for each row, and zeros after the last
+
+	rows  []int32
+	dense batch.Column
+}
+
+func (g *gatherer) gather(from *group, column int, e *format.SchemaElement) error {
+	kind, width := physicalForm(e)
+	g.values.Reset(kind, 0)
+	g.valid = resize(g.valid, (from.rows+7)/8)
+	clear(g.valid)
+	row := 0
+	for _, piece := range from.pieces {
+		c := piece.Columns[column]
+		if c.MayHaveNulls() {
+			bitutil.CopyBitmap(c.Valid, 0, c.Len, g.valid, row)
+			g.rows = presentRows(g.rows, c)
+			g.dense.Take(c, g.rows)
+			c = &g.dense
+		} else {
+			bitutil.SetBitsTo(g.valid, int64(row), int64(c.Len), true)
+		}
+		if err := appendPhysical(&g.values, c, width); err != nil {
+			return err
+		}
+		row += piece.Len
+	}
+	if g.values.Len < row && e.RepetitionType.V == format.Required {
+		return errors.New("got NULL in a field that is not nullable")
+	}
+	return nil
+}
+
+func presentRows(rows []int32, c *batch.Column) []int32 {
+	rows = resize(rows, 8*len(c.Valid))
+	n := 0
+	for i, word := range c.Valid {
+		first := int32(8 * i)
+		if word == 0xff {
+			*(*[8]int32)(rows[n:]) = [8]int32{first, first + 1, first + 2, first + 3, first + 4, first + 5, first + 6, first + 7}
+			n += 8
+			continue
+		}
+		for ; word != 0; word &= word - 1 {
+			rows[n] = first + int32(bits.TrailingZeros8(word))
+			n++
+		}
+	}
+	for n > 0 && int(rows[n-1]) >= c.Len {
+		n--
+	}
+	return rows[:n]
+}
+
+// appendPhysical adds values that are not NULL.
+func appendPhysical(out, c *batch.Column, width int) error {
+	switch {
+	case c.Len == 0:
+	case c.Kind.IsVariable():
+		if width > 0 && len(c.Data) != c.Len*width {
+			return errors.New("got values that do not have the field's length")
+		}
+		out.AppendRange(&batch.Column{Kind: out.Kind, Len: c.Len, Data: c.Data, Offsets: c.Offsets}, 0, c.Len)
+	case c.Kind.IsDecimal() && out.Kind.IsVariable():
+		for value := range slices.Chunk(c.Data, c.Kind.Width()) {
+			out.Data = append(out.Data, value[:width]...)
+			slices.Reverse(out.Data[len(out.Data)-width:])
+			out.EndValue()
+		}
+	case c.Kind.Width() == width:
+		out.Data, out.Len = append(out.Data, c.Data...), out.Len+c.Len
+	case c.Kind.IsDecimal() && width == 4:
+		appendLowWords[int32](out, batch.Values[batch.Int128](c))
+	case c.Kind.IsDecimal():
+		appendLowWords[int64](out, batch.Values[batch.Int128](c))
+	case c.Kind == schema.KindInt8:
+		appendWidened(out, batch.Values[int8](c))
+	case c.Kind == schema.KindInt16:
+		appendWidened(out, batch.Values[int16](c))
+	case c.Kind == schema.KindUint8:
+		appendWidened(out, batch.Values[uint8](c))
+	default:
+		appendWidened(out, batch.Values[uint16](c))
+	}
+	return nil
+}
+
+// grow adds n values to a column of fixed width, and returns them to be filled.
+func grow[T int32 | int64](c *batch.Column, n int) []T {
+	size := n * c.Kind.Width()
+	c.Data, c.Len = slices.Grow(c.Data, size)[:len(c.Data)+size], c.Len+n
+	return unsafecast.Slice[T](c.Data)[c.Len-n:]
+}
+
+func appendLowWords[T int32 | int64](out *batch.Column, values []batch.Int128) {
+	words := grow[T](out, len(values))
+	for i, v := range values {
+		words[i] = T(v.Lo)
+	}
+}
+
+func appendWidened[T int8 | int16 | uint8 | uint16](out *batch.Column, values []T) {
+	words := grow[int32](out, len(values))
+	for i, v := range values {
+		words[i] = int32(v)
+	}
+}

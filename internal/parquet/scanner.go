@@ -1,0 +1,234 @@
+package parquet
+
+import (
+	"cmp"
+	"fmt"
+	"sync"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/penstock-etl/penstock/internal/columnar"
+	"github.com/penstock-etl/penstock/stage"
+)
+
+// A window is some rows of a row group, whose pages are decoded together.
+const (
+	windowRows  = 128 << 10
+	windowBytes = 16 << 20
+	morselBytes = 384 << 10
+)
+
+// scanner decodes windows ahead of the workers, and hands them out in morsels.
+type scanner struct {
+	*columnar.Scan
+	decoders chan struct{} // bounds the columns being decoded
+	decoding sync.WaitGroup
+
+	// The place of the next window.
+	nextFile  int
+	file      *file
+	bound     []int
+	nextGroup int
+	cursors   []*cursor
+	groupLeft int64
+	rowBytes  int64
+	before    int64
+
+	ahead   []*window
+	claimed int // rows of ahead[0]
+	ended   bool
+}
+
+type window struct {
+	file       string
+	before     int64
+	rows       int
+	morselRows int
+	// columns has an entry for each field, which is nil if the file lacks it.
+	columns []*windowColumn
+	err     error // of the file or row group; the window then has one row, to be claimed
+}
+
+// windowColumn may be read once ready is closed.
+type windowColumn struct {
+	leaf  *node
+	ready chan struct{}
+	spans []span
+	err   error
+}
+
+// span is rows from to to-1 of a page.
+type span struct {
+	page     *page
+	from, to int
+}
+
+// pageSource gives the pages of a column in one row group.
+type pageSource interface {
+	next() (*page, error)
+}
+
+// cursor cuts a column's pages at the ends of windows.
+type cursor struct {
+	name   string
+	leaf   *node
+	source pageSource
+	rest   span
+	last   *windowColumn
+}
+
+func (c *cursor) take(rows int) (spans []span, err error) {
+	for rows > 0 {
+		if c.rest.from == c.rest.to {
+			p, err := c.source.next()
+			if err != nil {
+				return nil, fmt.Errorf("column %s: %w", c.name, err)
+			}
+			c.rest = span{p, 0, p.len}
+		}
+		n := min(rows, c.rest.to-c.rest.from)
+		spans = append(spans, span{c.rest.page, c.rest.from, c.rest.from + n})
+		c.rest.from, rows = c.rest.from+n, rows-n
+	}
+	return spans, nil
+}
+
+// NewScanner returns the producer of a scan's rows.
+func NewScanner(scan *columnar.Scan) stage.Operator {
+	return &scanner{Scan: scan, decoders: make(chan struct{}, scan.Env.Workers())}
+}
+
+func (s *scanner) NewReader() (stage.Reader, error) {
+	return &reader{scanner: s, emitter: s.NewEmitter()}, nil
+}
+
+// claim returns the next rows, or a nil window after the last.
+func (s *scanner) claim() (w *window, from, to int) {
+	if len(s.ahead) > 0 && s.claimed == s.ahead[0].rows {
+		s.ahead[0], s.ahead, s.claimed = nil, s.ahead[1:], 0
+	}
+	most := min(int64(1+(s.Env.Workers()+1)/2), max(s.Env.Memory().Limit()/8/windowBytes, 1))
+	for !s.ended && int64(len(s.ahead)) < most {
+		w, err := s.nextWindow()
+		if err != nil {
+			w = &window{err: err, rows: 1, morselRows: 1}
+		}
+		if s.ended = w == nil || err != nil; w != nil {
+			s.ahead = append(s.ahead, w)
+		}
+	}
+	if len(s.ahead) == 0 {
+		return nil, 0, 0
+	}
+	w, from = s.ahead[0], s.claimed
+	s.claimed = min(from+w.morselRows, w.rows)
+	return w, from, s.claimed
+}
+
+func (s *scanner) nextWindow() (*window, error) {
+	for s.groupLeft == 0 {
+		if s.file != nil && s.nextGroup < len(s.file.meta.RowGroups) {
+			if err := s.startGroup(&s.file.meta.RowGroups[s.nextGroup]); err != nil {
+				return nil, fmt.Errorf("%s: %w", s.file.name, err)
+			}
+			s.nextGroup++
+		} else if s.closeFile(); s.nextFile == len(s.Files) {
+			return nil, nil
+		} else if err := s.openFile(); err != nil {
+			return nil, err
+		}
+	}
+	budget := min(windowBytes, s.Env.Memory().Limit()/8)
+	w := &window{
+		file: s.file.name, before: s.before, columns: make([]*windowColumn, len(s.cursors)),
+		rows:       int(min(s.groupLeft, windowRows, max(budget, morselBytes)/s.rowBytes+1)),
+		morselRows: min(s.Env.BatchRows(), int(morselBytes/s.rowBytes)&^7+8),
+	}
+	s.groupLeft, s.before = s.groupLeft-int64(w.rows), s.before+int64(w.rows)
+	for i, c := range s.cursors {
+		if c != nil {
+			w.columns[i] = s.decode(c, w.rows)
+		}
+	}
+	return w, nil
+}
+
+// decode starts on a column's next rows, once its earlier ones are done.
+func (s *scanner) decode(c *cursor, rows int) *windowColumn {
+	earlier, column, f := c.last, &windowColumn{leaf: c.leaf, ready: make(chan struct{})}, s.file
+	c.last = column
+	f.readers.Add(1)
+	s.decoding.Go(func() {
+		defer f.readers.Done()
+		defer close(column.ready)
+		if earlier != nil {
+			if <-earlier.ready; earlier.err != nil {
+				column.err = earlier.err
+				return
+			}
+		}
+		s.decoders <- struct{}{}
+		column.spans, column.err = c.take(rows)
+		<-s.decoders
+	})
+	return column
+}
+
+func (s *scanner) openFile() (err error) {
+	if s.file, err = open(s.Files[s.nextFile]); err != nil {
+		return err
+	}
+	s.nextFile, s.nextGroup, s.before = s.nextFile+1, 0, 0
+	if s.bound, err = s.Bind(s.file.columns); err != nil {
+		return fmt.Errorf("%s: %w", s.file.name, err)
+	}
+	return nil
+}
+
+func (s *scanner) closeFile() {
+	if f := s.file; f != nil {
+		s.file = nil
+		s.decoding.Go(func() {
+			f.readers.Wait()
+			f.Close()
+		})
+	}
+}
+
+func (s *scanner) startGroup(group *format.RowGroup) error {
+	if group.NumRows == 0 {
+		return nil
+	}
+	s.cursors = make([]*cursor, len(s.bound))
+	var size int64
+	for i, column := range s.bound {
+		if column < 0 {
+			continue
+		}
+		n := s.file.nodes[column]
+		c := &cursor{name: n.Name, leaf: n}
+		var err error
+		if n.isNested() {
+			c.leaf = jsonLeaf
+			c.source, err = newAssembler(s.file, group, n)
+		} else {
+			c.source, err = newChunkReader(s.file, group, n, false)
+		}
+		if err != nil {
+			return fmt.Errorf("column %s: %w", n.Name, err)
+		}
+		for _, leaf := range n.leaves() {
+			size += min(max(group.Columns[leaf.leaf].MetaData.TotalUncompressedSize/group.NumRows, 8), windowBytes)
+		}
+		s.cursors[i] = c
+	}
+	s.groupLeft, s.rowBytes = group.NumRows, cmp.Or(size, 1)
+	return nil
+}
+
+// Close waits for the decoding that was started ahead.
+func (s *scanner) Close() error {
+	s.closeFile()
+	s.decoding.Wait()
+	return nil
+}

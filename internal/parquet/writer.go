@@ -1,0 +1,199 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math"
+	"sync"
+	"sync/atomic"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/spill"
+	"github.com/penstock-etl/penstock/schema"
+	"github.com/penstock-etl/penstock/stage"
+)
+
+// Options say how a file is written.
+type Options struct {
+	// Compression is snappy, zstd, gzip, lz4 or none.
+	Compression string
+	// GroupRows is the most rows in a row group.
+	GroupRows int
+	// Plain leaves out the delta encodings.
+	Plain bool
+}
+
+// A row group also ends at a size, which is less where memory is short.
+const (
+	maxGroupBytes = 64 << 20
+	minGroupBytes = 256 << 10
+)
+
+// Writer writes one file.
+type Writer struct {
+	schema  *schema.Schema
+	options Options
+	out     io.Writer
+
+	groupBytes int
+	filling    *group
+	// slots bounds the groups being encoded, and last ends when all are written.
+	slots chan struct{}
+	last  chan struct{}
+	err   atomic.Pointer[error]
+
+	// Only the group whose turn it is touches these.
+	meta   format.FileMetaData
+	offset int64
+}
+
+// group is the rows of a row group, as copies of the batches that brought them.
+type group struct {
+	pieces      []*batch.Batch
+	rows, bytes int
+}
+
+var (
+	pieces   = sync.Pool{New: func() any { return new(batch.Batch) }}
+	encoders = sync.Pool{New: func() any { return new(encoder) }}
+)
+
+func copyPiece(src *batch.Batch, from, to int) *batch.Batch {
+	piece := pieces.Get().(*batch.Batch)
+	piece.Len = 0
+	piece.AppendRange(src, from, to)
+	return piece
+}
+
+// NewWriter starts a file.
+func NewWriter(env stage.Env, out io.Writer, s *schema.Schema, options Options) (*Writer, error) {
+	kept, err := keepTypes(s)
+	if err != nil {
+		return nil, err
+	}
+	budget := env.Memory().Limit() / 8
+	encoding := int(min(max(budget/maxGroupBytes-1, 1), int64(env.Workers())))
+	w := &Writer{
+		schema: s, options: options, out: out, filling: &group{},
+		groupBytes: int(min(max(budget/int64(encoding+1), minGroupBytes), maxGroupBytes)),
+		slots:      make(chan struct{}, encoding), last: make(chan struct{}),
+		meta: format.FileMetaData{
+			Version: 2, CreatedBy: "penstock", KeyValueMetadata: []format.KeyValue{kept}, RowGroups: []format.RowGroup{},
+			Schema: []format.SchemaElement{{Name: "schema", NumChildren: thrift.New(int32(len(s.Fields)))}},
+		},
+	}
+	if options.Plain {
+		w.meta.Version = 1
+	}
+	for _, f := range s.Fields {
+		w.meta.Schema = append(w.meta.Schema, elementOf(f))
+		w.meta.ColumnOrders = append(w.meta.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
+	}
+	close(w.last)
+	return w, w.write([]byte(magic))
+}
+
+func (w *Writer) write(data []byte) error {
+	w.offset += int64(len(data))
+	_, err := w.out.Write(data)
+	return err
+}
+
+// NewProcessor returns a processor that copies its batches and queues them in order.
+func (w *Writer) NewProcessor() (stage.Processor, error) {
+	return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error {
+		piece := copyPiece(in, 0, in.Len)
+		return t.InOrder(func() error { return w.add(piece) })
+	}), nil
+}
+
+func (w *Writer) add(whole *batch.Batch) error {
+	for from, rows := 0, whole.Len; from < rows; {
+		g, piece := w.filling, whole
+		if to := min(rows, from+w.options.GroupRows-g.rows); to-from < rows {
+			if piece = copyPiece(whole, from, to); to == rows {
+				pieces.Put(whole)
+			}
+		}
+		from += piece.Len
+		g.pieces, g.rows, g.bytes = append(g.pieces, piece), g.rows+piece.Len, g.bytes+spill.Footprint(piece)
+		if g.rows == w.options.GroupRows || g.bytes >= w.groupBytes {
+			w.flush()
+		}
+	}
+	return w.failure()
+}
+
+func (w *Writer) failure() error {
+	if err := w.err.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// flush encodes the group beside the next ones, and writes it in its turn.
+func (w *Writer) flush() {
+	g, turn, done := w.filling, w.last, make(chan struct{})
+	w.filling, w.last = &group{}, done
+	w.slots <- struct{}{}
+	go func() {
+		defer close(done)
+		e := encoders.Get().(*encoder)
+		meta, err := e.encodeGroup(g, w.schema, w.meta.Schema[1:], w.options)
+		for _, piece := range g.pieces {
+			pieces.Put(piece)
+		}
+		<-turn
+		if err == nil && w.failure() == nil {
+			err = w.writeGroup(meta, e.out)
+		}
+		if err != nil {
+			w.err.CompareAndSwap(nil, &err)
+		}
+		encoders.Put(e)
+		<-w.slots
+	}()
+}
+
+func (w *Writer) writeGroup(meta format.RowGroup, data []byte) error {
+	meta.FileOffset, meta.TotalCompressedSize = w.offset, int64(len(data))
+	meta.Ordinal = int16(min(len(w.meta.RowGroups), math.MaxInt16))
+	for i := range meta.Columns {
+		chunk := &meta.Columns[i].MetaData
+		if chunk.DictionaryPageOffset += w.offset; chunk.DictionaryPageOffset == chunk.DataPageOffset+w.offset {
+			chunk.DictionaryPageOffset = 0
+		}
+		chunk.DataPageOffset += w.offset
+	}
+	w.meta.RowGroups, w.meta.NumRows = append(w.meta.RowGroups, meta), w.meta.NumRows+meta.NumRows
+	return w.write(data)
+}
+
+// Finish writes the last row group and the footer.
+func (w *Writer) Finish() error {
+	if w.filling.rows > 0 {
+		w.flush()
+	}
+	<-w.last
+	if err := w.failure(); err != nil {
+		return err
+	}
+	footer, err := encodeThrift(&w.meta)
+	if err != nil {
+		return err
+	}
+	if len(footer) > maxFooterBytes {
+		return fmt.Errorf("the footer would pass %d bytes; raise row_group_rows", maxFooterBytes)
+	}
+	return w.write(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...))
+}
+
+// Close waits for the groups that are still being encoded.
+func (w *Writer) Close() error {
+	<-w.last
+	return nil
+}
