@@ -90,6 +90,10 @@ func TestValuesThatBreakTheirOwnType(t *testing.T) {
 	numbers := array.NewDecimal128Builder(memory.DefaultAllocator, &arrow.Decimal128Type{Precision: 3, Scale: 1})
 	numbers.AppendValues([]decimal128.Num{decimal128.FromI64(-1000), decimal128.FromI64(1000)}, []bool{true, false})
 	check(t, numbers.NewArray(), "DECIMAL(3,1) NULL", "got -100.0, want DECIMAL(3,1)", "NULL")
+
+	numbers = array.NewDecimal128Builder(memory.DefaultAllocator, &arrow.Decimal128Type{Precision: 39})
+	numbers.Append(decimal128.FromI64(-1))
+	check(t, numbers.NewArray(), "DECIMAL(39,0)", "-1")
 }
 
 func TestEveryTypeComesBackFromARecord(t *testing.T) {

@@ -116,9 +116,8 @@ func (r *reader) readDecimals(values arrow.Array) {
 		}
 		return
 	}
-	wide := values.(*array.Decimal256)
 	checked := func(row int) batch.Int256 {
-		v := batch.Int256(wide.Value(row).Array())
+		v := wideDecimal(values, row)
 		if !decimal.Fits256(v, precision) {
 			refuse(row, v)
 			return batch.Int256{}
@@ -133,6 +132,14 @@ func (r *reader) readDecimals(values arrow.Array) {
 		v, _ := decimal.Narrow(checked(row))
 		return v
 	})
+}
+
+// wideDecimal also takes a decimal128, which another writer may have given over 38 digits.
+func wideDecimal(values arrow.Array, row int) batch.Int256 {
+	if narrow, ok := values.(*array.Decimal128); ok {
+		return decimal.Widen(batch.Int128{Lo: narrow.Value(row).LowBits(), Hi: narrow.Value(row).HighBits()})
+	}
+	return values.(*array.Decimal256).Value(row).Array()
 }
 
 func (r *reader) readTemporal(values arrow.Array) {
