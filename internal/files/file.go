@@ -102,22 +102,30 @@ func (f File) Open() (io.ReadCloser, error) {
 // OpenAt returns the content for random access. A stream or a compressed file is
 // first unpacked into a temporary file.
 func (f File) OpenAt() (Random, error) {
-	if f.random != nil {
-		r, err := f.random()
-		if err != nil {
-			return nil, readError(f.Name, err)
-		}
-		var head [magicBytes]byte
-		if n, _ := r.ReadAt(head[:], 0); compressionOf(head[:n]) == None {
-			return r, nil
-		}
-		r.Close()
+	if r, err := f.OpenPlain(); r != nil || err != nil {
+		return r, err
 	}
 	content, err := f.Open()
 	if err != nil {
 		return nil, err
 	}
 	return f.spool(content)
+}
+
+// OpenPlain is like [File.OpenAt], but returns nil rather than make a copy.
+func (f File) OpenPlain() (Random, error) {
+	if f.random == nil {
+		return nil, nil
+	}
+	r, err := f.random()
+	if err != nil {
+		return nil, readError(f.Name, err)
+	}
+	var head [magicBytes]byte
+	if n, _ := r.ReadAt(head[:], 0); compressionOf(head[:n]) != None {
+		return nil, r.Close()
+	}
+	return r, nil
 }
 
 // Rereadable returns a file that can be opened any number of times: f itself, or
@@ -141,7 +149,12 @@ func (f File) Rereadable() (File, error) {
 
 func (f File) spool(r io.ReadCloser) (Random, error) {
 	defer r.Close()
-	temp, err := f.env.TempFile()
+	return Spool(f.env, r)
+}
+
+// Spool copies a stream into a temporary file.
+func Spool(env stage.Env, r io.Reader) (Random, error) {
+	temp, err := env.TempFile()
 	if err != nil {
 		return nil, err
 	}

@@ -57,6 +57,7 @@ type Layout struct {
 	source   string
 	elements []element
 	pivot    int
+	clock    bool
 	fixed    *fixedLayout // nil unless every part has its place
 }
 
@@ -73,6 +74,7 @@ func CompileLayout(format string) (*Layout, error) {
 			l.elements[i].code = hour24
 		}
 	}
+	l.clock = l.has(hour24, hour12, minute, second, fraction)
 	switch {
 	case strings.Contains(format, "%") || !l.HasDate() && !l.HasClock():
 		return nil, fmt.Errorf("got the format %q, want codes such as DD/MM/YYYY HH24:MI:SS", format)
@@ -117,7 +119,7 @@ func (l *Layout) HasDate() bool {
 }
 
 // HasClock reports whether the layout has any part of the time of day.
-func (l *Layout) HasClock() bool { return l.has(hour24, hour12, minute, second, fraction) }
+func (l *Layout) HasClock() bool { return l.clock }
 
 func (l *Layout) has(wanted ...code) bool {
 	return slices.ContainsFunc(l.elements, func(e element) bool { return slices.Contains(wanted, e.code) })

@@ -116,6 +116,9 @@ func (p *Parser) Append(dst *batch.Column, s []byte) error {
 	return nil
 }
 
+// Default returns the field's default as a column of one row, or nil.
+func (p *Parser) Default() *batch.Column { return p.standIn }
+
 // Accepts reports whether s spells a value that fits the field.
 func (p *Parser) Accepts(s []byte) bool {
 	var flaw flaw

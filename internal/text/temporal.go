@@ -22,6 +22,7 @@ type moment struct {
 	hour, minute, second, nanos int
 	half                        byte // 'a' or 'p' on a 12-hour clock
 	finer                       bool // digits past the nanosecond are not all zero
+	clock, zone                 bool // whether they were written
 	offset                      int  // seconds east of UTC
 }
 
@@ -100,30 +101,31 @@ func (m *moment) readZone(s []byte) bool {
 	return ok && len(digits) < len(s) && len(rest) == 0 && hours < 24 && minutes < 60
 }
 
-func (p *Parser) scanMoment(m *moment, s []byte) (ok bool) {
-	layout := p.spelling.Layout
-	switch {
-	case layout == nil && p.kind == schema.KindTime:
+// scan reads all of s in a layout or, with none, as a time of day.
+func (m *moment) scan(layout *Layout, s []byte) (ok bool) {
+	if layout == nil {
 		s, ok = m.cutClock(s)
-	case layout == nil:
-		layout = isoDate()
-		fallthrough
-	default:
-		if s, ok = layout.scan(m, s); ok && len(s) > 0 && !layout.HasClock() {
-			if s[0] != ' ' && s[0] != 'T' && s[0] != ',' {
-				return false
-			}
-			s, ok = m.cutClock(TrimSpace(s[1:]))
+	} else if s, ok = layout.scan(m, s); ok && len(s) > 0 && !layout.clock {
+		if s[0] != ' ' && s[0] != 'T' && s[0] != ',' {
+			return false
 		}
+		s, ok = m.cutClock(TrimSpace(s[1:]))
+		m.clock = true
+	} else {
+		m.clock = layout.clock
 	}
-	return ok && (len(s) == 0 || m.readZone(s))
+	m.zone = len(s) > 0
+	return ok && (!m.zone || m.readZone(s))
 }
 
 // parseTemporal is the general form for dates, times and timestamps.
 func (p *Parser) parseTemporal(s []byte) (int64, flaw) {
-	m := epoch
+	m, layout := epoch, p.spelling.Layout
+	if layout == nil && p.kind != schema.KindTime {
+		layout = isoDate()
+	}
 	switch {
-	case !p.scanMoment(&m, s):
+	case !m.scan(layout, s):
 		return 0, malformed
 	case !m.exists():
 		return 0, noSuchDate
@@ -163,4 +165,20 @@ func (p *Parser) fractionDigits() int {
 		return 6
 	}
 	return p.field.Scale
+}
+
+// Moment is what the text of a date, a time or a timestamp says beside its value.
+type Moment struct {
+	// Clock is whether a time of day was written, and Zone whether a zone was.
+	Clock, Zone bool
+	// Finer is whether it has digits past the microsecond that are not zero.
+	Finer bool
+}
+
+// ScanMoment reports whether s, which has no spaces around it, is a date or a
+// time that exists, in this spelling. With no layout that is a time alone.
+func (spelling Spelling) ScanMoment(s []byte) (Moment, bool) {
+	m := epoch
+	ok := m.scan(spelling.Layout, s) && m.exists()
+	return Moment{Clock: m.clock, Zone: m.zone, Finer: m.finer || m.nanos%1000 != 0}, ok
 }

@@ -1,0 +1,337 @@
+package delimited
+
+import (
+	"cmp"
+	"fmt"
+	"math/bits"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/text"
+	"github.com/penstock-etl/penstock/schema"
+)
+
+// A block is the lines that are built side by side. It should fit the fastest cache.
+const (
+	blockLines = 128
+	blockText  = 64 << 10
+)
+
+// encoder turns batches into lines, on one worker.
+type encoder struct {
+	WriteOptions
+	lineEnd  string
+	null     string
+	specials specials
+	columns  []output
+	// fixed is the room that a line needs besides that for its texts.
+	fixed int
+
+	slots          text.Slots
+	starts, before []int32
+	faults         []batch.Fault
+	rejected       []bool
+}
+
+// output writes one column.
+type output struct {
+	field     *schema.Field
+	input     int
+	formatter *text.Formatter
+	// direct says that no value can need quotes, so that the formatter writes into the lines.
+	direct bool
+	// bareEmpty says that empty text needs no quotes.
+	bareEmpty bool
+
+	values    *batch.Column // of the batch in hand; text unless direct
+	formatted batch.Column
+	special   int // in values.Data, the next byte that needs care
+}
+
+func (t *Target) newEncoder() (*encoder, error) {
+	e := &encoder{WriteOptions: t.options, lineEnd: "\n"}
+	if e.Delimiter = cmp.Or(e.Delimiter, ","); e.CRLF {
+		e.lineEnd = "\r\n"
+	}
+	if e.Null != nil {
+		e.null = *e.Null
+	}
+	e.specials = specials{e.Delimiter[0], '\n', '\r', cmp.Or(e.Quote, '\n'), cmp.Or(e.Escape, '\n')}
+	e.fixed = text.Slack + len(e.lineEnd)
+	for _, i := range t.order {
+		f := t.fields[i]
+		spelling := t.spellingOf(f)
+		formatter, err := text.NewFormatter(f, spelling)
+		if err != nil {
+			return nil, fmt.Errorf("field %s: %w", f.Name, err)
+		}
+		c := output{field: f, input: i, formatter: formatter, bareEmpty: f.Kind() == schema.KindText && e.Null != nil && e.null != ""}
+		c.direct = !f.Kind().IsVariable() && !e.QuoteAll && !e.mayClash(f, spelling)
+		e.columns, e.fixed = append(e.columns, c), e.fixed+len(e.Delimiter)+len(e.null)+len(`""`)
+		if c.direct {
+			e.fixed += formatter.Widest()
+		}
+	}
+	return e, nil
+}
+
+// mayClash reports whether a value of fixed width could have a special byte, or look like NULL.
+func (e *encoder) mayClash(f *schema.Field, spelling text.Spelling) bool {
+	used := "0123456789+-.: eInfinityNaN" + string(spelling.Decimal) + string(spelling.Thousands) + f.Format
+	if spelling.Layout != nil {
+		used += spelling.Layout.String()
+	}
+	if e.specials.find([]byte(used)) < len(used) || 'A' <= e.Delimiter[0] && e.Delimiter[0] <= 'z' {
+		return true
+	}
+	parser, err := text.NewParser(f, spelling)
+	return err != nil || parser.Accepts([]byte(e.null))
+}
+
+func (e *encoder) header() (line []byte, err error) {
+	for i, c := range e.columns {
+		if i > 0 {
+			line = append(line, e.Delimiter...)
+		}
+		name := c.field.Name
+		// A reader takes spaces around a name for padding.
+		quoted := e.QuoteAll || name != strings.TrimSpace(name) || strings.HasPrefix(name, byteOrderMark)
+		var ok bool
+		if line, ok = e.appendCell(line, []byte(name), quoted && e.Quote != 0); !ok {
+			return nil, fmt.Errorf("the column name %q needs quotes, and quote is none", name)
+		}
+	}
+	return append(line, e.lineEnd...), nil
+}
+
+// appendCell writes a text with the quotes or escapes it needs. It reports false
+// if the dialect has no way to write it.
+func (e *encoder) appendCell(dst, value []byte, quoted bool) (_ []byte, ok bool) {
+	special := e.specials.find(value)
+	if special == len(value) && !quoted {
+		return append(dst, value...), true
+	}
+	if e.Quote == 0 {
+		return e.appendEscaped(dst, value, quoted)
+	}
+	dst = append(dst, e.Quote)
+	doubled := specials{e.Quote, e.Quote, e.Quote, e.Quote, cmp.Or(e.Escape, e.Quote)}
+	for special < len(value) {
+		if special += doubled.find(value[special:]); special < len(value) {
+			dst = append(append(dst, value[:special]...), cmp.Or(e.Escape, e.Quote))
+			value, special = value[special:], 1
+		}
+	}
+	return append(append(dst, value...), e.Quote), true
+}
+
+// appendEscaped is for a dialect without quotes. An escape before the first
+// character tells a text from the NULL that it looks like.
+func (e *encoder) appendEscaped(dst, value []byte, likeNull bool) (_ []byte, ok bool) {
+	for i, c := range value {
+		if e.specials.has(c) || i == 0 && likeNull {
+			if e.Escape == 0 {
+				return dst, false
+			}
+			dst = append(dst, e.Escape)
+		}
+		dst = append(dst, c)
+	}
+	return dst, true
+}
+
+// appendLines writes the rows, but for those that it lists in faults.
+func (e *encoder) appendLines(dst []byte, in *batch.Batch) []byte {
+	e.faults, e.rejected = e.faults[:0], e.rejected[:0]
+	for i := range e.columns {
+		c := &e.columns[i]
+		if c.values = in.Columns[c.input]; c.direct {
+			continue
+		}
+		if c.values.Kind != schema.KindText {
+			c.formatter.Format(&c.formatted, c.values)
+			c.values = &c.formatted
+		}
+		if c.special = e.specials.find(c.values.Data); e.Encoding != nil {
+			e.checkEncoding(c)
+		}
+	}
+	for from := 0; from < in.Len; from += len(e.starts) {
+		e.layOut(from, min(blockLines, in.Len-from))
+		for i := range e.columns {
+			e.putColumn(&e.columns[i], from, i == len(e.columns)-1)
+		}
+		dst = e.join(dst, from)
+	}
+	return dst
+}
+
+func (e *encoder) reject(c *output, row int, reason string) {
+	e.faults = append(e.faults, batch.Fault{Row: row, Column: c.field.Name, Reason: "got " + text.Quote(c.values.Bytes(row)) + reason})
+	if len(e.rejected) == 0 {
+		e.rejected = append(e.rejected, make([]bool, c.values.Len)...)
+	}
+	e.rejected[row] = true
+}
+
+func (e *encoder) checkEncoding(c *output) {
+	if _, err := encode(e.Encoding, c.values.Data); err == nil {
+		return
+	}
+	for row := range c.values.Len {
+		if _, err := encode(e.Encoding, c.values.Bytes(row)); err != nil && !c.values.IsNull(row) {
+			e.reject(c, row, fmt.Sprintf(", which %s cannot hold", e.Encoding))
+		}
+	}
+}
+
+// layOut gives each of up to n lines room for its longest form, in which every byte of text is doubled.
+func (e *encoder) layOut(from, n int) {
+	for ; n > 1; n /= 2 {
+		size := 0
+		for i := range e.columns {
+			if c := &e.columns[i]; !c.direct {
+				size += int(c.values.Offsets[from+n] - c.values.Offsets[from])
+			}
+		}
+		if size <= blockText+len(e.columns)<<10 {
+			break
+		}
+	}
+	starts := slices.Grow(e.starts[:0], n+1)[:n+1]
+	for i := range starts {
+		starts[i] = int32(i * e.fixed)
+	}
+	for i := range e.columns {
+		if c := &e.columns[i]; !c.direct {
+			offsets := c.values.Offsets[from:][:len(starts)]
+			for line, offset := range offsets {
+				starts[line] += 2 * (offset - offsets[0])
+			}
+		}
+	}
+	e.starts, e.slots.Ends = starts[:n], append(e.slots.Ends[:0], starts[:n]...)
+	e.slots.Buffer = slices.Grow(e.slots.Buffer[:0], int(starts[n]))[:starts[n]]
+}
+
+func (e *encoder) putColumn(c *output, from int, last bool) {
+	after := e.Delimiter
+	if last {
+		after = e.lineEnd
+	}
+	e.slots.Separator = after[0]
+	nullable := c.values.MayHaveNulls()
+	if nullable {
+		e.before = append(e.before[:0], e.slots.Ends...)
+	}
+	if c.direct {
+		c.formatter.Put(&e.slots, c.values, from)
+	} else {
+		e.putTexts(c, from)
+	}
+	if nullable {
+		e.putNulls(c.values.Valid, from)
+	}
+	for _, more := range []byte(after[1:]) {
+		for line, end := range e.slots.Ends {
+			e.slots.Buffer[end], e.slots.Ends[line] = more, end+1
+		}
+	}
+}
+
+// putNulls writes over whatever was put for the NULL rows.
+func (e *encoder) putNulls(valid []byte, from int) {
+	buffer, ends := e.slots.Buffer, e.slots.Ends
+	for i := from >> 3; i < (from+len(ends)+7)>>3; i++ {
+		for nulls := ^valid[i]; nulls != 0; nulls &= nulls - 1 {
+			if line := 8*i + bits.TrailingZeros8(nulls) - from; uint(line) < uint(len(ends)) {
+				end := e.before[line]
+				if e.null != "" {
+					end += int32(copy(buffer[end:], e.null))
+				}
+				buffer[end], ends[line] = e.slots.Separator, end+1
+			}
+		}
+	}
+}
+
+func (e *encoder) putTexts(c *output, from int) {
+	values, ends, separator := c.values, e.slots.Ends, e.slots.Separator
+	data, buffer := unsafe.Pointer(unsafe.SliceData(values.Data)), unsafe.Pointer(&e.slots.Buffer[0])
+	offsets := values.Offsets[from:][:len(ends)+1]
+	// An empty value is copied as it is, and given its quotes later.
+	nullSize := len(e.null) - int(oneIf(e.null == ""))
+	roomy := cap(values.Data) - text.Slack
+	if e.QuoteAll {
+		roomy = -1
+	}
+	plain, empties := min(c.special, roomy), int32(0)
+	for line, at := range ends {
+		start, end := int(offsets[line]), int(offsets[line+1])
+		n := end - start
+		empties += oneIf(n == 0)
+		if end > plain || n == nullSize {
+			e.putCarefully(c, from+line, line)
+			plain = min(c.special, roomy)
+			continue
+		}
+		to := unsafe.Add(buffer, at)
+		text.CopyLoosely(to, unsafe.Add(data, start), n)
+		*(*byte)(unsafe.Add(to, n)), ends[line] = separator, at+int32(n)+1
+	}
+	if empties > 0 && e.Quote != 0 && (!c.bareEmpty || e.QuoteAll) {
+		e.quoteEmpties(values, from)
+	}
+}
+
+func (e *encoder) quoteEmpties(values *batch.Column, from int) {
+	offsets, valid := values.Offsets[from:], values.Valid
+	for line, end := range e.slots.Ends {
+		wanted := oneIf(offsets[line] == offsets[line+1])
+		if row := from + line; len(valid) > 0 {
+			wanted &= int32(valid[row>>3] >> (row & 7))
+		}
+		if wanted != 0 {
+			e.slots.Ends[line] = int32(len(append(e.slots.Buffer[:end-1], e.Quote, e.Quote, e.slots.Separator)))
+		}
+	}
+}
+
+func (e *encoder) putCarefully(c *output, row, line int) {
+	cell, value := e.slots.Buffer[:e.slots.Ends[line]], c.values.Bytes(row)
+	if len(value) > 0 && !c.values.IsNull(row) {
+		var ok bool
+		if cell, ok = e.appendCell(cell, value, e.QuoteAll || string(value) == e.null); !ok {
+			e.reject(c, row, ", which needs quotes, and quote is none")
+		}
+	}
+	e.slots.Ends[line] = int32(len(append(cell, e.slots.Separator)))
+	if end := int(c.values.Offsets[row+1]); c.special < end {
+		c.special = end + e.specials.find(c.values.Data[end:])
+	}
+}
+
+// join appends the block's lines.
+func (e *encoder) join(dst []byte, from int) []byte {
+	buffer, size := e.slots.Buffer, len(dst)
+	dst = slices.Grow(dst, len(buffer))[:size+len(buffer)]
+	// Empty texts alone would look like a row to skip.
+	empty := -1
+	if e.columns[0].bareEmpty && e.Quote != 0 {
+		empty = (len(e.columns)-1)*len(e.Delimiter) + len(e.lineEnd)
+	}
+	for line, start := range e.starts {
+		n := int(e.slots.Ends[line] - start)
+		if len(e.rejected) > 0 && e.rejected[from+line] {
+			continue
+		}
+		if n == empty {
+			dst[size], dst[size+1], size = e.Quote, e.Quote, size+2
+		}
+		copy(dst[size:], buffer[start:][:n])
+		size += n
+	}
+	return dst[:size]
+}

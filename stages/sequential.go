@@ -1,0 +1,106 @@
+package stages
+
+import (
+	"errors"
+
+	"github.com/penstock-etl/penstock/internal/delimited"
+	"github.com/penstock-etl/penstock/internal/files"
+	"github.com/penstock-etl/penstock/schema"
+	"github.com/penstock-etl/penstock/stage"
+)
+
+func init() { stage.Register(SequentialFile{}) }
+
+// SequentialFile reads or writes delimited text, such as CSV. It is a source if
+// it has an output link, and a target if it has an input link.
+type SequentialFile struct {
+	Path      string  `option:"path,required,path" help:"The file, or - for standard input or output. A source also takes a folder or a pattern such as in/*.csv."`
+	NoHeader  bool    `option:"header,inverted" default:"true" help:"Whether a line names the columns. Without one, they match by position."`
+	Delimiter string  `option:"delimiter" help:"What stands between cells: any text, or tab or space. A source finds a comma, semicolon, tab or pipe by itself; a target writes a comma."`
+	Quote     string  `option:"quote" default:"\"" help:"The character that encloses a cell, or none."`
+	Escape    string  `option:"escape" help:"A character, such as a backslash, that makes the next one plain text. Without it, a quote is doubled."`
+	NullValue *string `option:"null_value" help:"The text of a NULL, such as NULL. Once it is set, an empty text cell is empty text."`
+	Encoding  string  `option:"encoding" help:"The character set, such as windows-1252. Without it, UTF-8, or what a byte-order mark says."`
+
+	DateFormat         string `option:"date_format" help:"The form of dates, such as DD/MM/YYYY. A source finds the usual ones by itself; a target writes YYYY-MM-DD."`
+	TimestampFormat    string `option:"timestamp_format" help:"The form of timestamps, such as DD/MM/YYYY HH24:MI:SS."`
+	DecimalSeparator   string `option:"decimal_separator" help:"A point or a comma. A source finds it by itself; a target writes a point."`
+	ThousandsSeparator string `option:"thousands_separator" help:"The character between groups of digits."`
+
+	Skip          int        `option:"skip" help:"Source: the lines to leave out at the start of each file."`
+	Footer        int        `option:"footer" help:"Source: the lines to leave out at the end of each file."`
+	FileColumn    string     `option:"file_column" help:"Source: the field that takes the name of each row's file."`
+	LineColumn    string     `option:"line_column" help:"Source: the field that takes the line on which each row starts."`
+	AllowNoFiles  bool       `option:"allow_no_files" help:"Source: whether a path that matches no file gives no rows rather than an error."`
+	MaxRecordSize stage.Size `option:"max_record_size" help:"Source: the longest record, 64MiB unless set, and at most 512MiB."`
+
+	Append      bool   `option:"append" help:"Target: whether the rows go after those that the file has."`
+	Compression string `option:"compression" choices:"auto,none,gzip,zstd" help:"Target: how the file is packed; auto, the default, goes by its name. A source finds out by itself."`
+	LineEnd     string `option:"line_end" choices:"lf,crlf" help:"Target: what ends a line; lf unless set."`
+	QuoteAll    bool   `option:"quote_all" help:"Target: whether every value but NULL is quoted, rather than only those that need it."`
+	Split       Split  `option:"split" help:"Target: makes the path a folder of several files."`
+}
+
+// Info describes the stage type.
+func (SequentialFile) Info() stage.Info {
+	return stage.Info{
+		Name:    "Sequential File",
+		Summary: "Reads or writes delimited text, such as CSV.",
+		Doc: "With an output link the stage is a source, and with an input link a target. A source finds the delimiter, " +
+			"the header line and the spelling of numbers and dates by itself, and with no schema it infers one. " +
+			"See [Sequential File](../sequential-file.md).",
+		Inputs: stage.Optional, Outputs: stage.Optional, Rejects: stage.Optional,
+	}
+}
+
+// Plan checks the options and, for a source with no schema, infers one.
+func (s SequentialFile) Plan(p *stage.Planning) (*stage.Plan, error) {
+	switch {
+	case len(p.Inputs) == len(p.Outputs):
+		return nil, errors.New("want either an output link, to read the file, or an input link, to write it")
+	case len(p.Outputs) > 0:
+		return s.planSource(p)
+	}
+	return s.planTarget(p)
+}
+
+func (s SequentialFile) planSource(p *stage.Planning) (*stage.Plan, error) {
+	options, err := s.readOptions()
+	declared := p.Outputs[0].Schema
+	if declared != nil {
+		err = errors.Join(err, options.Check(declared))
+	}
+	if err != nil || p.Env == nil {
+		return &stage.Plan{Outputs: []*schema.Schema{declared}}, err
+	}
+	found, err := files.Expand(p.Env, s.Path, s.AllowNoFiles)
+	if err != nil {
+		return nil, err
+	}
+	source, err := delimited.NewSource(p.Env, found, declared, options)
+	if err != nil {
+		return nil, err
+	}
+	return &stage.Plan{Outputs: []*schema.Schema{source.Schema()}, Start: source.Start}, nil
+}
+
+func (s SequentialFile) planTarget(p *stage.Planning) (*stage.Plan, error) {
+	options, err := s.writeOptions()
+	if err != nil {
+		return nil, err
+	}
+	target, err := delimited.NewTarget(p.Inputs[0].Schema, options)
+	if err != nil {
+		return nil, err
+	}
+	if s.Append && p.Env != nil && s.Split == (Split{}) {
+		old, err := files.Existing(p.Env, s.Path)
+		if old != nil {
+			err = target.Continue(*old)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return files.Target{Path: s.Path, Ending: ".csv", Compression: s.Compression, Append: s.Append, Split: s.Split}.Plan(p, target.Start)
+}

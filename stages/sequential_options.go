@@ -1,0 +1,127 @@
+package stages
+
+import (
+	"cmp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/penstock-etl/penstock/internal/delimited"
+	"github.com/penstock-etl/penstock/internal/mistake"
+	"github.com/penstock-etl/penstock/internal/text"
+)
+
+// mostRecordSize keeps every place in a block within 32 bits.
+const mostRecordSize = 512 << 20
+
+// characterNames are for characters that are awkward to write in a flow file.
+var characterNames = map[string]string{"tab": "\t", `\t`: "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+
+func namedCharacter(option string) string {
+	return cmp.Or(characterNames[strings.ToLower(option)], option)
+}
+
+// sided is an option that only a source or only a target has.
+type sided struct {
+	name string
+	set  bool
+}
+
+func refuseOptions(mistakes *mistake.List, side string, options ...sided) {
+	for _, option := range options {
+		if option.set {
+			mistakes.Addf("", "option %s is only for a stage that %s", option.name, side)
+		}
+	}
+}
+
+func (s SequentialFile) readOptions() (delimited.ReadOptions, error) {
+	options, mistakes := s.commonOptions()
+	refuseOptions(&mistakes, "writes", sided{"append", s.Append}, sided{"compression", s.Compression != ""},
+		sided{"line_end", s.LineEnd != ""}, sided{"quote_all", s.QuoteAll}, sided{"split", s.Split != Split{}})
+	if s.Skip < 0 || s.Footer < 0 {
+		mistakes.Addf("", "skip and footer: got %d, want a number of lines", min(s.Skip, s.Footer))
+	}
+	if s.MaxRecordSize < 0 || s.MaxRecordSize > mostRecordSize {
+		mistakes.Addf("", "max_record_size: got %s, want at most 512MiB", s.MaxRecordSize)
+	}
+	if s.FileColumn != "" && s.FileColumn == s.LineColumn {
+		mistakes.Addf("", "file_column and line_column are both %q", s.FileColumn)
+	}
+	return delimited.ReadOptions{
+		Options: options, Skip: s.Skip, Footer: s.Footer, MaxRecord: int(s.MaxRecordSize),
+		FileColumn: s.FileColumn, LineColumn: s.LineColumn,
+	}, mistakes.Err()
+}
+
+func (s SequentialFile) writeOptions() (delimited.WriteOptions, error) {
+	options, mistakes := s.commonOptions()
+	refuseOptions(&mistakes, "reads", sided{"skip", s.Skip != 0}, sided{"footer", s.Footer != 0},
+		sided{"file_column", s.FileColumn != ""}, sided{"line_column", s.LineColumn != ""},
+		sided{"allow_no_files", s.AllowNoFiles}, sided{"max_record_size", s.MaxRecordSize != 0})
+	if s.QuoteAll && options.Quote == 0 {
+		mistakes.Addf("", "quote_all needs a quote, and quote is none")
+	}
+	if options.Delimiter == "" && options.Null != nil && strings.Contains(*options.Null, ",") {
+		mistakes.Addf("", "null_value: %q has the delimiter in it", *options.Null)
+	}
+	return delimited.WriteOptions{Options: options, CRLF: s.LineEnd == "crlf", QuoteAll: s.QuoteAll}, mistakes.Err()
+}
+
+func (s SequentialFile) commonOptions() (o delimited.Options, mistakes mistake.List) {
+	o.Header, o.Delimiter, o.Null = !s.NoHeader, namedCharacter(s.Delimiter), s.NullValue
+	o.Quote, o.Escape = markOption(&mistakes, "quote", cmp.Or(s.Quote, `"`)), markOption(&mistakes, "escape", s.Escape)
+	if o.Escape == o.Quote {
+		o.Escape = 0 // a doubled quote needs no option
+	}
+	reserved := "\r\n" + strings.Trim(string([]byte{o.Quote}), "\x00")
+	if strings.ContainsAny(o.Delimiter, reserved+string(o.Escape)) {
+		mistakes.Addf("", "delimiter: %q has a line end, the quote or the escape in it", o.Delimiter)
+	}
+	if o.Null != nil && (strings.ContainsAny(*o.Null, reserved) || o.Delimiter != "" && strings.Contains(*o.Null, o.Delimiter)) {
+		mistakes.Addf("", "null_value: %q has a line end, the quote or the delimiter in it", *o.Null)
+	}
+	var err error
+	o.Encoding, err = delimited.Encoding(s.Encoding)
+	mistakes.Absorb("", "encoding: ", err)
+
+	given := &o.Spelling
+	given.Date, given.Timestamp = layoutOption(&mistakes, "date_format", s.DateFormat), layoutOption(&mistakes, "timestamp_format", s.TimestampFormat)
+	switch mark := namedCharacter(s.DecimalSeparator); mark {
+	case "":
+	case ".", ",":
+		given.Decimal = mark[0]
+	default:
+		mistakes.Addf("", "decimal_separator: got %q, want a point or a comma", mark)
+	}
+	if separator := namedCharacter(s.ThousandsSeparator); separator != "" {
+		r, size := utf8.DecodeRuneInString(separator)
+		if given.Thousands = r; size < len(separator) || r == rune(given.Decimal) || r == '-' || unicode.IsDigit(r) || unicode.IsLetter(r) {
+			mistakes.Addf("", "thousands_separator: got %q, want one character that is not otherwise part of a number", separator)
+		}
+	}
+	return o, mistakes
+}
+
+// markOption reads the quote or the escape.
+func markOption(mistakes *mistake.List, name, value string) byte {
+	switch {
+	case value == "" || strings.EqualFold(value, "none"):
+	case len(value) == 1 && (unicode.IsPunct(rune(value[0])) || unicode.IsSymbol(rune(value[0]))) && !strings.Contains(",;|", value):
+		return value[0]
+	default:
+		mistakes.Addf("", `%s: got %q, want none or one ASCII mark, such as ", ' or \`, name, value)
+	}
+	return 0
+}
+
+func layoutOption(mistakes *mistake.List, name, format string) *text.Layout {
+	if format == "" {
+		return nil
+	}
+	layout, err := text.CompileLayout(format)
+	if mistakes.Absorb("", name+": ", err); err == nil && !layout.HasDate() {
+		mistakes.Addf("", "%s: got %q, want a year, a month and a day", name, format)
+	}
+	return layout
+}
