@@ -24,7 +24,7 @@ const (
 type Manifest struct {
 	Version int    `json:"version"`
 	ID      string `json:"id"`
-	// Files are sorted, relative to the folder, with slashes, and passed through [Escape].
+	// Files are sorted, relative to the folder, and have slashes.
 	Files []string `json:"files"`
 }
 
@@ -33,7 +33,7 @@ func NewManifest(dir, id string) (Manifest, error) {
 	m := Manifest{Version: manifestVersion, ID: id}
 	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
-			m.Files = append(m.Files, Escape(name))
+			m.Files = append(m.Files, name)
 		}
 		return err
 	})
@@ -50,16 +50,21 @@ func ParseManifest(text []byte) Manifest {
 	return m
 }
 
+// Lists reports whether a file is one of the manifest's.
+func (m Manifest) Lists(name string) bool {
+	_, listed := slices.BinarySearch(m.Files, name)
+	return listed
+}
+
 // desktopFiles are what file browsers leave in any folder they show.
 var desktopFiles = []string{".DS_Store", "Thumbs.db", "desktop.ini"}
 
 // Check fails unless the manifest accounts for all the files found in its folder.
 func (m Manifest) Check(found []string) error {
 	for _, name := range found {
-		_, listed := slices.BinarySearch(m.Files, name)
-		if !listed && name != ManifestName && !slices.Contains(desktopFiles, filepath.Base(name)) {
+		if !m.Lists(name) && name != ManifestName && !slices.Contains(desktopFiles, filepath.Base(name)) {
 			return fmt.Errorf("the folder would be replaced, but it holds %s, which no run wrote as part of it; "+
-				"move that away or choose another folder", unescape(name))
+				"move that away or choose another folder", name)
 		}
 	}
 	return nil

@@ -50,7 +50,7 @@ func (d disk) writeJournal(j journal) error {
 			if relative, err := filepath.Rel(area, path); err == nil {
 				path = relative
 			}
-			return Escape(path)
+			return escape(path)
 		}))
 		if err != nil {
 			return err

@@ -74,8 +74,8 @@ func entryNames(dir string) []string {
 	return names
 }
 
-// Escape makes a name safe for JSON, which would alter bytes that are not UTF-8.
-func Escape(name string) string {
+// escape makes a name safe for JSON, which would alter bytes that are not UTF-8.
+func escape(name string) string {
 	quoted := strconv.QuoteToASCII(name)
 	return quoted[1 : len(quoted)-1]
 }
