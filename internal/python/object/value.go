@@ -1,0 +1,152 @@
+// Package object is Python's data model for the embedded engine: values, operators, methods,
+// classes, exceptions and the built-in functions.
+//
+// Every value is a starlark.Value, so that Starlark's virtual machine can hold it, but none of
+// Starlark's operations is ever applied to one: they differ from Python's in ways that go unnoticed.
+// The core types are handled by type switches. Library types and users' classes take part through
+// Python's special methods, such as __add__, in their [Type].
+//
+// The rule is CPython's answer or a refusal. A Python exception is a panic with an [*Exception],
+// which scripts may catch. What we have not built, or a limit reached, is a panic with an [*Abort],
+// which they cannot: an "except Exception" must not turn a gap of ours into a different answer.
+// Neither leaves [Interp.Run], through which all Python code is entered.
+//
+// Built-in types, functions and modules never change and are shared by all interpreters. Other
+// values belong to one [Interp], and so to one goroutine.
+package object
+
+import (
+	"unsafe"
+
+	"go.starlark.net/starlark"
+)
+
+// The types whose representation and truth are the same in Starlark.
+type (
+	// Value is any Python value. A nil Value means "absent", never None.
+	Value = starlark.Value
+	// Bool is bool.
+	Bool = starlark.Bool
+	// Float is float.
+	Float = starlark.Float
+	// Str is str, and always holds valid UTF-8.
+	Str = starlark.String
+	// Bytes is bytes.
+	Bytes = starlark.Bytes
+	// Tuple is tuple.
+	Tuple = starlark.Tuple
+)
+
+// Python's constants.
+const (
+	None  = starlark.None
+	True  = starlark.True
+	False = starlark.False
+)
+
+// Object is a value that is not of a core scalar type or a tuple.
+type Object interface {
+	Value
+	Class() *Type
+}
+
+// Base supplies the methods that Starlark asks of a value. Only Truth is ever used.
+type Base struct{}
+
+func (Base) String() string { return "<python object>" }
+
+// Type is part of starlark.Value; see [TypeOf] for the Python type.
+func (Base) Type() string { return "python object" }
+
+// Freeze is part of starlark.Value.
+func (Base) Freeze() {}
+
+// Truth is true unless a type says otherwise.
+func (Base) Truth() Bool { return true }
+
+// Hash is part of starlark.Value; see [Hash] for Python's.
+func (Base) Hash() (uint32, error) { return 0, nil }
+
+// Singleton is a value that has only an identity.
+type Singleton struct {
+	Base
+	name  string
+	class *Type
+}
+
+// Class returns the singleton's type.
+func (s *Singleton) Class() *Type { return s.class }
+
+var (
+	// NotImplemented is what an operator's method returns to let the other operand try.
+	NotImplemented Value = &Singleton{name: "NotImplemented", class: NewType("NotImplementedType", ObjectType)}
+	ellipsis       Value = &Singleton{name: "Ellipsis", class: NewType("ellipsis", ObjectType)}
+)
+
+// The core types.
+var (
+	ObjectType = NewType("object", nil)
+	TypeType   = NewType("type", ObjectType)
+	NoneType   = NewType("NoneType", ObjectType)
+	IntType    = NewType("int", ObjectType)
+	BoolType   = NewType("bool", IntType)
+	FloatType  = NewType("float", ObjectType)
+	StrType    = NewType("str", ObjectType)
+	BytesType  = NewType("bytes", ObjectType)
+	TupleType  = NewType("tuple", ObjectType)
+	ListType   = NewType("list", ObjectType)
+	DictType   = NewType("dict", ObjectType)
+)
+
+// TypeOf is type(v).
+func TypeOf(v Value) *Type {
+	switch v := v.(type) {
+	case Str:
+		return StrType
+	case Int, BigInt:
+		return IntType
+	case Float:
+		return FloatType
+	case starlark.NoneType:
+		return NoneType
+	case Bool:
+		return BoolType
+	case Tuple:
+		return TupleType
+	case Bytes:
+		return BytesType
+	case Object:
+		return v.Class()
+	}
+	return ObjectType
+}
+
+// TypeName is the name by which messages call v's type.
+func TypeName(v Value) string {
+	t := TypeOf(v)
+	if t.in == nil && t.Module != "" {
+		return t.Module + "." + t.Name
+	}
+	return t.Name
+}
+
+// IsNone reports whether v is None or absent.
+func IsNone(v Value) bool {
+	_, none := v.(starlark.NoneType)
+	return none || v == nil
+}
+
+// Is is Python's "is". Equal numbers and strings count as one object, which the language permits.
+func Is(a, b Value) bool {
+	switch x := a.(type) {
+	case Tuple:
+		y, ok := b.(Tuple)
+		return ok && len(x) == len(y) && (len(x) == 0 || &x[0] == &y[0])
+	case Float: // a NaN is itself and no other NaN, which decides whether a container holds it
+		return a == b || address(a) == address(b)
+	}
+	return a == b
+}
+
+// address returns the data word of an interface.
+func address(v Value) uintptr { return (*[2]uintptr)(unsafe.Pointer(&v))[1] }
