@@ -99,3 +99,36 @@ func statementChildren(n Node) []Node {
 	}
 	return nil
 }
+
+// Targets returns what a node assigns to or deletes.
+func Targets(node Node) []Expr {
+	switch n := node.(type) {
+	case *Assign:
+		return n.Targets
+	case *Delete:
+		return n.Targets
+	case *AugAssign:
+		return []Expr{n.Target}
+	case *For:
+		return []Expr{n.Target}
+	case *With:
+		return []Expr{n.Target}
+	case *Walrus:
+		return []Expr{n.Target}
+	}
+	return nil
+}
+
+// NamesIn calls bind for each variable in a target.
+func NamesIn(target Expr, bind func(name string)) {
+	switch t := target.(type) {
+	case *Name:
+		bind(t.ID)
+	case *Starred:
+		NamesIn(t.Value, bind)
+	case *Collection:
+		for _, item := range t.Items {
+			NamesIn(item, bind)
+		}
+	}
+}

@@ -91,12 +91,9 @@ func (l *lowerer) literal(c *ast.Const, special string) value {
 	case float64:
 		return object.Float(v)
 	case ast.Bytes:
-		return object.Bytes(v)
+		return object.Bytes(l.unit.Splice(string(v), ""))
 	case string:
-		if l.unit.Splice != nil {
-			v = l.unit.Splice(v, special)
-		}
-		return object.Str(v)
+		return object.Str(l.unit.Splice(v, special))
 	}
 	return object.None
 }

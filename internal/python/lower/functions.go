@@ -175,7 +175,7 @@ func (l *lowerer) comprehension(e *ast.Comprehension) syntax.Expr {
 	s := l.newScope(comprehensionScope, "")
 	s.name = l.scope.name
 	for _, clause := range e.Clauses {
-		namesIn(clause.Target, func(name string) { s.declare(name) })
+		ast.NamesIn(clause.Target, func(name string) { s.declare(name) })
 	}
 	body := l.defineScope(s, []string{param}, func() {
 		if e.Kind == ast.GeneratorKind {

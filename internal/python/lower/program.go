@@ -38,6 +38,8 @@ type Unit struct {
 	Shared []string
 	// Builtins holds the names that need no import.
 	Builtins map[string]object.Value
+	// CPythonOnly names what the host provides on the other engine alone.
+	CPythonOnly []string
 	// Import returns a module, or nil.
 	Import func(name string) *object.Module
 	// Splice, if set, gives the value of each string literal. Where the literal is itself a format,
@@ -59,6 +61,9 @@ type Program struct {
 
 // Compile returns a program, or all the mistakes in the unit.
 func Compile(unit Unit) (*Program, []Mistake) {
+	if unit.Splice == nil {
+		unit.Splice = func(literal, _ string) string { return literal }
+	}
 	l := &lowerer{unit: unit}
 	statements := l.module()
 	if l.mistakes != nil {

@@ -149,7 +149,7 @@ func (l *lowerer) load(name string) syntax.Expr {
 		return l.constant(builtin)
 	}
 	switch {
-	case slices.Contains(strings.Fields(object.MissingBuiltins), name):
+	case slices.Contains(strings.Fields(object.MissingBuiltins), name) || slices.Contains(l.unit.CPythonOnly, name):
 		l.report(object.Unsupported("%s", name))
 	case strings.HasPrefix(name, "__") || strings.HasSuffix(name, "Error") || strings.HasSuffix(name, "Warning"):
 		l.report(object.Unsupported("the name %s, or it is not defined", name))
@@ -191,43 +191,12 @@ func (l *lowerer) boundBy(block []ast.Stmt, bind func(name string)) {
 				}
 			}
 		}
-		for _, target := range targetsOf(node) {
-			namesIn(target, bind)
+		for _, target := range ast.Targets(node) {
+			ast.NamesIn(target, bind)
 		}
 		return true
 	}
 	ast.Walk(visit, block...)
-}
-
-func targetsOf(node ast.Node) []ast.Expr {
-	switch n := node.(type) {
-	case *ast.Assign:
-		return n.Targets
-	case *ast.Delete:
-		return n.Targets
-	case *ast.AugAssign:
-		return []ast.Expr{n.Target}
-	case *ast.For:
-		return []ast.Expr{n.Target}
-	case *ast.With:
-		return []ast.Expr{n.Target}
-	case *ast.Walrus:
-		return []ast.Expr{n.Target}
-	}
-	return nil
-}
-
-func namesIn(target ast.Expr, bind func(name string)) {
-	switch t := target.(type) {
-	case *ast.Name:
-		bind(t.ID)
-	case *ast.Starred:
-		namesIn(t.Value, bind)
-	case *ast.Collection:
-		for _, item := range t.Items {
-			namesIn(item, bind)
-		}
-	}
 }
 
 // globalsOf calls bind for each name that a global statement anywhere in a source declares.

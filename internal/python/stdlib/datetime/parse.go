@@ -224,6 +224,10 @@ func strptime(text, format string) *Moment {
 	if r.rest != "" {
 		panic(py.ValueError.Errorf("unconverted data remains: %s", r.rest))
 	}
+	return build(DateTimeType, r.fields(), r.zone)
+}
+
+func (r *reading) fields() fields {
 	f := fields{microField: r.micros}
 	for i, code := range "YmdHMS" {
 		f[i] = int(r.values[code])
@@ -237,14 +241,16 @@ func strptime(text, format string) *Moment {
 	if r.seen['j'] {
 		f[yearField], f[monthField], f[dayField] = calendar.Date(calendar.Days(f[yearField], 1, 1) + int32(r.values['j']) - 1)
 	}
-	return build(DateTimeType, f, r.zone)
+	return f
 }
 
 // ParseMonthFirst reads 10/16/2036, with an optional time, as a datetime. It gives nil for other text.
 func ParseMonthFirst(text string) *Moment {
 	for _, clock := range []string{"", " %H:%M:%S", " %H:%M:%S.%f", " %H:%M", " %I:%M:%S %p", " %I:%M %p"} {
 		if r := (reading{}); r.match(text, "%m/%d/%Y"+clock) && r.rest == "" {
-			return strptime(text, "%m/%d/%Y"+clock)
+			if f := r.fields(); calendar.Valid(f[yearField], f[monthField], f[dayField]) && f[secondField] < 60 {
+				return build(DateTimeType, f, nil)
+			}
 		}
 	}
 	return nil

@@ -1,0 +1,372 @@
+"""Runs one script for the Go process, until that closes the channel."""
+
+from __future__ import annotations
+
+import copy
+import decimal
+import gc
+import io
+import json
+import os
+import struct
+import sys
+import threading
+import time
+import types
+from collections.abc import Iterable, Iterator
+from typing import Any, Callable
+
+import penstock_compile
+from penstock_columns import Column, read_batches
+from penstock_items import FreeItem, Item, Names, constant_item, hint, input_type, output_type
+from penstock_wire import Channel, Codec
+
+LEVELS = ("TRACE", "DEBUG", "INFO", "WARN", "WARNING", "ERROR")
+ROWS_PER_REPLY = 8192
+HEARTBEAT_SECONDS = 0.05
+
+
+class Printed(io.TextIOBase):
+    """Stands in for sys.stdout."""
+
+    encoding = "utf-8"
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self.buffer = sys.stdout.buffer
+
+    def write(self, text: str) -> int:
+        self._channel.send(b"p", text.encode(errors="backslashreplace"))
+        return len(text)
+
+    def fileno(self) -> int:
+        return 1
+
+
+class Logger:
+    """Is log."""
+
+    def __init__(self, worker: Worker) -> None:
+        for level in LEVELS:
+            setattr(self, level.lower(), self._method(worker, level))
+
+    @staticmethod
+    def _method(worker: Worker, level: str) -> Callable[..., None]:
+        return lambda message, *args: worker.log(level, str(message) % args if args else message)
+
+
+class Context:
+    """Is _ctx."""
+
+    _penstock_worker: Worker
+
+    def __init__(self, worker: Worker) -> None:
+        self.__dict__.update(_penstock_worker=worker, push=worker.push, drop=worker.drop, log=worker.log)
+
+    def get(self, name: str) -> Any:
+        found = self._penstock_worker.find_item(name)
+        return self._penstock_worker.items.setdefault(name.lower(), FreeItem()) if found is None else found
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return self.get(name)
+
+    def __setattr__(self, name: str, source: Any) -> None:
+        if not isinstance(source, (dict, Item)):
+            raise TypeError(f"an item is made from a dict, not from {type(source).__name__}")
+        attributes, target = snapshot(source), self.get(name)
+        type(target).clear(target)
+        type(target).update(target, attributes)
+
+    def __contains__(self, name: str) -> bool:
+        return self._penstock_worker.find_item(name) is not None
+
+    __getitem__ = get
+    __setitem__ = __setattr__
+
+
+def snapshot(row: Any) -> dict[str, Any]:
+    """Copy a row, so that later changes to it are not emitted."""
+    if not isinstance(row, (dict, Item)):
+        raise TypeError(f"a row must be a dict or an item, not {type(row).__name__}")
+    attributes = Item.copy(row) if isinstance(row, Item) else dict(row)
+    for name, value in attributes.items():
+        if type(value) in (list, dict):
+            attributes[name] = copy.deepcopy(value)
+    return attributes
+
+
+def is_table(value: Any) -> bool:
+    return type(value).__name__ in ("DataFrame", "Table", "RecordBatch") and not isinstance(value, (dict, Item))
+
+
+def table_stream(table: Any) -> bytes | None:
+    """Return a pandas, Polars or pyarrow table as an Arrow stream, or None if that cannot carry it."""
+    try:
+        import pyarrow
+    except ImportError:
+        return None
+    try:
+        if hasattr(table, "to_arrow"):
+            table = table.to_arrow()
+        elif hasattr(table, "iloc"):
+            table = pyarrow.Table.from_pandas(table, preserve_index=False)
+    except pyarrow.ArrowException:  # a column of mixed types
+        return None
+    if any(pyarrow.types.is_nested(field.type) or pyarrow.types.is_duration(field.type) for field in table.schema):
+        return None
+    sink = pyarrow.BufferOutputStream()
+    with pyarrow.ipc.new_stream(sink, table.schema) as writer:
+        for start in range(0, table.num_rows, 1 << 16):
+            writer.write(table.slice(start, 1 << 16))
+    return bytes(sink.getvalue())
+
+
+def table_rows(table: Any) -> Any:
+    if hasattr(table, "iloc"):
+        return table.astype(object).where(table.notna(), None).to_dict("records")
+    return table.to_dicts() if hasattr(table, "to_dicts") else table.to_pylist()
+
+
+class Worker:
+    def __init__(self, channel: Channel) -> None:
+        self.channel = channel
+        self.row = 0
+        self.rows_before = 0  # of earlier batches
+        self.script: Callable[[], Any] | None = None
+        self.emitted: list[Any] = []  # input row, output and attributes, in turn
+        self.items: dict[str, Any] = {}
+        self.lasting_items: dict[str, Any] = {}
+        # What the current run has done; busy says that any of it, or the items, must be reset.
+        self.busy = self.pushed = self.dropped = False
+        self.pushed_output: dict[str, Any] | None = None
+
+    def configure(self, payload: bytes) -> None:
+        settings = self.settings = types.SimpleNamespace(**json.loads(payload))
+        self.codec = Codec(settings.tag)
+        self.columns = [Column(**column) for column in settings.columns]
+        self.new_output = output_type(Names(settings.output_names, "the output")) if settings.output_names else FreeItem
+        self.new_input = input_type(Names([column.name for column in self.columns], "the input", settings.input_names))
+        if settings.imports:
+            sys.path.insert(0, settings.imports)
+        main = sys.modules["__main__"] = types.ModuleType("__main__")
+        names = self.names = main.__dict__
+        variables = [(variable["name"], self.codec.decode(variable["value"])) for variable in settings.variables]
+        attributes = [(name, self.codec.decode(value)) for name, value in settings.attributes]
+        names.update({variable["token"]: value for variable, (_, value) in zip(settings.variables, variables)})
+        names.update(
+            _input=constant_item(attributes, "" if settings.is_step else "_input, which holds a row only in mode: row,"),
+            localVariable=constant_item(variables, "localVariable"),
+            output=FreeItem(),
+            INPUT_DATA=None,
+            _ctx=Context(self),
+            log=Logger(self),
+        )
+        texts = {variable["token"]: variable["text"] for variable in settings.variables}
+        setup, script = (penstock_compile.parse(texts=texts, **source) for source in (settings.setup, settings.script))
+        lasting = penstock_compile.run_setup(settings.setup["name"], setup, names) | {"output"}
+        self.script = penstock_compile.define(settings.script["name"], script, names, lasting)
+        self.lasting_items, self.items = self.items, {}
+        self.decimal_context = decimal.getcontext().copy() if "context" in settings.script["text"] else None
+
+    def find_item(self, name: str) -> Any:
+        self.busy, name = True, name.lower()
+        if name in ("output", "_input"):
+            return self.names[name]
+        return self.lasting_items.get(name, self.items.get(name))
+
+    def log(self, level: str, message: Any) -> None:
+        if level.upper() not in LEVELS:
+            raise ValueError(f'unknown log level "{level}"; want DEBUG, INFO, WARNING or ERROR')
+        self.channel.send(b"l", f"{level} {message}".encode(errors="backslashreplace"))
+
+    def drop(self) -> None:
+        self.busy = self.dropped = True
+
+    def find_link(self, name: str) -> int:
+        links = self.settings.links
+        for key in ("name", "stage"):
+            for i, link in enumerate(links):
+                if link[key].rpartition("/")[2].lower() == name.lower():
+                    return i
+        raise ValueError(f'unknown output link "{name}"{hint(name, [known for link in links for known in link.values()])}')
+
+    def push(self, item: Any = None, link: str | None = None) -> None:
+        if self.script is None:
+            raise RuntimeError("setup cannot push rows")
+        output = self.names["output"]
+        item = output if item is None else item
+        index = 0 if link is None else self.find_link(link)
+        self.busy = self.pushed = True
+        if is_table(item):
+            self.push_table(item, index)
+            return
+        attributes = snapshot(item)
+        self.emitted += (self.row, index, attributes)
+        if item is output:
+            self.pushed_output = attributes
+        if len(self.emitted) >= 3 * ROWS_PER_REPLY:
+            self.flush()
+
+    def push_table(self, table: Any, link: int) -> None:
+        if hasattr(table, "iloc") and any(name not in (None, *table.columns) for name in table.index.names):
+            table = table.reset_index()  # the keys of a groupby are columns too
+        stream = table_stream(table)
+        if stream is None:
+            for row in table_rows(table):
+                self.emitted += (self.row, link, row)
+        elif self.settings.links:
+            self.flush()
+            self.channel.send(b"t", struct.pack("<II", self.row, link) + stream)
+
+    def finish_run(self, returned: Any) -> None:
+        """Emit what the script returned and what it left in output."""
+        if type(returned) is list and all(type(row) is dict for row in returned):
+            self.pushed = True
+            for row in returned:  # they need no copy unless setup's names can reach them
+                self.emitted += (self.row, 0, snapshot(row) if self.settings.setup["text"] else row)
+            if any(row is self.names["output"] for row in returned):
+                self.pushed_output = self.names["output"]
+        elif returned is not None:
+            self.pushed = True
+            several = isinstance(returned, (list, tuple, Iterator)) and not isinstance(returned, Item)
+            for row in returned if several else [returned]:
+                self.push(snapshot(row) if row is None else row)
+        output = self.names["output"]
+        if self.dropped:
+            return
+        if output and (attributes := snapshot(output)) != self.pushed_output:
+            self.emitted += (self.row, 0, attributes)
+        elif self.settings.pass_through and not self.pushed:
+            self.emitted += (self.row, 0, {})
+
+    def reset(self) -> None:
+        self.busy = self.pushed = self.dropped = False
+        self.pushed_output = None
+        self.items.clear()
+
+    def each_row(self, stream: bytes) -> None:
+        for count, columns in read_batches(stream, self.columns):
+            self.run_rows(zip(*columns) if columns else [()] * count)
+            self.rows_before += count
+
+    def run_rows(self, rows: Iterable[tuple[Any, ...]]) -> None:
+        script, names, emitted, new_output, settings = self.script, self.names, self.emitted, self.new_output, self.settings
+        assert script is not None
+        keys = [column.name for column in self.columns]
+        wants_rows, pass_through, stateless = settings.wants_rows, settings.pass_through, not settings.setup["text"]
+        decimal_context = self.decimal_context
+        for self.row, item in enumerate(map(self.new_input, rows)):
+            names["_input"] = item
+            names["output"] = output = new_output()
+            if wants_rows:
+                names["INPUT_DATA"] = [dict(zip(keys, tuple.__iter__(item)))]
+            if decimal_context:
+                decimal.setcontext(decimal_context.copy())
+            try:
+                returned = script()
+                if returned is None and stateless and not self.busy and names["output"] is output:
+                    if pass_through or output.__dict__:
+                        emitted += (self.row, 0, output.__dict__)
+                    continue
+                self.finish_run(returned)
+            except BaseException as raised:
+                self.report(raised)
+                if not settings.rejecting:
+                    break
+            self.reset()
+
+    def once(self, stream: bytes) -> None:
+        assert self.script is not None
+        if self.settings.input_names is not None:
+            self.offer_rows(stream)
+        self.names["output"] = self.new_output()
+        try:
+            returned = self.script()
+        except SystemExit as ended:  # how a script that was a program of its own says it is done
+            if ended.code:
+                raise
+            returned = None
+        self.finish_run(returned)
+
+    def offer_rows(self, stream: bytes) -> None:
+        if any("INPUT_TABLE" in source["text"] for source in (self.settings.setup, self.settings.script)):
+            import pyarrow
+
+            self.names["INPUT_TABLE"] = pyarrow.ipc.open_stream(stream).read_all()
+        if self.settings.wants_rows:
+            keys = [column.name for column in self.columns]
+            gc.disable()  # it would search the growing list again and again, and find nothing
+            batches = read_batches(stream, self.columns)
+            self.names["INPUT_DATA"] = [dict(zip(keys, row)) for _, columns in batches for row in zip(*columns)]
+            gc.freeze()
+            gc.enable()
+
+    def flush(self) -> None:
+        """Send the emitted rows."""
+        for start in range(0, len(self.emitted) if self.settings.links else 0, 3 * ROWS_PER_REPLY):
+            part = self.emitted[start : start + 3 * ROWS_PER_REPLY]
+            try:
+                self.channel.send(b"r", self.codec.encode(part))
+            except (TypeError, ValueError, RecursionError):
+                for at in range(0, len(part), 3):
+                    self.send_alone(part[at : at + 3])
+        self.emitted.clear()
+
+    def send_alone(self, row: list[Any]) -> None:
+        try:
+            self.channel.send(b"r", self.codec.encode(row))
+        except (TypeError, ValueError, RecursionError) as raised:
+            self.report(raised.with_traceback(None), row[0])
+
+    def report(self, raised: BaseException, row: int | None = None) -> None:
+        import traceback
+
+        kind = type(raised)
+        name = kind.__name__ if kind.__module__ in ("builtins", "__main__") else f"{kind.__module__}.{kind.__name__}"
+        frames = [
+            {"file": frame.f_code.co_filename, "line": line, "function": frame.f_code.co_name}
+            for frame, line in traceback.walk_tb(raised.__traceback__)
+            if frame.f_code.co_filename != "<penstock>"
+        ]
+        try:
+            text = str(raised)
+        except Exception:
+            text = ""
+        if isinstance(raised, SyntaxError) and self.script is None and raised.filename:
+            frames, text = [{"file": raised.filename, "line": raised.lineno or 1, "function": "<module>"}], raised.msg
+        reply = {"row": self.row if row is None else row, "message": f"{name}: {text}" if text else name, "frames": frames}
+        self.channel.send(b"x", json.dumps(reply).encode())
+
+
+def beat(worker: Worker, working: threading.Event) -> None:
+    """Tell the Go process which row is being run, and end if that process has gone."""
+    while working.wait():
+        time.sleep(HEARTBEAT_SECONDS)
+        try:
+            if working.is_set():
+                worker.channel.send(b"h", b"%d" % (worker.rows_before + worker.row), flush=True)
+        except OSError:
+            if hasattr(os, "killpg"):
+                os.killpg(os.getpid(), 9)
+            os._exit(1)
+
+
+def main() -> None:
+    channel = Channel()
+    worker, working = Worker(channel), threading.Event()
+    sys.stdout = Printed(channel)
+    threading.Thread(target=beat, args=(worker, working), daemon=True).start()
+    handlers = {b"c": worker.configure, b"e": worker.each_row, b"o": worker.once}
+    while request := channel.receive():
+        working.set()
+        try:
+            handlers[request[0]](request[1])
+            worker.flush()
+        except BaseException as raised:
+            worker.report(raised)
+        working.clear()
+        channel.send(b"d", flush=True)
+    sys.stdout = sys.stderr
+    worker.names.clear()  # closes the files that the script left open

@@ -1,0 +1,80 @@
+package host
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Frame is one line of a traceback.
+type Frame struct {
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+	Function string `json:"function"`
+	// Code is filled in for the script's own lines.
+	Code string `json:"code"`
+}
+
+// Failure is why a run of a script ended early.
+type Failure struct {
+	// Message is a traceback's last line, such as "KeyError: 'id'".
+	Message string
+	Frames  []Frame
+	// Cause is set if the script did not raise, but met a limit or a gap of the engine. That is never the row's fault.
+	Cause error
+	at    string
+}
+
+// NewFailure returns a failure whose frames show the script's lines as they were written.
+func (s *Script) NewFailure(message string, frames []Frame, cause error) *Failure {
+	f := &Failure{Message: message, Frames: frames, Cause: cause}
+	for i, frame := range frames {
+		for _, source := range []Source{s.Setup, s.Body} {
+			if frame.File == source.Name && frame.Line > 0 {
+				frames[i].Code, f.at = source.line(frame.Line), source.At(frame.Line)+": "
+			}
+		}
+	}
+	return f
+}
+
+// At names a line of the source.
+func (s Source) At(line int) string { return fmt.Sprintf("%s line %d", s.Name, line) }
+
+func (s Source) line(number int) string {
+	for line := range strings.Lines(s.Written) {
+		if number--; number == 0 {
+			return strings.TrimSpace(line)
+		}
+	}
+	return ""
+}
+
+// Brief returns the script's own line and the message.
+func (f *Failure) Brief() string { return f.at + f.Message }
+
+// Error adds the traceback to [Failure.Brief].
+func (f *Failure) Error() string {
+	const shownAtEachEnd = 10
+	if len(f.Frames) == 0 {
+		return f.Brief()
+	}
+	lines := []string{f.Brief(), "Traceback (most recent call last):"}
+	for i, frame := range f.Frames {
+		switch hidden := len(f.Frames) - 2*shownAtEachEnd; {
+		case i < shownAtEachEnd || i >= shownAtEachEnd+hidden:
+			lines = append(lines, fmt.Sprintf(`  File "%s", line %d, in %s`, frame.File, frame.Line, frame.Function))
+			if frame.Code != "" {
+				lines = append(lines, "    "+frame.Code)
+			}
+		case i == shownAtEachEnd:
+			lines = append(lines, fmt.Sprintf("  [%d more frames]", hidden))
+		}
+	}
+	if f.Cause == nil {
+		lines = append(lines, f.Message)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Unwrap returns the cause.
+func (f *Failure) Unwrap() error { return f.Cause }

@@ -1,0 +1,242 @@
+package python
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/python/host"
+	"github.com/penstock-etl/penstock/stage"
+)
+
+// Stage is the options of a Python Script stage.
+type Stage struct {
+	Config
+	Bulk, PassThrough, Parallel bool
+}
+
+// Plan checks the script against the stage's links.
+func Plan(options Stage, p *stage.Planning) (*stage.Plan, error) {
+	script := &host.Script{PassThrough: options.PassThrough}
+	plan := &stage.Plan{}
+	if len(p.Inputs) > 0 {
+		script.Input, script.PerRow = p.Inputs[0].Schema, !options.Bulk
+		serial := options.Bulk || options.Setup != "" && !options.Parallel
+		plan.Needs = []stage.Need{{Ordered: serial, AllRows: serial, Holds: options.Bulk}}
+	}
+	switch {
+	case script.PerRow:
+	case options.PassThrough:
+		return nil, errors.New("pass_through needs an input link and mode: row")
+	case len(p.Rejects) > 0:
+		return nil, errors.New("a reject link needs an input link and mode: row; push bad rows to a second output instead")
+	}
+	for _, port := range p.Outputs {
+		if port.Schema == nil && script.Input == nil {
+			return nil, fmt.Errorf("link %s needs a schema, which types what the script emits", port.Link)
+		}
+		if port.Schema == nil {
+			port.Schema = script.Input.Downstream()
+		}
+		script.Outputs = append(script.Outputs, host.Link{Name: port.Link, Stage: port.Stage, Schema: port.Schema})
+		plan.Outputs = append(plan.Outputs, port.Schema)
+	}
+	engine, err := options.prepare(script, p.Variables)
+	_, fieldErr := host.NewSink(script, host.Console{})
+	plan.Start = func() (stage.Operator, error) {
+		pool := &pool{script: script, engine: engine, env: p.Env, rejecting: len(p.Rejects) > 0}
+		first, err := pool.start() // so that a failing setup is known before any row moves
+		switch {
+		case err != nil:
+			return nil, err
+		case script.PerRow:
+			return &rowOperator{pool: pool, first: first, serial: plan.Needs[0].Ordered}, nil
+		case options.Bulk && script.Input != nil:
+			return &bulkOperator{onceOperator{pool: pool, runner: first}}, nil
+		}
+		return &onceOperator{pool: pool, runner: first}, nil
+	}
+	return plan, errors.Join(err, fieldErr)
+}
+
+// runner is a worker with its sink.
+type runner struct {
+	host.Worker
+	sink *host.Sink
+}
+
+// pool starts a stage's workers, and closes them when the stage ends.
+type pool struct {
+	script    *host.Script
+	engine    host.Engine
+	env       stage.Env
+	rejecting bool
+
+	mu      sync.Mutex
+	workers []host.Worker
+}
+
+func (p *pool) start() (*runner, error) {
+	sink, err := host.NewSink(p.script, host.Console{Stdout: p.env.Stdout(), Log: p.env.Log()})
+	if err != nil {
+		return nil, err
+	}
+	sink.Rejecting = p.rejecting
+	worker, err := p.engine.Start(p.env.Context(), sink)
+	if err != nil {
+		return nil, err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.workers = append(p.workers, worker)
+	return &runner{Worker: worker, sink: sink}, nil
+}
+
+func (p *pool) Close() (err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, w := range p.workers {
+		err = errors.Join(err, w.Close())
+	}
+	p.workers = nil
+	return err
+}
+
+type rowOperator struct {
+	*pool
+	first  *runner
+	serial bool
+}
+
+func (o *rowOperator) NewProcessor(int) (stage.Processor, error) {
+	r, own := o.first, []batch.Batch(nil)
+	if o.serial {
+		own = make([]batch.Batch, len(o.script.Outputs))
+	} else {
+		o.first = nil
+	}
+	return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) (err error) {
+		if r == nil {
+			if r, err = o.start(); err != nil {
+				return err
+			}
+		}
+		return r.process(t, in, own)
+	}), nil
+}
+
+// process runs the script on a batch. If the runner is shared, the next batch may reach it before
+// this one's rows have been sent on, so they are copied to own.
+func (r *runner) process(t stage.Task, in *batch.Batch, own []batch.Batch) error {
+	r.sink.Begin()
+	failure := r.EachRow(in)
+	if r.sink.HasWords() {
+		if err := t.AwaitTurn(); err != nil {
+			return err
+		}
+		r.sink.Speak()
+	}
+	if failure != nil {
+		return failure
+	}
+	for i, out := range r.sink.Outputs {
+		if len(out.From) == 0 {
+			continue
+		}
+		rows, from := out.Batch(in), out.From
+		if own != nil {
+			own[i].Len = 0
+			own[i].AppendRange(rows, 0, rows.Len)
+			rows, from = &own[i], append([]int32(nil), from...)
+		}
+		t.Emit(i, rows, from)
+	}
+	t.Reject(r.sink.Faults...)
+	return nil
+}
+
+// once runs the script once, and returns each output's rows.
+func (r *runner) once(script *host.Script, in []*batch.Batch) ([]*batch.Batch, error) {
+	if err := r.Once(in); err != nil {
+		return nil, err
+	}
+	var outputs []*batch.Batch
+	for _, out := range r.sink.Outputs {
+		outputs = append(outputs, out.Batch(nil))
+	}
+	if len(r.sink.Faults) == 0 {
+		return outputs, nil
+	}
+	first := r.sink.Faults[0]
+	for _, fault := range r.sink.Faults {
+		if fault.Row < first.Row {
+			first = fault
+		}
+	}
+	return nil, fmt.Errorf("row %d of what the %s emitted: %s", first.Row+1, script.Body.Name, first)
+}
+
+// onceOperator runs the script when its first rows are asked for, and hands them out an output at a time.
+type onceOperator struct {
+	*pool
+	runner  *runner
+	held    []*batch.Batch
+	ran     bool
+	outputs []*batch.Batch
+	// output and row are where the next morsel starts.
+	output, row int
+}
+
+func (o *onceOperator) run() (err error) {
+	if !o.ran {
+		o.ran = true
+		o.outputs, err = o.runner.once(o.script, o.held)
+		o.held = nil
+	}
+	return err
+}
+
+func (o *onceOperator) NewReader() (stage.Reader, error) { return &onceReader{onceOperator: o}, nil }
+
+type onceReader struct {
+	*onceOperator
+	claimedOutput, from, to int
+	rows                    batch.Batch
+}
+
+func (r *onceReader) Claim() (bool, error) {
+	if err := r.run(); err != nil {
+		return false, err
+	}
+	for r.output < len(r.outputs) && r.row == r.outputs[r.output].Len {
+		r.output, r.row = r.output+1, 0
+	}
+	if r.output == len(r.outputs) {
+		return false, nil
+	}
+	r.claimedOutput, r.from, r.to = r.output, r.row, min(r.row+r.env.BatchRows(), r.outputs[r.output].Len)
+	r.row = r.to
+	return true, nil
+}
+
+func (r *onceReader) Read(t stage.Task) error {
+	r.rows.Len = 0
+	r.rows.AppendRange(r.outputs[r.claimedOutput], r.from, r.to)
+	t.Emit(r.claimedOutput, &r.rows, nil)
+	return nil
+}
+
+// bulkOperator first gathers all input rows.
+type bulkOperator struct{ onceOperator }
+
+func (o *bulkOperator) NewProcessor(int) (stage.Processor, error) {
+	return stage.ProcessorFunc(func(_ stage.Task, in *batch.Batch) error {
+		o.held = append(o.held, in.Clone())
+		return nil
+	}), nil
+}
+
+// Finish runs the script even if no output wants its rows.
+func (o *bulkOperator) Finish(context.Context, int) error { return o.run() }
