@@ -178,7 +178,11 @@ type datastore = stage.Pair
 // AddDatastore names a database by its URL, in place of any of that name. The
 // URL may refer to parameters, and to secrets as ${env.NAME}.
 func (f *Flow) AddDatastore(name, url string) *Flow {
-	f.datastores = slices.DeleteFunc(f.datastores, func(d datastore) bool { return d.Name == name })
-	f.datastores = append(f.datastores, datastore{Name: name, Value: url})
+	f.datastores = withDatastore(f.datastores, name, url)
 	return f
+}
+
+func withDatastore(datastores []datastore, name, url string) []datastore {
+	datastores = slices.DeleteFunc(datastores, func(d datastore) bool { return d.Name == name })
+	return append(datastores, datastore{Name: name, Value: url})
 }

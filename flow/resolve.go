@@ -34,10 +34,10 @@ type expansion struct {
 
 func (f *Flow) resolve(settings plan.Settings) *plan.Graph {
 	x := &expansion{
-		scope: scope{graph: &plan.Graph{Name: f.Name}, dir: filepath.Dir(f.path), incomplete: settings.Incomplete},
+		scope: scope{graph: &plan.Graph{Name: f.Name, Secrets: slices.Clone(settings.Secrets)}, dir: filepath.Dir(f.path), incomplete: settings.Incomplete},
 		flow:  f, settings: settings,
 	}
-	x.run(settings, ".", f.at)
+	x.run(settings, cmp.Or(settings.InheritedIn, "."), f.at)
 	if len(f.stages) == 0 {
 		x.mistakef(f.at, "flow %s has no stages", f.Name)
 	}
@@ -51,7 +51,7 @@ func (x *expansion) mistakef(at, format string, args ...any) {
 
 func (x *expansion) run(settings plan.Settings, givenIn, at string) {
 	x.graph.Mistakes.Absorb("", "", x.flow.mistakes.Err())
-	x.declare(x.parameterSets(), settings, givenIn, at)
+	x.declare(x.parameterSets(x.flow.sharedSets, &x.flow.ParameterSet), settings, givenIn, at)
 	x.addDatastores()
 	x.nodes, x.subflows = map[string]*plan.Node{}, map[string]*expansion{}
 	for _, s := range x.flow.stages {
@@ -65,19 +65,6 @@ func (x *expansion) run(settings plan.Settings, givenIn, at string) {
 		named[l.Name] = true
 		x.addLink(l)
 	}
-}
-
-func (x *expansion) parameterSets() []placedSet {
-	var sets []placedSet
-	for _, shared := range x.flow.sharedSets {
-		path := x.locate(shared.path)
-		if set, err := LoadParameterSet(path); err != nil {
-			x.graph.Mistakes.Absorb(shared.at, "parameter set: ", err)
-		} else {
-			sets = append(sets, placedSet{set, filepath.Dir(path)})
-		}
-	}
-	return append(sets, placedSet{&x.flow.ParameterSet, x.dir})
 }
 
 func (x *expansion) addDatastores() {

@@ -32,6 +32,19 @@ type placedSet struct {
 	dir string
 }
 
+func (s *scope) parameterSets(sharedSets []reference, own *ParameterSet) []placedSet {
+	var sets []placedSet
+	for _, shared := range sharedSets {
+		path := s.locate(shared.path)
+		if set, err := LoadParameterSet(path); err != nil {
+			s.graph.Mistakes.Absorb(shared.at, "parameter set: ", err)
+		} else {
+			sets = append(sets, placedSet{set, filepath.Dir(path)})
+		}
+	}
+	return append(sets, placedSet{own, s.dir})
+}
+
 // lookupName finds a parameter's entry in a map, whatever its letter case.
 func lookupName[V any](entries map[string]V, name string) (value V, ok bool) {
 	for _, key := range slices.Sorted(maps.Keys(entries)) {

@@ -36,6 +36,7 @@ type settings struct {
 	stdout           io.Writer
 	progress         func(*Report)
 	mistakes         []error
+	jobSettings
 }
 
 func newSettings(options []Option) *settings {

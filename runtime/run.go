@@ -25,6 +25,7 @@ import (
 	"github.com/penstock-etl/penstock/internal/guard"
 	"github.com/penstock-etl/penstock/internal/mistake"
 	"github.com/penstock-etl/penstock/internal/plan"
+	"github.com/penstock-etl/penstock/internal/sqldb"
 	"github.com/penstock-etl/penstock/schema"
 )
 
@@ -129,6 +130,9 @@ func (r *run) bind() error {
 	if err := context.Cause(r.ctx); err != nil {
 		return err
 	}
+	if r.inJob != nil {
+		sqldb.UsePool(r.envOf(r.graph.Nodes[0]), r.inJob.pool)
+	}
 	return r.graph.Bind(r.envOf)
 }
 
@@ -140,6 +144,11 @@ func (r *run) execute() error {
 	defer r.watch()()
 	if err := r.engine.Run(r.ctx); err != nil {
 		return err
+	}
+	if r.inJob != nil {
+		if err := r.inJob.beforeCommit(r.envOf(r.graph.Nodes[0]), r.report()); err != nil {
+			return err
+		}
 	}
 	return guard.Call(func() error { return r.staged.Commit(r.ctx) })
 }

@@ -24,19 +24,21 @@ type runFlags struct {
 	allowAllRejected   bool
 	report             string
 	quiet, verbose     bool
+	jobFlags
 }
 
 func runCommand() *cobra.Command {
 	var flags runFlags
 	cmd := &cobra.Command{
 		Use:     "run FILE",
-		Short:   "Run a flow",
-		Long:    "Run a flow. Its outputs appear only if all of it succeeds.\nExit status: 0 done, 1 the run failed, 2 the flow or the call is invalid.",
+		Short:   "Run a flow or a job",
+		Long:    "Run a flow or a job. A flow's outputs appear only if all of it succeeds.\nExit status: 0 done, 1 the run failed, 2 the flow or the call is invalid.",
 		Example: "  penstock run orders.yaml -p input=march.csv",
 		Args:    cobra.ExactArgs(1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return flags.run(cmd, args[0]) },
 	}
 	flags.addTo(cmd)
+	flags.addJobFlags(cmd)
 	set := cmd.Flags()
 	set.IntVar(&flags.workers, "workers", 0, "move rows on `N` workers (default: one for each core)")
 	set.IntVar(&flags.batchRows, "batch-rows", 0, "give a stage at most `N` rows at once")
@@ -71,7 +73,10 @@ func (r *runFlags) engineOptions(cmd *cobra.Command) []runtime.Option {
 }
 
 func (r *runFlags) run(cmd *cobra.Command, path string) error {
-	f, options, err := r.load(path)
+	f, job, options, err := r.loadAny(path)
+	if err == nil && job == nil {
+		err = r.refuseJobFlags()
+	}
 	if err != nil {
 		return err
 	}
@@ -83,6 +88,9 @@ func (r *runFlags) run(cmd *cobra.Command, path string) error {
 	}
 	screen := newScreen(r.quiet, r.verbose)
 	options = append(append(options, r.engineOptions(cmd)...), screen.options()...)
+	if job != nil {
+		return r.runJob(cmd, job, options, screen)
+	}
 	report, err := runtime.Run(cmd.Context(), f, options...)
 	screen.close()
 	if !r.quiet && report.State != runtime.Invalid {

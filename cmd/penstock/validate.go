@@ -15,13 +15,15 @@ func validateCommand() *cobra.Command {
 	var flags parameterFlags
 	cmd := &cobra.Command{
 		Use:   "validate FILE...",
-		Short: "List every mistake in a flow, without opening its data",
+		Short: "List every mistake in a flow or a job, without opening its data",
 		Args:  cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			var mistakes []error
 			for _, path := range paths {
-				f, options, err := flags.load(path)
-				if err == nil {
+				f, job, options, err := flags.loadAny(path)
+				if err == nil && job != nil {
+					err = runtime.ValidateJob(job, options...)
+				} else if err == nil {
 					err = runtime.Validate(f, options...)
 				}
 				if err == nil {

@@ -1,6 +1,9 @@
 package plan
 
-import "github.com/penstock-etl/penstock/stage"
+import (
+	"github.com/penstock-etl/penstock/internal/secret"
+	"github.com/penstock-etl/penstock/stage"
+)
 
 // Settings are what one run says about a flow.
 type Settings struct {
@@ -10,6 +13,10 @@ type Settings struct {
 	ValueSets []string
 	// Inherited are a job's variables. They set the parameters of the same name.
 	Inherited stage.Variables
+	// InheritedIn is the job's folder, where a relative path among them or the Values starts.
+	InheritedIn string
+	// Secrets are the job's.
+	Secrets secret.List
 	// Datastores replace or add to those that the flow declares.
 	Datastores map[string]stage.Datastore
 	// Replace, if set, may return a type that takes a stage's place and options.
@@ -29,7 +36,10 @@ func NewResolver(resolve func(Settings) *Graph) Resolver { return Resolver{resol
 
 func (r *Resolver) resolver() *Resolver { return r }
 
+// Resolvable is a flow.
+type Resolvable interface{ resolver() *Resolver }
+
 // Resolve returns a new graph of the flow, with the mistakes found so far.
-func Resolve(flow interface{ resolver() *Resolver }, settings Settings) *Graph {
+func Resolve(flow Resolvable, settings Settings) *Graph {
 	return flow.resolver().resolve(settings)
 }

@@ -27,6 +27,9 @@ type Table struct {
 // Schema returns the fields of the columns.
 func (t *Table) Schema() *schema.Schema { return schemaOf(t.Columns) }
 
+// Quoted returns the name as SQL needs it.
+func (t *Table) Quoted() string { return t.quoted }
+
 func schemaOf(columns []Column) *schema.Schema {
 	s := schema.New()
 	for _, c := range columns {

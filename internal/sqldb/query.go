@@ -7,8 +7,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/penstock-etl/penstock/batch"
-	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
 )
 
@@ -57,7 +55,5 @@ func lookUp(name string, variables stage.Variables) (stage.Variable, error) {
 	if !set {
 		return stage.Variable{}, UnsetError(variable)
 	}
-	v := stage.Variable{Field: &schema.Field{Name: name, Type: schema.VarChar}, Value: batch.NewColumn(schema.KindText)}
-	v.Value.AppendText(value)
-	return v, nil
+	return *Text(value).Value, nil
 }

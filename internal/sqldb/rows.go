@@ -56,7 +56,7 @@ func (s *Store) query(ctx context.Context, q querier, query string, args []any) 
 		}
 	}()
 	// Only a prepared statement gets all of a FLOAT's digits from MySQL.
-	if s.Dialect != MySQL || !onlyReads(query) && firstWord(query) != "WITH" {
+	if s.Dialect != MySQL || !onlyReads(query) {
 		r.rows, err = q.QueryContext(ctx, query, args...)
 	} else if r.prepared, err = q.PrepareContext(ctx, query); err == nil {
 		r.rows, err = r.prepared.QueryContext(ctx, args...)

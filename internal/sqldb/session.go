@@ -12,6 +12,9 @@ import (
 
 // Session is one run's use of a pool. Its methods are called by one goroutine at a time.
 type Session struct {
+	// Wrote says that Run has been given a statement that may write.
+	Wrote bool
+
 	pool    *Pool
 	hasTurn bool
 	sources []*Source
@@ -205,7 +208,7 @@ func (tx *Tx) Prepare(ctx context.Context) error {
 	}
 	for _, statement := range statements {
 		if err := tx.exec(ctx, statement); err != nil {
-			return fmt.Errorf("datastore %s: %w", tx.Store.Name, err)
+			return In(tx.Store.Name, err)
 		}
 	}
 	tx.finish = nil
@@ -218,7 +221,7 @@ func (tx *Tx) Commit(context.Context) error {
 	defer tx.Store.release(tx.conn)
 	if err := tx.tx.Commit(); err != nil {
 		discard(tx.conn)
-		return fmt.Errorf("datastore %s: cannot commit: %w", tx.Store.Name, err)
+		return In(tx.Store.Name, fmt.Errorf("cannot commit: %w", err))
 	}
 	return nil
 }

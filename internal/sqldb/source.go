@@ -182,7 +182,7 @@ func (s *Source) fetch(cells *batch.Batch) error {
 		return nil
 	}
 	if err := s.rows.Fetch(cells, s.env.BatchRows()); err != nil {
-		return fmt.Errorf("datastore %s: %s: %w", s.store.Name, s.place, err)
+		return In(s.store.Name, fmt.Errorf("%s: %w", s.place, err))
 	}
 	if cells.Len == 0 {
 		s.disconnect(true)

@@ -22,6 +22,9 @@ type Piece struct {
 	Value *stage.Variable
 	// Bare marks a value written as $name, which is plain text inside quotes.
 	Bare bool
+	// Computed marks SQL that a script put together. It may hold values in standard
+	// quotes, so a backslash in it is only a backslash, in MySQL too.
+	Computed bool
 }
 
 // binder writes a statement as one database takes it.
@@ -42,6 +45,8 @@ func (s *Store) bind(statement Statement) (string, []any, error) {
 	b := binder{store: s}
 	for i, piece := range statement {
 		switch v := piece.Value; {
+		case piece.Computed && s.Dialect == MySQL:
+			b.scan(strings.ReplaceAll(piece.SQL, `\`, `\\`))
 		case v == nil || b.closer == "\n" || b.closer == "*/" || b.closer != "" && piece.Bare:
 			b.scan(piece.SQL)
 		case b.closer == "'":
@@ -177,6 +182,9 @@ func isNotWordPart(r rune) bool {
 // firstWord returns the keyword that sql starts with, in capitals.
 func firstWord(sql string) string {
 	sql = strings.TrimLeft(sql, "( \t\r\n")
+	if _, rest, closed := strings.Cut(sql, "*/"); closed && strings.HasPrefix(sql, "/*") {
+		return firstWord(rest)
+	}
 	if end := strings.IndexFunc(sql, isNotWordPart); end >= 0 {
 		sql = sql[:end]
 	}
@@ -185,6 +193,11 @@ func firstWord(sql string) string {
 
 // onlyReads reports whether SQL is surely a query.
 func onlyReads(sql string) bool {
+	if firstWord(sql) == "WITH" {
+		return !slices.ContainsFunc(strings.FieldsFunc(strings.ToUpper(sql), isNotWordPart), func(word string) bool {
+			return word == "INSERT" || word == "UPDATE" || word == "DELETE" || word == "MERGE" || word == "INTO"
+		})
+	}
 	return slices.Contains([]string{"SELECT", "VALUES", "SHOW", "EXPLAIN"}, firstWord(sql))
 }
 
@@ -198,7 +211,7 @@ func (s *Session) Run(ctx context.Context, store *Store, statement Statement, to
 	}
 	if onlyReads(query) {
 		err = store.missingFile()
-	} else if together {
+	} else if s.Wrote = true; together {
 		_, err = s.Begin(ctx, store)
 	}
 	if err != nil {

@@ -131,6 +131,23 @@ func (s *Store) missingFile() error {
 	return nil
 }
 
+// Error is a failure in a datastore.
+type Error struct {
+	Datastore string
+	Err       error
+}
+
+func (e Error) Error() string { return "datastore " + e.Datastore + ": " + e.Err.Error() }
+func (e Error) Unwrap() error { return e.Err }
+
+// In says in which datastore an error, which may be nil, came about.
+func In(datastore string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return Error{datastore, err}
+}
+
 // ConnectionError is a failure to reach a database at all.
 type ConnectionError struct{ Err error }
 

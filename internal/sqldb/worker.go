@@ -65,7 +65,7 @@ func (k *worker) Process(t stage.Task, in *batch.Batch) error {
 	defer k.tx.mu.Unlock()
 	for _, rows := range rounds {
 		if err := k.write(t.Context(), rows); err != nil {
-			return fmt.Errorf("datastore %s: table %s: %w", k.tx.Store.Name, k.table.Name, err)
+			return In(k.tx.Store.Name, fmt.Errorf("table %s: %w", k.table.Name, err))
 		}
 	}
 	t.Reject(k.faults...)
@@ -203,6 +203,13 @@ func (k *worker) send(ctx context.Context, rows []int32) error {
 	return nil
 }
 
+const refusedWords = " refused the row: "
+
+// IsRefusal reports whether a row's fault is a database's refusal.
+func IsRefusal(reason string) bool {
+	return strings.HasPrefix(reason, "table ") && strings.Contains(reason, refusedWords)
+}
+
 // refused words the database's reason, with the values of the columns that it names.
 func (k *worker) refused(row int, reason string) string {
 	var shown []string
@@ -219,7 +226,7 @@ func (k *worker) refused(row int, reason string) string {
 	if shown != nil {
 		reason += " (" + strings.Join(shown, ", ") + ")"
 	}
-	return "table " + k.table.Name + " refused the row: " + strings.ToValidUTF8(reason, "\uFFFD")
+	return "table " + k.table.Name + refusedWords + strings.ToValidUTF8(reason, "\uFFFD")
 }
 
 // refusal returns the reason if an error is only about the rows that were sent.

@@ -76,13 +76,13 @@ func TestRefusals(t *testing.T) {
 		multiplying += string(i) + ": &" + string(i) + " [*" + previous + ", *" + previous + "]\n"
 	}
 	for source, want := range map[string]string{
-		"a: 1\na: 2\n":                     "f:2:",
-		"a: [1\n":                          "f:1:",
-		"a: 1\n---\nb: 2\n":                "a second document",
-		"path: *.csv\n":                    "put a value that starts with * in quotes",
-		"a: \xff\n":                        "not UTF-8",
+		"a: 1\na: 2\n":                    "f:2:",
+		"a: [1\n":                         "f:1:",
+		"a: 1\n---\nb: 2\n":               "a second document",
+		"path: *.csv\n":                   "put a value that starts with * in quotes",
+		"a: \xff\n":                       "not UTF-8",
 		"a: " + strings.Repeat("[", 5000): "nested over 200 deep",
-		multiplying:                        "the file has over",
+		multiplying:                       "the file has over",
 	} {
 		if _, err := Parse("f", source); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: got %v, want %q", source, err, want)

@@ -21,7 +21,12 @@ import (
 var pageSource string
 
 // Write writes the page of a run.
-func Write(w io.Writer, report *runtime.Report) error {
+func Write(w io.Writer, report *runtime.Report) error { return write(w, "page", report) }
+
+// WriteJob writes the page of a job's run, which has those of its flows in it.
+func WriteJob(w io.Writer, report *runtime.JobReport) error { return write(w, "job", report) }
+
+func write(w io.Writer, name string, report any) error {
 	page, err := template.New("page").Funcs(template.FuncMap{
 		"number":   diagram.Number,
 		"duration": diagram.Duration,
@@ -30,15 +35,20 @@ func Write(w io.Writer, report *runtime.Report) error {
 	if err != nil {
 		return err
 	}
-	return page.Execute(w, report)
+	return page.ExecuteTemplate(w, name, report)
 }
 
 // Save writes a report to a file, whole or not at all: as a page if the name
 // ends in .html or .htm, and else as JSON.
-func Save(path string, report *runtime.Report) (err error) {
+func Save(path string, report *runtime.Report) error { return save(path, "page", report) }
+
+// SaveJob is like [Save] for a job's run.
+func SaveJob(path string, report *runtime.JobReport) error { return save(path, "job", report) }
+
+func save(path, name string, report any) (err error) {
 	var content bytes.Buffer
 	if strings.HasPrefix(strings.ToLower(filepath.Ext(path)), ".htm") {
-		err = Write(&content, report)
+		err = write(&content, name, report)
 	} else {
 		encoder := json.NewEncoder(&content)
 		encoder.SetIndent("", "  ")

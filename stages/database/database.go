@@ -66,15 +66,7 @@ func (d Database) open(env stage.Env) (*sqldb.Session, *sqldb.Store, error) {
 	}
 	session := sqldb.SessionOf(env)
 	store, err := session.Open(env.Context(), d.Datastore, where)
-	return session, store, d.named(err)
-}
-
-// named says which datastore an error is about.
-func (d Database) named(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("datastore %s: %w", d.Datastore, err)
+	return session, store, sqldb.In(d.Datastore, err)
 }
 
 func (d Database) planSource(p *stage.Planning) (*stage.Plan, error) {
@@ -104,7 +96,7 @@ func (d Database) planSource(p *stage.Planning) (*stage.Plan, error) {
 		source, err = session.ReadQuery(p.Env, store, statement, declared(p.Outputs))
 	}
 	if err != nil {
-		return nil, d.named(err)
+		return nil, sqldb.In(d.Datastore, err)
 	}
 	return &stage.Plan{
 		Outputs: p.EmitOnAll(source.Schema()),
@@ -154,7 +146,7 @@ func (d Database) planTarget(p *stage.Planning) (*stage.Plan, error) {
 	// Writing starts only now, when every source has its snapshot.
 	plan.Start = func() (stage.Operator, error) {
 		writer, err := d.newWriter(p, session, store, fields)
-		return stage.ConsumerFunc(func(int) (stage.Processor, error) { return writer.NewProcessor(len(p.Rejects) > 0) }), d.named(err)
+		return stage.ConsumerFunc(func(int) (stage.Processor, error) { return writer.NewProcessor(len(p.Rejects) > 0) }), sqldb.In(d.Datastore, err)
 	}
 	return plan, err
 }

@@ -1,0 +1,163 @@
+// Package job is a job with nothing left to look up, and the state that its
+// runs leave behind.
+//
+// Package flow resolves a job into a tree of [Step] with compiled scripts, and
+// package runtime walks that tree. A [State] says which steps are done and what
+// the variables hold; a [Ledger] keeps it, in the very commit of a step's load.
+package job
+
+import (
+	"slices"
+
+	"github.com/penstock-etl/penstock/internal/mistake"
+	"github.com/penstock-etl/penstock/internal/plan"
+	"github.com/penstock-etl/penstock/internal/script"
+	"github.com/penstock-etl/penstock/internal/secret"
+	"github.com/penstock-etl/penstock/schema"
+	"github.com/penstock-etl/penstock/stage"
+)
+
+// Plan is a job and all that it calls, for one run.
+type Plan struct {
+	Root     *Job
+	Secrets  secret.List
+	Mistakes mistake.List
+	// Written are the datastores that a step may load, and so leave the state in.
+	Written []Datastore
+	// Variables are those of every job.
+	Variables []*Variable
+}
+
+// Datastore is a database with its name.
+type Datastore struct {
+	Name string
+	stage.Datastore
+}
+
+// Job is one job, or one use of it by another.
+type Job struct {
+	Name string
+	// Dir is where its relative paths start.
+	Dir        string
+	Variables  []*Variable
+	Datastores map[string]stage.Datastore
+	Mail       script.Mail
+	Steps      []*Step
+}
+
+// Variable is a variable with the value that it starts with.
+type Variable struct {
+	stage.Variable
+	// Key names it in the state, among the variables of all jobs.
+	Key                string
+	Persistent, Secret bool
+	// Given says that the run set the value.
+	Given bool
+}
+
+// Kind tells what a step does. It is the key that starts the step in a file.
+type Kind string
+
+// The kinds of step.
+const (
+	Flow     Kind = "flow"
+	Call     Kind = "job"
+	Script   Kind = "script"
+	Python   Kind = "python"
+	If       Kind = "if"
+	While    Kind = "while"
+	Try      Kind = "try"
+	Parallel Kind = "parallel"
+	Sequence Kind = "steps"
+)
+
+// Step is one step of a job.
+type Step struct {
+	Kind Kind
+	// ID is the step's position, such as 2.then.1. Name is what the user called it, or else the flow or job that it runs.
+	ID, Name, At string
+	Job          *Job
+
+	// Body are the steps inside, and Other those of else or catch.
+	Body, Other []*Step
+	// Program is a script, or the condition of If and While.
+	Program *script.Program
+	// Groups limits what Try catches.
+	Groups []script.Group
+	// Flow is a *flow.Flow, and Called the job whose steps are the Body.
+	Flow   plan.Resolvable
+	Called *Job
+	// Parameters gives a flow's or a called job's values, once the variables are known.
+	Parameters func(stage.Variables) (map[string]any, error)
+	// Python likewise gives the options that go with Code.
+	Python func(stage.Variables) (PythonOptions, error)
+	Code   string
+
+	// Assigns are the variables that the step itself may set, and Takes those that it hands to a load.
+	Assigns, Takes []*Variable
+	// Loads says that the step commits outputs.
+	Loads bool
+}
+
+// Label is what messages call the step.
+func (s *Step) Label() string {
+	if s.Name == "" {
+		return "step " + s.ID
+	}
+	return "step " + s.ID + " (" + s.Name + ")"
+}
+
+// Walk calls visit for the steps and, where it returns true, for those inside them.
+func Walk(steps []*Step, visit func(*Step) bool) {
+	for _, s := range steps {
+		if visit(s) {
+			Walk(s.Body, visit)
+			Walk(s.Other, visit)
+		}
+	}
+}
+
+// AssignsPersistent reports whether the step itself may set a persistent variable.
+func (s *Step) AssignsPersistent() bool { return AnyPersistent(s.Assigns) }
+
+// AnyPersistent reports whether one of the variables is persistent.
+func AnyPersistent(variables []*Variable) bool {
+	return slices.ContainsFunc(variables, func(v *Variable) bool { return v.Persistent })
+}
+
+// PythonOptions are the options of a python step.
+type PythonOptions struct {
+	Engine string            `option:"engine" default:"embedded" choices:"embedded,cpython" help:"What runs the script."`
+	Input  map[string]string `option:"input" help:"Values for the script's _input."`
+
+	Schema       []*schema.Field   `option:"schema,verbatim" help:"The fields of the rows that the script returns."`
+	SetVariables map[string]string `option:"set_variables" help:"For each variable, the field of the last returned row that it takes."`
+
+	Datastore string        `option:"datastore" help:"The datastore of the file mappings. A job that has only one may leave it out."`
+	Inputs    []FileMapping `option:"inputs" help:"The tables and queries that the script finds as CSV files."`
+	Outputs   []FileMapping `option:"outputs" help:"The CSV files that are loaded into tables when the script has ended, all or none."`
+	Mappings  string        `option:"mappings,path" help:"A JSON file with more inputs and outputs."`
+}
+
+// FileMapping pairs a file in a python step's folder with a table or a query.
+type FileMapping struct {
+	Filename string   `option:"filename,required" help:"The file's name."`
+	Table    string   `option:"table" help:"The table to read or load."`
+	Query    string   `option:"query,verbatim" help:"The query to read instead of a table."`
+	Mode     string   `option:"mode" choices:"insert,replace,merge" help:"How an output is loaded; insert by default."`
+	Keys     []string `option:"keys" help:"The columns that merge matches on; the primary key by default."`
+	At       string   `option:",place"`
+}
+
+// Resolver is embedded in a job under an unexported name, as [plan.Resolver] is in a flow.
+type Resolver struct{ resolve func(plan.Settings) *Plan }
+
+// NewResolver wraps a job's own resolving function.
+func NewResolver(resolve func(plan.Settings) *Plan) Resolver { return Resolver{resolve} }
+
+func (r *Resolver) resolver() *Resolver { return r }
+
+// Resolve returns a new plan of the job, with every mistake that can be found without running it.
+func Resolve(job interface{ resolver() *Resolver }, settings plan.Settings) *Plan {
+	return job.resolver().resolve(settings)
+}

@@ -1,0 +1,269 @@
+package job
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/script"
+	"github.com/penstock-etl/penstock/internal/text"
+	"github.com/penstock-etl/penstock/schema"
+	"github.com/penstock-etl/penstock/stage"
+)
+
+// stateVersion is the version of the state's JSON form.
+const stateVersion = 1
+
+// Values maps the keys of variables to their text, or to nil for NULL.
+type Values map[string]*string
+
+// State is how far a job's latest run has come, and what it leaves to the next.
+type State struct {
+	Version int    `json:"version"`
+	Job     string `json:"job"`
+	// Sequence grows with each save. Of the copies in the file and the datastores, the highest holds.
+	Sequence int64 `json:"sequence"`
+	// Homes names the datastores that have a copy.
+	Homes []string `json:"homes,omitempty"`
+	// Kept has the persistent variables as the next run starts with them.
+	Kept Values `json:"kept,omitempty"`
+	// Failed says that the run before the latest did not finish.
+	Failed bool `json:"previous_failed,omitempty"`
+	// Run is nil once the run has finished.
+	Run *Progress `json:"run,omitempty"`
+}
+
+// Progress is a run that has not finished.
+type Progress struct {
+	ID int64 `json:"id"`
+	// Variables are the current values, and Began those at the start.
+	Variables Values `json:"variables"`
+	Began     Values `json:"began"`
+	// Done has the identity of each step that is done, and Entered the branch
+	// taken by each that is under way. A step that is done stands for all inside it.
+	Done    map[string]string `json:"done"`
+	Entered map[string]Branch `json:"entered"`
+	// Loaded says that a load has committed, and Taken which variables such loads were given.
+	Loaded bool     `json:"loaded,omitempty"`
+	Taken  []string `json:"taken,omitempty"`
+	Trail  Trail    `json:"trail"`
+}
+
+// Branch is the list of steps that a step has begun.
+type Branch string
+
+// The branches.
+const (
+	Body  Branch = "body"
+	Other Branch = "other"
+)
+
+// Trail is what steps leave to those that follow them.
+type Trail struct {
+	Rows script.RowCounts `json:"rows"`
+	// Pushed are the attributes that the latest python step pushed.
+	Pushed map[string][]string `json:"pushed,omitempty"`
+}
+
+// TextOf returns a variable's value as the state holds it.
+func TextOf(v stage.Variable) *string {
+	if v.Value.IsNull(0) {
+		return nil
+	}
+	return new(string(text.AppendValue(nil, v.Field, v.Value, 0)))
+}
+
+// With returns the variable with a value of its own, which is given as text.
+func (v *Variable) With(written *string) (stage.Variable, error) {
+	if written == nil {
+		null := batch.NewColumn(v.Field.Kind())
+		null.AppendNull()
+		return stage.Variable{Field: v.Field, Value: null}, nil
+	}
+	value, err := text.ParseValue(v.Field.Downstream(), *written)
+	if err != nil {
+		err = fmt.Errorf("variable $%s: %w", v.Field.Name, err)
+	}
+	return stage.Variable{Field: v.Field, Value: value}, err
+}
+
+func same(a, b *string) bool { return a == b || a != nil && b != nil && *a == *b }
+
+// Clone returns a copy that can be changed.
+func (s *State) Clone() *State {
+	clone := *s
+	clone.Homes, clone.Kept = slices.Clone(s.Homes), Values{}
+	maps.Copy(clone.Kept, s.Kept)
+	if s.Run != nil {
+		run := *s.Run
+		run.Variables, run.Began, run.Taken = maps.Clone(run.Variables), maps.Clone(run.Began), slices.Clone(run.Taken)
+		run.Done, run.Entered = maps.Clone(run.Done), maps.Clone(run.Entered)
+		clone.Run = &run
+	}
+	return &clone
+}
+
+// Begin starts a new run from the kept values. Those that the run gives come before them.
+func (s *State) Begin(p *Plan) {
+	s.Failed = s.Run != nil
+	s.Run = &Progress{ID: time.Now().UnixMilli(), Variables: Values{}, Done: map[string]string{}, Entered: map[string]Branch{}}
+	for _, v := range p.Variables {
+		value, kept := s.Kept[v.Key]
+		if !v.Persistent || !kept || v.Given {
+			value = TextOf(v.Variable)
+		}
+		s.Run.Variables[v.Key] = value
+	}
+	s.Run.Began = maps.Clone(s.Run.Variables)
+}
+
+// Resume continues the unfinished run, and fails if the steps that it did are
+// no longer the job's. A value that is given now counts if it is new.
+//
+// If the run is only being finished ahead of another, given values are meant for
+// that other. Then the loads keep their own, and the rest follow the new run.
+func (s *State) Resume(p *Plan, aheadOfAnother bool) error {
+	identities := map[string]string{}
+	var inUse []*Variable
+	Walk(p.Root.Steps, func(step *Step) bool {
+		identities[step.ID] = step.identity()
+		inUse = append(append(inUse, step.Takes...), step.Assigns...)
+		return true
+	})
+	for _, id := range slices.Sorted(maps.Keys(s.Run.Done)) {
+		if identities[id] != s.Run.Done[id] {
+			return fmt.Errorf("the job has changed: the unfinished run did %q as step %s", s.Run.Done[id], id)
+		}
+	}
+	s.Run.swapSecrets(p, false)
+	for _, v := range p.Variables {
+		_, known := s.Run.Variables[v.Key]
+		value := TextOf(v.Variable)
+		renewed := v.Given && !same(value, s.Run.Began[v.Key])
+		if aheadOfAnother {
+			renewed = !v.Persistent && slices.Contains(p.Root.Variables, v) && !slices.Contains(inUse, v)
+		}
+		if !known || renewed {
+			s.Run.Variables[v.Key], s.Run.Began[v.Key] = value, value
+		}
+	}
+	return nil
+}
+
+// swapSecrets puts a reference in place of each secret variable's value inside
+// other text, or the value in place of the reference. The secrets themselves are dropped.
+func (run *Progress) swapSecrets(p *Plan, hide bool) {
+	for _, secret := range p.Variables {
+		if !secret.Secret {
+			continue
+		}
+		delete(run.Variables, secret.Key)
+		delete(run.Began, secret.Key)
+		from, to := TextOf(secret.Variable), new("${secret."+secret.Key+"}")
+		if from == nil || *from == "" {
+			continue
+		}
+		if !hide {
+			from, to = to, from
+		}
+		for _, v := range p.Variables {
+			if value := run.Variables[v.Key]; value != nil && v.Field.Kind() == schema.KindText {
+				run.Variables[v.Key] = new(strings.ReplaceAll(*value, *from, *to))
+			}
+		}
+	}
+}
+
+func (s *Step) identity() string { return strings.TrimSpace(string(s.Kind) + " " + s.Name) }
+
+// MustFinish reports whether a new run would miss or repeat rows: the unfinished
+// one has loaded some, and has yet to move a persistent variable past them or to
+// load all that one has been moved past.
+func (s *State) MustFinish(p *Plan) (must bool) {
+	if s.Run == nil || !s.Run.Loaded {
+		return false
+	}
+	moved := slices.ContainsFunc(p.Variables, func(v *Variable) bool {
+		kept, ok := s.Kept[v.Key]
+		return v.Persistent && ok && !same(kept, s.Run.Began[v.Key])
+	})
+	var visit func(steps []*Step, repeats bool)
+	visit = func(steps []*Step, repeats bool) {
+		for _, step := range steps {
+			if _, done := s.Run.Done[step.ID]; done && !repeats {
+				continue
+			}
+			must = must || step.AssignsPersistent() || moved && step.Loads
+			taken := s.Run.Entered[step.ID]
+			if taken != Other || repeats {
+				visit(step.Body, repeats || step.Kind == While)
+			}
+			if step.Kind == If && (taken != Body || repeats) {
+				visit(step.Other, repeats)
+			}
+		}
+	}
+	visit(p.Root.Steps, false)
+	return must
+}
+
+// Outcome is what a step did.
+type Outcome struct {
+	// Assigned has the variables that it set.
+	Assigned Values
+	Loaded   bool
+	Trail    Trail
+}
+
+// Complete marks a step as done. Persistent variables are kept from the run's first load on.
+func (s *State) Complete(p *Plan, step *Step, outcome Outcome) {
+	run := s.Run
+	run.Forget(step.ID + ".")
+	delete(run.Entered, step.ID)
+	run.Done[step.ID], run.Trail = step.identity(), outcome.Trail
+	maps.Copy(run.Variables, outcome.Assigned)
+	if outcome.Loaded {
+		run.Loaded = true
+		for _, v := range step.Takes {
+			if !slices.Contains(run.Taken, v.Key) {
+				run.Taken = append(run.Taken, v.Key)
+			}
+		}
+	}
+	if run.Loaded {
+		s.keep(p)
+	}
+}
+
+// Forget removes the marks of the steps whose IDs have a prefix.
+func (run *Progress) Forget(prefix string) {
+	maps.DeleteFunc(run.Done, func(id, _ string) bool { return strings.HasPrefix(id, prefix) })
+	maps.DeleteFunc(run.Entered, func(id string, _ Branch) bool { return strings.HasPrefix(id, prefix) })
+}
+
+func (s *State) keep(p *Plan) {
+	for _, v := range p.Variables {
+		if v.Persistent {
+			s.Kept[v.Key] = s.Run.Variables[v.Key]
+		}
+	}
+}
+
+// Retreat takes back the persistent variables that were moved for a load that
+// failed, so that a job which catches the failure does not skip its rows.
+func (s *State) Retreat(p *Plan, failed *Step) {
+	for _, v := range p.Variables {
+		if v.Persistent && (!s.Run.Loaded || slices.Contains(failed.Takes, v) && !slices.Contains(s.Run.Taken, v.Key)) {
+			s.Run.Variables[v.Key] = s.Run.Began[v.Key]
+		}
+	}
+}
+
+// Finish ends the run, and keeps the persistent variables.
+func (s *State) Finish(p *Plan) {
+	s.keep(p)
+	s.Run, s.Failed = nil, false
+}
