@@ -88,6 +88,11 @@ func (f *file) record(i int) (record arrow.Record, err error) {
 	if record, err = f.records.RecordAt(i); err != nil {
 		return nil, err
 	}
+	for _, values := range record.Columns() {
+		if int64(values.Len()) != record.NumRows() {
+			return nil, fmt.Errorf("the file is damaged: a batch of %d rows has a column of %d", record.NumRows(), values.Len())
+		}
+	}
 	for _, column := range f.bound {
 		if column >= 0 {
 			checkBuffers(record.Column(column))

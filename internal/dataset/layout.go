@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -15,7 +16,12 @@ import (
 // make fatal. So the footer is checked here first. It also tells where each
 // batch is, and its header how many rows it has.
 
-const magic = "ARROW1"
+const (
+	magic = "ARROW1"
+	// messageMark comes before the length of each message, since Arrow 0.15.
+	messageMark = "\xff\xff\xff\xff"
+	maxPadding  = 64
+)
 
 // The places of fields in the tables of Arrow's File.fbs, Schema.fbs and Message.fbs.
 const (
@@ -101,6 +107,10 @@ func readLayout(r files.Random) (batches []block, err error) {
 	}
 	footer := rootTable(data)
 	footer.follow(footer.Pos+footer.at(footerSchema)).checkFields(schemaFields, schemaMetadata, 0)
+	covered, err := schemaEnd(r)
+	if err != nil {
+		return nil, err
+	}
 	for _, field := range []int{footerDictionaries, footerBatches} {
 		const blockBytes = 24
 		start, n := footer.vector(field, blockBytes)
@@ -111,10 +121,23 @@ func readLayout(r files.Random) (batches []block, err error) {
 			if min(b.offset, b.header, b.body) < 0 || max(b.offset, b.body) > end || b.offset+b.header+b.body > end {
 				return nil, errors.New("the file is damaged: a batch lies outside it")
 			}
-			batches[i] = b
+			batches[i], covered = b, max(covered, b.offset+b.header+b.body)
 		}
 	}
+	// Only an end mark and padding may follow the last batch.
+	if end-covered > 8+maxPadding && covered > 0 {
+		return nil, errors.New("the file is damaged: its footer leaves out a batch")
+	}
 	return batches, nil
+}
+
+// schemaEnd returns where the first message ends, or 0 if the file does not frame it.
+func schemaEnd(r io.ReaderAt) (int64, error) {
+	head, err := readPart(r, 0, maxPadding+8)
+	if at := bytes.Index(head, []byte(messageMark)); at >= 0 && at+8 <= len(head) {
+		return int64(at) + 8 + int64(binary.LittleEndian.Uint32(head[at+4:])), err
+	}
+	return 0, err
 }
 
 func (b block) countRows(r io.ReaderAt) (rows int64, err error) {
@@ -123,10 +146,7 @@ func (b block) countRows(r io.ReaderAt) (rows int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if binary.LittleEndian.Uint32(data) == 0xffffffff { // the mark before the length, since Arrow 0.15
-		data = data[4:]
-	}
-	message := rootTable(data[4:])
+	message := rootTable(bytes.TrimPrefix(data, []byte(messageMark))[4:])
 	header := message.follow(message.Pos + message.at(messageHeader))
 	if at := header.at(batchLength); at != 0 {
 		rows = header.GetInt64(header.Pos + at)

@@ -1,0 +1,95 @@
+package parquet_test
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/penstock-etl/penstock/runtime"
+	"github.com/penstock-etl/penstock/schema"
+	"github.com/penstock-etl/penstock/stages"
+	"github.com/penstock-etl/penstock/stages/parquet"
+)
+
+func TestFilesOfAnotherWriter(t *testing.T) {
+	wantRows(t, parquet.File{Path: "testdata/flat_*.parquet"}, nil, strings.Repeat(
+		"n:-9223372036854775808 x:1.5 d:-1.25 s:été b:1 day:0001-01-01 at:0001-01-01 00:00:00\n"+
+			"n:NULL x:NULL d:NULL s:NULL b:NULL day:NULL at:NULL\n"+
+			"n:9223372036854775807 x:-0.25 d:99999.99 s:étés b:0 day:9999-12-31 at:9999-12-31 23:59:59.999999\n", 3))
+}
+
+func TestNestedColumnsArriveAsJSON(t *testing.T) {
+	wantRows(t, parquet.File{Path: "testdata/nested.parquet"}, nil,
+		`list:[[1,null],[]] struct:{"a":"say \"<hi>\"","b":[0.5,"NaN"]} map:{"1":true,"2":null}
+list:NULL struct:{"a":null,"b":[]} map:{}
+list:[null] struct:NULL map:NULL
+`)
+}
+
+func TestNanosecondsAreCutOnlyOnRequest(t *testing.T) {
+	file := parquet.File{Path: "testdata/nanoseconds.parquet"}
+	_, err := show(t, file, nil)
+	wantError(t, err, "nanoseconds.parquet:2: stage source: column at: got 1500 nanoseconds")
+	rounded := schema.New(schema.NewField(schema.Timestamp, "at", schema.Nullable(), schema.Round(schema.Ceiling)))
+	wantRows(t, file, rounded, "at:1970-01-01 00:00:00.000001\nat:1970-01-01 00:00:00.000002\nat:NULL\n")
+}
+
+func TestEveryCompressionWithoutDelta(t *testing.T) {
+	want, err := show(t, stages.RowGenerator{Records: 300}, everyType())
+	must(t, err)
+	for _, compression := range []string{"snappy", "zstd", "gzip", "lz4", "none"} {
+		file := parquet.File{Path: filepath.Join(t.TempDir(), "file"), Compression: compression, NoDelta: true}
+		generate(t, 300, everyType(), file)
+		wantRows(t, file, nil, want)
+	}
+}
+
+func TestRowGroupsOfManyPagesAndWindows(t *testing.T) {
+	type row struct {
+		N    int64
+		Text *string
+	}
+	want := make([]row, 300_000)
+	for i := range want {
+		if want[i].N = int64(i); i%7 != 0 {
+			want[i].Text = new(strings.Repeat("x", i%13) + string(rune(0x10000+i)))
+		}
+	}
+	file := parquet.File{Path: filepath.Join(t.TempDir(), "file"), RowGroupRows: len(want)}
+	var got []row
+	_, err := run(t, pair(stages.FromSlice(want), nil, file))
+	must(t, err)
+	_, err = run(t, pair(file, nil, stages.ToSlice(&got)), runtime.Workers(4))
+	if must(t, err); !reflect.DeepEqual(got, want) {
+		t.Fatalf("got %d rows that differ from those written", len(got))
+	}
+}
+
+func TestAChangedValueFailsItsChecksum(t *testing.T) {
+	file := parquet.File{Path: filepath.Join(t.TempDir(), "file"), Compression: "none"}
+	generate(t, 1, schema.New(schema.NewField(schema.VarChar, "s", schema.CycleValues("needle"))), file)
+	stored, err := os.ReadFile(file.Path)
+	must(t, err)
+	must(t, os.WriteFile(file.Path, bytes.Replace(stored, []byte("needle"), []byte("noodle"), 1), 0o666))
+	_, err = show(t, file, nil)
+	wantError(t, err, "column s: the file is damaged: a page does not match its checksum")
+}
+
+func FuzzRead(f *testing.F) {
+	paths, err := filepath.Glob("testdata/*.parquet")
+	must(f, err)
+	for _, path := range paths {
+		stored, err := os.ReadFile(path)
+		must(f, err)
+		f.Add(stored)
+	}
+	f.Fuzz(func(t *testing.T, stored []byte) {
+		_, err := run(t, pair(parquet.File{Path: "-"}, nil, stages.Copy{}), runtime.Stdin(bytes.NewReader(stored)))
+		if err != nil && !isClear(err) {
+			t.Fatal(err)
+		}
+	})
+}
