@@ -27,9 +27,9 @@ func (p *parameterFlags) options() ([]runtime.Option, error) {
 		options = append(options, runtime.ValueSet(name))
 	}
 	for _, assignment := range p.values {
-		name, value, ok := strings.Cut(assignment, "=")
-		if !ok {
-			return nil, invalid(fmt.Errorf("-p %s: want name=value", assignment))
+		name, value, err := splitAssignment(assignment)
+		if err != nil {
+			return nil, err
 		}
 		options = append(options, runtime.Param(name, value))
 	}
@@ -44,4 +44,12 @@ func (p *parameterFlags) load(path string) (*flow.Flow, []runtime.Option, error)
 	}
 	f, err := flow.Load(path)
 	return f, options, invalid(err)
+}
+
+func splitAssignment(assignment string) (name, value string, err error) {
+	name, value, ok := strings.Cut(assignment, "=")
+	if !ok {
+		return "", "", invalid(fmt.Errorf("-p %s: want name=value", assignment))
+	}
+	return name, value, nil
 }

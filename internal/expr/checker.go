@@ -170,7 +170,11 @@ func (c *Checker) column(n *syntax.Column) (*typed.Node, error) {
 	}
 	index, err := columns.Find(name)
 	if err == nil {
-		return typed.Column(columns.Fields[index], index), nil
+		slot := index
+		if c.scope.Slots != nil {
+			slot = c.scope.Slots[index]
+		}
+		return typed.Column(columns.Fields[index], slot), nil
 	}
 	if strings.EqualFold(name, "sysdate") {
 		return c.call(&syntax.Call{Pos: n.Pos, Name: name})

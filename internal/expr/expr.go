@@ -26,6 +26,8 @@ type Scope struct {
 	// Columns is the schema of the evaluated batches, and Link the name that may qualify them.
 	Columns *schema.Schema
 	Link    string
+	// Slots, if set, gives each column's position in the batches, in place of its own.
+	Slots []int
 	// Variables are read at each evaluation, so their owner may refill their columns in between.
 	Variables stage.Variables
 	// Functions come before all others.
@@ -53,6 +55,17 @@ func (s *Scope) Condition(source string) (*typed.Node, error) {
 // CompileFor compiles an expression to the value of a declared field.
 func (s *Scope) CompileFor(source string, f *schema.Field) (*typed.Node, error) {
 	return s.CompileAs(source, func(n *typed.Node) (*typed.Node, error) { return operator.Assign(n, f) })
+}
+
+// CompileForLink is like CompileFor, but leaves it to the link to write a value
+// as text, so that a date looks as it does in any other column.
+func (s *Scope) CompileForLink(source string, f *schema.Field) (*typed.Node, error) {
+	return s.CompileAs(source, func(n *typed.Node) (*typed.Node, error) {
+		if f.Kind() == schema.KindText && !n.Loose {
+			return n, nil
+		}
+		return operator.Assign(n, f)
+	})
 }
 
 // CompileAs compiles an expression and converts its result.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/penstock-etl/penstock/batch"
@@ -28,8 +29,13 @@ func (e *Edge) bind(output int) error {
 	e.Sources = make([]int, len(e.Declared.Fields))
 	for i, f := range e.Declared.Fields {
 		source, err := e.findColumn(output, cmp.Or(f.Source, f.Name))
+		if f.Derivation != "" { // a stage that computes it emits a field with the same one
+			source, err = slices.IndexFunc(e.Emitted.Fields, func(own *schema.Field) bool {
+				return own.Name == f.Name && own.Derivation == f.Derivation
+			}), nil
+		}
 		switch {
-		case f.Derivation != "":
+		case f.Derivation != "" && source < 0:
 			mistakes.Addf(f.At, "field %s: a %s stage computes no derivation; a Transformer does", f.Name, e.From.TypeName)
 			continue
 		case err == nil:

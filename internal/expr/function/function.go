@@ -24,7 +24,7 @@ type Function struct {
 	// Signature is the name and parameters, as in "substr(s text, start integer, [length integer])".
 	// A parameter in brackets is optional, and one that ends in ... repeats.
 	// Its class is one of text, integer (a BIGINT), number, double, date,
-	// timestamp, moment (a date or timestamp), time, condition and any.
+	// timestamp, moment (a date or timestamp), time, condition, bytes and any.
 	Signature string
 	// Doc is a sentence or two of Markdown.
 	Doc string
@@ -103,6 +103,15 @@ func Find(name string, local []Function) (Function, error) {
 	return Function{}, errors.New(mistake.Unknown("function", name, names))
 }
 
+// Call returns the node of a call of the named built-in or registered function.
+func Call(name string, args ...*typed.Node) (*typed.Node, error) {
+	f, err := Find(name, nil)
+	if err != nil {
+		return nil, err
+	}
+	return f.Call(args)
+}
+
 // usualNames maps the names of other languages to ours.
 var usualNames = map[string]string{
 	"substring": "substr", "len": "length", "replace": "replace_substr", "if": "ifthenelse", "iif": "ifthenelse",
@@ -154,6 +163,8 @@ func toClass(n *typed.Node, class string) (*typed.Node, error) {
 		return operator.ToTime(n)
 	case "condition":
 		return operator.ToCondition(n)
+	case "bytes":
+		return operator.Convert(n, operator.Type(schema.VarBinary))
 	case "any":
 		return n, nil
 	}

@@ -66,6 +66,9 @@ func Assign(n *typed.Node, to *schema.Field) (*typed.Node, error) {
 	return applyCast(n, n.Type, *to)
 }
 
+// Cast returns the node converted to a field as a link converts it, with none of the language's own forms.
+func Cast(n *typed.Node, to *schema.Field) (*typed.Node, error) { return applyCast(n, n.Type, *to) }
+
 func applyCast(n *typed.Node, from, to schema.Field) (*typed.Node, error) {
 	if _, err := cast.New(&from, &to); err != nil {
 		return nil, err

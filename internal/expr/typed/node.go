@@ -203,23 +203,12 @@ func (n *Node) Untyped() bool { return n.Type.Type == "" }
 // Effect returns the strongest effect in the expression.
 func (n *Node) Effect() Effect { return n.effect }
 
-// CanFail reports whether evaluating the expression may fail for a row.
-func (n *Node) CanFail() bool { return n.fallible }
-
 // Constant returns the one row of a constant, or nil if the node is not one.
 func (n *Node) Constant() *batch.Column {
 	if n.form != formConstant {
 		return nil
 	}
 	return n.value
-}
-
-// ColumnIndex returns the column that the node merely reads, or -1.
-func (n *Node) ColumnIndex() int {
-	if n.form != formColumn {
-		return -1
-	}
-	return n.column
 }
 
 // As returns the node with another type whose values are held the same way.
@@ -243,28 +232,14 @@ func (n *Node) Field(name string) *schema.Field {
 	return &f
 }
 
-// Reads reports whether the expression uses a column for which wanted is true.
-func (n *Node) Reads(wanted func(column int) bool) bool {
+// VisitColumns calls visit for each column that the expression reads.
+func (n *Node) VisitColumns(visit func(column int)) {
+	if n.form == formColumn {
+		visit(n.column)
+	}
 	for _, arg := range n.args {
-		if arg.Reads(wanted) {
-			return true
-		}
+		arg.VisitColumns(visit)
 	}
-	return n.form == formColumn && wanted(n.column)
-}
-
-// Rewrite returns the expression with parts of it replaced, from the top down.
-// Where replace returns nil, the part stays and its arguments are visited.
-func (n *Node) Rewrite(replace func(*Node) *Node) *Node {
-	if other := replace(n); other != nil {
-		return other
-	}
-	rewritten := *n
-	rewritten.args = make([]*Node, len(n.args))
-	for i, arg := range n.args {
-		rewritten.args[i] = arg.Rewrite(replace)
-	}
-	return &rewritten
 }
 
 func (n *Node) isLeaf() bool { return n.form <= formColumn }

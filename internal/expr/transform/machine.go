@@ -1,0 +1,174 @@
+package transform
+
+import (
+	"slices"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/expr/typed"
+	"github.com/penstock-etl/penstock/stage"
+)
+
+// rows are those in hand. A slot that nothing reads, or that is not filled yet, may be nil.
+type rows struct {
+	batch.Batch
+	// from has the input row that each stems from.
+	from []int32
+}
+
+// step works on at least one row, and passes the result to the step after it.
+type step func(t stage.Task, in *rows) error
+
+// stepPlan is a step as the builder knows it.
+type stepPlan interface {
+	// start returns the step with buffers and state of its own.
+	start(b *Builder, next step) (step, error)
+}
+
+// start chains the steps once for each worker or, if they have state, once for all.
+func (b *Builder) start() (stage.Operator, error) {
+	if !b.stateful {
+		return stage.ConsumerFunc(func(int) (stage.Processor, error) { return b.newProcessor() }), nil
+	}
+	shared, err := b.newProcessor()
+	return stage.ConsumerFunc(func(int) (stage.Processor, error) {
+		own := &copyingTask{batches: make([]rows, len(b.routes))}
+		return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error {
+			own.Task = t
+			return shared.Process(own, in)
+		}), nil
+	}), err
+}
+
+// copyingTask emits copies, because the next worker may refill the shared
+// steps' buffers while this one's rows are still on their way.
+type copyingTask struct {
+	stage.Task
+	batches []rows
+}
+
+func (t *copyingTask) Emit(output int, out *batch.Batch, from []int32) {
+	own := &t.batches[output]
+	own.Clear()
+	own.AppendRange(out, 0, out.Len)
+	own.from = append(own.from[:0], from...)
+	t.Task.Emit(output, &own.Batch, own.from)
+}
+
+func (b *Builder) newProcessor() (stage.Processor, error) {
+	first := b.newRouter().route
+	for _, plan := range slices.Backward(b.steps) {
+		var err error
+		if first, err = plan.start(b, first); err != nil {
+			return nil, err
+		}
+	}
+	wide := rows{Batch: batch.Batch{Columns: make([]*batch.Column, len(b.used))}}
+	var sequence []int32
+	return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error {
+		sequence = batch.Sequence(sequence, len(sequence), in.Len)
+		clear(wide.Columns)
+		copy(wide.Columns, in.Columns)
+		wide.Len, wide.from = in.Len, sequence[:in.Len]
+		return first(t, &wide)
+	}), nil
+}
+
+// subset holds copies of some rows.
+type subset struct {
+	rows
+	used    []bool
+	columns []batch.Column
+}
+
+func (b *Builder) newSubset() *subset {
+	s := &subset{used: b.used, columns: make([]batch.Column, len(b.used))}
+	s.Columns = make([]*batch.Column, len(b.used))
+	return s
+}
+
+// take copies the listed rows, in the slots that something reads.
+func (s *subset) take(in *rows, list []int32) *rows {
+	s.Len, s.from = len(list), gather(s.from, in.from, list)
+	for slot, column := range in.Columns {
+		if s.Columns[slot] = nil; column != nil && s.used[slot] {
+			s.columns[slot].Take(column, list)
+			s.Columns[slot] = &s.columns[slot]
+		}
+	}
+	return &s.rows
+}
+
+// keep returns the listed rows, which ascend, and copies them only if they are not all.
+func (s *subset) keep(in *rows, list []int32) *rows {
+	if len(list) == in.Len {
+		return in
+	}
+	return s.take(in, list)
+}
+
+// gather replaces out with the listed values.
+func gather(out, values, list []int32) []int32 {
+	out = slices.Grow(out[:0], len(list))[:len(list)]
+	for i, at := range list {
+		out[i] = values[at]
+	}
+	return out
+}
+
+// reject lays failures to a column of the input rows that they stem from.
+func reject(t stage.Task, in *rows, column string, failures []typed.Failure) {
+	for _, f := range failures {
+		t.Reject(batch.Fault{Row: int(in.from[f.Row]), Column: column, Reason: f.Err.Error()})
+	}
+}
+
+// without removes the rows that failed from an ascending list.
+func without(list []int32, failures []typed.Failure) []int32 {
+	if len(failures) == 0 {
+		return list
+	}
+	slices.SortFunc(failures, func(a, b typed.Failure) int { return a.Row - b.Row })
+	return slices.DeleteFunc(list, func(row int32) bool {
+		for len(failures) > 0 && failures[0].Row < int(row) {
+			failures = failures[1:]
+		}
+		return len(failures) > 0 && failures[0].Row == int(row)
+	})
+}
+
+type filterPlan struct{ condition *typed.Node }
+
+func (p filterPlan) start(b *Builder, next step) (step, error) {
+	condition, kept := typed.NewEvaluator(p.condition), b.newSubset()
+	var list []int32
+	return func(t stage.Task, in *rows) error {
+		holds, failures := condition.Eval(t.Context(), &in.Batch)
+		reject(t, in, "", failures)
+		if list = without(typed.Select(list, holds, true), failures); len(list) == 0 {
+			return nil
+		}
+		return next(t, kept.keep(in, list))
+	}, nil
+}
+
+type computePlan struct {
+	name  string
+	slot  int
+	value *typed.Node
+}
+
+func (p computePlan) start(b *Builder, next step) (step, error) {
+	value, kept := typed.NewEvaluator(p.value), b.newSubset()
+	var list []int32
+	return func(t stage.Task, in *rows) error {
+		column, failures := value.Eval(t.Context(), &in.Batch)
+		if in.Columns[p.slot] = column; len(failures) == 0 {
+			return next(t, in)
+		}
+		reject(t, in, p.name, failures)
+		if list = without(batch.Sequence(list[:0], 0, in.Len), failures); len(list) == 0 {
+			return nil
+		}
+		return next(t, kept.take(in, list))
+	}, nil
+}

@@ -1,0 +1,123 @@
+package transform
+
+import (
+	"slices"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/expr/typed"
+	"github.com/penstock-etl/penstock/stage"
+)
+
+// route is the plan of one output. With no condition it takes every row, unless it is the otherwise.
+type route struct {
+	condition *typed.Node
+	otherwise bool
+	names     []string
+	columns   []*typed.Node
+}
+
+// outlet is a route on one worker.
+type outlet struct {
+	*route
+	test   *typed.Evaluator
+	values []*typed.Evaluator
+	list   []int32
+	out    rows
+}
+
+// router is the last step: it sends each row down the outputs that take it.
+type router struct {
+	outlets    []*outlet
+	firstMatch bool
+	// tracks is whether anything asks which rows no condition has chosen.
+	tracks    bool
+	unmatched *typed.Evaluator
+
+	all, open []int32
+	chosen    []bool
+}
+
+func (b *Builder) newRouter() *router {
+	r := &router{firstMatch: b.FirstMatch, tracks: b.FirstMatch || b.Unmatched != nil}
+	if b.Unmatched != nil {
+		r.unmatched = typed.NewEvaluator(b.Unmatched)
+	}
+	for _, plan := range b.routes {
+		o := &outlet{route: plan}
+		if plan.condition != nil {
+			o.test = typed.NewEvaluator(plan.condition)
+		}
+		for _, n := range plan.columns {
+			o.values = append(o.values, typed.NewEvaluator(n))
+		}
+		o.out.Columns = make([]*batch.Column, len(o.values))
+		r.outlets, r.tracks = append(r.outlets, o), r.tracks || plan.otherwise
+	}
+	return r
+}
+
+func (r *router) route(t stage.Task, in *rows) error {
+	r.all = batch.Sequence(r.all, len(r.all), in.Len)
+	all := r.all[:in.Len]
+	if r.tracks {
+		r.open = append(r.open[:0], all...)
+	}
+	for output, o := range r.outlets {
+		switch {
+		case o.test != nil && r.firstMatch:
+			r.offer(t, in, output, r.open)
+		case o.test != nil:
+			r.offer(t, in, output, all)
+		case !o.otherwise:
+			o.emit(t, in, output, all)
+		}
+	}
+	for output, o := range r.outlets {
+		if o.otherwise {
+			o.emit(t, in, output, r.open)
+		}
+	}
+	if r.unmatched != nil && len(r.open) > 0 {
+		reasons, _ := r.unmatched.EvalRows(t.Context(), &in.Batch, r.open)
+		for i, row := range r.open {
+			t.Reject(batch.Fault{Row: int(in.from[row]), Reason: reasons.Text(i)})
+		}
+	}
+	return nil
+}
+
+// offer emits those of the listed rows for which an output's condition holds.
+func (r *router) offer(t stage.Task, in *rows, output int, offered []int32) {
+	if len(offered) == 0 {
+		return
+	}
+	o := r.outlets[output]
+	holds, failures := o.test.EvalRows(t.Context(), &in.Batch, offered)
+	reject(t, in, "", failures)
+	o.list = typed.Select(o.list, holds, true)
+	o.list = without(gather(o.list, offered, o.list), failures)
+	o.emit(t, in, output, o.list)
+	if !r.tracks {
+		return
+	}
+	r.chosen = slices.Grow(r.chosen[:0], in.Len)[:in.Len]
+	clear(r.chosen)
+	for _, row := range o.list {
+		r.chosen[row] = true
+	}
+	r.open = without(slices.DeleteFunc(r.open, func(row int32) bool { return r.chosen[row] }), failures)
+}
+
+// emit computes the output's columns for the listed rows. The engine takes out those that fail.
+func (o *outlet) emit(t stage.Task, in *rows, output int, list []int32) {
+	if len(list) == 0 {
+		return
+	}
+	for i, value := range o.values {
+		column, failures := value.EvalRows(t.Context(), &in.Batch, list)
+		reject(t, in, o.names[i], failures)
+		o.out.Columns[i] = column
+	}
+	o.out.Len, o.out.from = len(list), gather(o.out.from, in.from, list)
+	t.Emit(output, &o.out.Batch, o.out.from)
+}
