@@ -203,6 +203,17 @@ func (n *Node) Untyped() bool { return n.Type.Type == "" }
 // Effect returns the strongest effect in the expression.
 func (n *Node) Effect() Effect { return n.effect }
 
+// CanFail reports whether evaluating the expression may fail for a row.
+func (n *Node) CanFail() bool { return n.fallible }
+
+// ColumnIndex returns the column that the node merely reads, or -1.
+func (n *Node) ColumnIndex() int {
+	if n.form != formColumn {
+		return -1
+	}
+	return n.column
+}
+
 // Constant returns the one row of a constant, or nil if the node is not one.
 func (n *Node) Constant() *batch.Column {
 	if n.form != formConstant {
