@@ -46,3 +46,29 @@ func Footprint(b *batch.Batch) int {
 	const perColumn = 160
 	return b.Size() + perColumn*(1+len(b.Columns))
 }
+
+// Allowance is the memory of a holder whose size goes up and down, for one goroutine.
+type Allowance struct {
+	lease *Lease
+	floor int
+}
+
+// NewAllowance returns an allowance of up to a fraction of the budget.
+func NewAllowance(env stage.Env, fraction float64) *Allowance {
+	lease := NewLease(env, fraction)
+	return &Allowance{lease: lease, floor: int(lease.most / 16)}
+}
+
+// Covers reports whether the holder may have that size, and reserves what it
+// lacks. A small size is covered even if others hold the whole budget, so that
+// every stage makes headway.
+func (a *Allowance) Covers(size int) bool {
+	lacking := size - a.lease.Held()
+	return lacking <= 0 || a.lease.Grow(lacking) || size <= a.floor
+}
+
+// Release gives everything back.
+func (a *Allowance) Release() { a.lease.Release() }
+
+// BlockSize returns the bytes to aim for in a block, or a batch, when many are held at once.
+func BlockSize(env stage.Env) int { return int(min(max(env.Memory().Limit()/512, 1<<10), 256<<10)) }

@@ -60,7 +60,10 @@ func (s *Spool) Batch(i int, into *Buffer) (*batch.Batch, error) {
 
 // NewReader returns one of the readers that, between them, emit every batch
 // once and in order on output 0.
-func (s *Spool) NewReader() (stage.Reader, error) { return &spoolReader{spool: s}, nil }
+func (s *Spool) NewReader() (stage.Reader, error) { return s.NewCursor(), nil }
+
+// NewCursor is like NewReader, for a caller that wants the batches in hand.
+func (s *Spool) NewCursor() *Cursor { return &Cursor{spool: s} }
 
 // Close frees the memory and the disk space.
 func (s *Spool) Close() error {
@@ -69,26 +72,34 @@ func (s *Spool) Close() error {
 	return s.file.Close()
 }
 
-type spoolReader struct {
+// Cursor is one worker's reader of a spool.
+type Cursor struct {
 	spool   *Spool
 	claimed int
 	buffer  Buffer
 }
 
-func (r *spoolReader) Claim() (bool, error) {
-	if r.spool.next >= r.spool.Len() {
+// Claim takes the next batch, or reports that none is left.
+func (c *Cursor) Claim() (bool, error) {
+	if c.spool.next >= c.spool.Len() {
 		return false, nil
 	}
-	r.claimed = r.spool.next
-	r.spool.next++
+	c.claimed = c.spool.next
+	c.spool.next++
 	return true, nil
 }
 
-func (r *spoolReader) Read(t stage.Task) error {
-	b, err := r.spool.Batch(r.claimed, &r.buffer)
-	if err != nil {
-		return err
+// Index returns the claimed batch's place in the spool.
+func (c *Cursor) Index() int { return c.claimed }
+
+// Rows returns the claimed batch, borrowed until the next Claim.
+func (c *Cursor) Rows() (*batch.Batch, error) { return c.spool.Batch(c.claimed, &c.buffer) }
+
+// Read emits the claimed batch on output 0.
+func (c *Cursor) Read(t stage.Task) error {
+	b, err := c.Rows()
+	if err == nil {
+		t.Emit(0, b, nil)
 	}
-	t.Emit(0, b, nil)
-	return nil
+	return err
 }

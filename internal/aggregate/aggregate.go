@@ -1,0 +1,219 @@
+// Package aggregate groups rows by key and computes functions of each group.
+//
+// Each worker has a hash table of the groups it has met, with a state for every
+// call. States can be saved as columns and merged. When a table outgrows its
+// memory, and at the end, its groups go to one sorter as such partial rows;
+// reading merges the neighbours that share a key. So the groups come out in key
+// order, and spilling is no separate path.
+//
+// A call on distinct values has a grouping of its own, by the key and the
+// value, whose groups it takes as its input once all rows are in.
+package aggregate
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/key"
+	"github.com/penstock-etl/penstock/internal/sorter"
+	"github.com/penstock-etl/penstock/schema"
+	"github.com/penstock-etl/penstock/stage"
+)
+
+// The shares of the budget for all tables and all sorters of a grouping.
+const tablesShare, sortersShare = 0.55, 0.3
+
+// Grouping is the work of one aggregation. Its rows have the keys, as the
+// group's first row spells them, and then the results of the calls.
+type Grouping struct {
+	env     stage.Env
+	keys    []key.Part
+	calls   []Call
+	results []*schema.Field
+	// firsts are the columns that are taken from a group's first row: the keys,
+	// and then the arguments of First.
+	firsts     []int
+	firstKinds []schema.Kind
+	// placed says that rows with one key can differ in those columns, so that a
+	// partial row must tell where in the input its first row was.
+	placed   bool
+	ordered  bool
+	share    float64
+	distinct map[int]*Grouping // by call
+
+	tables []*Table
+	sorter *sorter.Sorter
+}
+
+// New returns an empty grouping. The calls must have a [Call.Result].
+func New(env stage.Env, keys []key.Part, calls []Call) *Grouping {
+	groupings := 1
+	for _, c := range calls {
+		if c.Distinct {
+			groupings++
+		}
+	}
+	return newGrouping(env, keys, calls, 1/float64(groupings))
+}
+
+func newGrouping(env stage.Env, keys []key.Part, calls []Call, share float64) *Grouping {
+	g := &Grouping{
+		env: env, keys: keys, calls: calls, share: share, ordered: slices.ContainsFunc(calls, Call.NeedsOrder),
+		distinct: map[int]*Grouping{}, sorter: sorter.New(env, share*sortersShare),
+	}
+	for _, part := range keys {
+		kind := part.Field.Kind()
+		g.firsts, g.firstKinds = append(g.firsts, part.Column), append(g.firstKinds, kind)
+		g.placed = g.placed || kind == schema.KindText || kind.IsFloat()
+	}
+	for i, c := range calls {
+		result, _ := c.Result(len(keys) > 0)
+		g.results = append(g.results, result)
+		if c.Function == First {
+			g.firsts, g.firstKinds, g.placed = append(g.firsts, c.Column), append(g.firstKinds, c.Field.Kind()), true
+		} else if c.Distinct {
+			g.distinct[i] = newGrouping(env, append(slices.Clone(keys), key.Part{Column: c.Column, Field: c.Field}), nil, share)
+		}
+	}
+	return g
+}
+
+// NewTable returns a table for one worker. If a call [Call.NeedsOrder], all
+// workers get the same one, and must add their rows in input order.
+func (g *Grouping) NewTable() *Table {
+	if g.ordered && len(g.tables) > 0 {
+		return g.tables[0]
+	}
+	workers := g.env.Workers()
+	if g.ordered {
+		workers = 1
+	}
+	t := g.newTable(workers)
+	for call, inner := range g.distinct {
+		t.distinct[call] = inner.NewTable()
+	}
+	return t
+}
+
+// Finish ends the input.
+func (g *Grouping) Finish(ctx context.Context) error {
+	if len(g.keys) == 0 {
+		g.NewTable().addEmptyGroup()
+	}
+	if err := g.flushTables(); err != nil {
+		return err
+	}
+	for call, inner := range g.distinct {
+		if err := g.takeDistinct(ctx, call, inner); err != nil {
+			return err
+		}
+	}
+	return g.sorter.Finish()
+}
+
+func (g *Grouping) flushTables() error {
+	var workers errgroup.Group
+	for _, t := range g.tables {
+		workers.Go(func() error {
+			defer t.free()
+			return t.flush()
+		})
+	}
+	g.tables = nil
+	return workers.Wait()
+}
+
+// takeDistinct feeds a call the groups of its inner grouping.
+func (g *Grouping) takeDistinct(ctx context.Context, call int, inner *Grouping) error {
+	if err := inner.Finish(ctx); err != nil {
+		return err
+	}
+	count := g.env.Workers()
+	if g.ordered {
+		count = 1
+	}
+	var claiming sync.Mutex
+	workers, ctx := errgroup.WithContext(ctx)
+	for range count {
+		table, groups := g.newTable(count), inner.NewCursor()
+		workers.Go(func() error {
+			for ctx.Err() == nil {
+				claiming.Lock()
+				more, err := groups.Claim()
+				claiming.Unlock()
+				if !more {
+					return err
+				}
+				rows, err := groups.Rows()
+				if err == nil {
+					err = table.addDistinct(call, rows)
+				}
+				if err != nil {
+					return err
+				}
+			}
+			return ctx.Err()
+		})
+	}
+	if err := errors.Join(workers.Wait(), inner.Close()); err != nil {
+		return err
+	}
+	return g.flushTables()
+}
+
+// nowhere is the place of a group's first row if it has none in this table.
+var nowhere = batch.Int128{Hi: math.MaxInt64}
+
+// Close frees the memory and the disk space.
+func (g *Grouping) Close() error {
+	for _, t := range g.tables {
+		t.free()
+	}
+	err := g.sorter.Close()
+	for _, inner := range g.distinct {
+		err = errors.Join(err, inner.Close())
+	}
+	return err
+}
+
+// states is the state of each call, nil for First, and the layout of a partial
+// row: the firsts, their place if it is kept, and each state's columns.
+type states struct {
+	each    []state
+	partial []schema.Kind
+	columns [][2]int // of each state in a partial row, from and to
+}
+
+func (g *Grouping) newStates() states {
+	s := states{each: make([]state, len(g.calls)), columns: make([][2]int, len(g.calls)), partial: slices.Clone(g.firstKinds)}
+	if g.placed {
+		s.partial = append(s.partial, schema.KindDecimal128)
+	}
+	for i, c := range g.calls {
+		if c.Function != First {
+			s.each[i] = c.newState(g.results[i])
+			from := len(s.partial)
+			s.partial = append(s.partial, s.each[i].kinds()...)
+			s.columns[i] = [2]int{from, len(s.partial)}
+		}
+	}
+	return s
+}
+
+func (s *states) all(yield func(call int, each state) bool) {
+	for call, each := range s.each {
+		if each != nil && !yield(call, each) {
+			return
+		}
+	}
+}
+
+func (s *states) columnsOf(call int, partial *batch.Batch) []*batch.Column {
+	return partial.Columns[s.columns[call][0]:s.columns[call][1]]
+}

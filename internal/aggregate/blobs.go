@@ -1,0 +1,126 @@
+package aggregate
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/schema"
+)
+
+// blobs is a state that holds one value of any size for each group. Its saved
+// form is that value, and whether there was one, so merging is like updating.
+type blobs struct {
+	kind   schema.Kind
+	groups []blob
+	bytes  int
+	// offer gives a group that has a value its next one. It is nil if the last
+	// value wins, even a NULL.
+	offer func(have, next []byte) []byte
+}
+
+type blob struct {
+	value       []byte
+	seen, valid bool
+}
+
+const blobSize = 32
+
+func newLast(kind schema.Kind) state { return &blobs{kind: kind} }
+
+func newConcat(separator string) state {
+	return &blobs{kind: schema.KindText, offer: func(have, next []byte) []byte {
+		return append(append(have, separator...), next...)
+	}}
+}
+
+// newTextExtreme lets trailing blanks decide only between values that are otherwise equal.
+func newTextExtreme(kind schema.Kind, greatest bool) state {
+	return &blobs{kind: kind, offer: func(have, next []byte) []byte {
+		order := 0
+		if kind == schema.KindText {
+			order = bytes.Compare(bytes.TrimRight(next, " "), bytes.TrimRight(have, " "))
+		}
+		if order == 0 {
+			order = bytes.Compare(next, have)
+		}
+		if order > 0 == greatest {
+			return append(have[:0], next...)
+		}
+		return have
+	}}
+}
+
+func (b *blobs) kinds() []schema.Kind { return []schema.Kind{b.kind, schema.KindBool} }
+func (b *blobs) size() int            { return b.bytes + blobSize*cap(b.groups) }
+
+func (b *blobs) grow(n int) { b.groups = slices.Grow(b.groups, n-len(b.groups))[:n] }
+
+func (b *blobs) clear() {
+	clear(b.groups)
+	b.groups, b.bytes = b.groups[:0], 0
+}
+
+func (b *blobs) take(group *blob, values *batch.Column, row int) {
+	if values.IsNull(row) {
+		if b.offer == nil {
+			group.seen, group.valid = true, false
+		}
+		return
+	}
+	var next []byte
+	if width := b.kind.Width(); width > 0 {
+		next = values.Data[row*width:][:width]
+	} else {
+		next = values.Bytes(row)
+	}
+	b.bytes -= cap(group.value)
+	if b.offer == nil || !group.valid {
+		group.value = append(group.value[:0], next...)
+	} else {
+		group.value = b.offer(group.value, next)
+	}
+	b.bytes += cap(group.value)
+	group.seen, group.valid = true, true
+}
+
+func (b *blobs) update(ids []int32, values *batch.Column) {
+	for row, id := range ids {
+		b.take(&b.groups[id], values, row)
+	}
+}
+
+func (b *blobs) merge(ids []int32, saved []*batch.Column) {
+	for row, seen := range batch.Values[bool](saved[1]) {
+		if seen {
+			b.take(&b.groups[ids[row]], saved[0], row)
+		}
+	}
+}
+
+func (b *blobs) save(from, to int, out []*batch.Column) {
+	out[0].Reset(b.kind, 0)
+	out[1].Reset(schema.KindBool, 0)
+	for _, group := range b.groups[from:to] {
+		group.appendTo(out[0])
+		batch.Append(out[1], group.seen)
+	}
+}
+
+func (b *blobs) result(out *batch.Column) error {
+	for _, group := range b.groups {
+		group.appendTo(out)
+	}
+	return nil
+}
+
+func (b blob) appendTo(out *batch.Column) {
+	switch {
+	case !b.valid:
+		out.AppendNull()
+	case out.Kind.IsVariable():
+		out.AppendBytes(b.value)
+	default:
+		out.AppendRange(&batch.Column{Kind: out.Kind, Len: 1, Data: b.value}, 0, 1)
+	}
+}

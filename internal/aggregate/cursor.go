@@ -1,0 +1,83 @@
+package aggregate
+
+import (
+	"fmt"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/decimal"
+	"github.com/penstock-etl/penstock/internal/record"
+	"github.com/penstock-etl/penstock/internal/sorter"
+)
+
+// Cursor is one worker's reader of a finished grouping.
+type Cursor struct {
+	grouping  *Grouping
+	sorted    *sorter.Cursor
+	codec     *record.Codec
+	states    states
+	ids       []int32
+	firstRows []int32
+	out       batch.Batch
+}
+
+// NewCursor returns one of the cursors that, between them, read every group in key order.
+func (g *Grouping) NewCursor() *Cursor {
+	c := &Cursor{grouping: g, sorted: g.sorter.NewCursor(sorter.WholeGroups), states: g.newStates()}
+	c.codec = record.NewCodec(c.states.partial)
+	for range len(g.keys) + len(g.calls) {
+		c.out.Columns = append(c.out.Columns, &batch.Column{})
+	}
+	return c
+}
+
+// Claim takes the next groups, while no other cursor does.
+func (c *Cursor) Claim() (bool, error) { return c.sorted.Claim() }
+
+// Rows returns the claimed groups, borrowed until the next Claim.
+func (c *Cursor) Rows() (*batch.Batch, error) {
+	g, partial := c.grouping, c.codec.Unpack(c.sorted.Read())
+	c.findGroups(partial)
+	c.out.Len = len(c.firstRows)
+	for i := range g.keys {
+		c.out.Columns[i].Take(partial.Columns[i], c.firstRows)
+	}
+	first := len(g.keys)
+	for call, each := range c.states.each {
+		out := c.out.Columns[len(g.keys)+call]
+		if each == nil {
+			out.Take(partial.Columns[first], c.firstRows)
+			first++
+			continue
+		}
+		each.clear()
+		each.grow(c.out.Len)
+		each.merge(c.ids, c.states.columnsOf(call, partial))
+		out.Reset(g.results[call].Kind(), 0)
+		if err := each.result(out); err != nil {
+			return nil, fmt.Errorf("column %s: %w", g.calls[call].Name, err)
+		}
+	}
+	return &c.out, nil
+}
+
+// findGroups gives each partial row its group, and each group the partial row
+// that has its first row.
+func (c *Cursor) findGroups(partial *batch.Batch) {
+	c.firstRows, c.ids = append(c.firstRows[:0], c.sorted.Starts()...), c.ids[:0]
+	id := -1
+	for row := range int32(partial.Len) {
+		if id+1 < len(c.firstRows) && c.firstRows[id+1] == row {
+			id++
+		}
+		c.ids = append(c.ids, int32(id))
+	}
+	if !c.grouping.placed {
+		return
+	}
+	places := batch.Values[batch.Int128](partial.Columns[len(c.grouping.firsts)])
+	for row, id := range c.ids {
+		if decimal.Less(places[row], places[c.firstRows[id]]) {
+			c.firstRows[id] = int32(row)
+		}
+	}
+}

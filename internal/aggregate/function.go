@@ -1,0 +1,181 @@
+package aggregate
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/decimal"
+	"github.com/penstock-etl/penstock/schema"
+)
+
+// Function is an aggregate function.
+type Function uint8
+
+// The functions. First and Last take a row's value even if it is NULL; the
+// others pass NULL over.
+const (
+	Count Function = iota + 1
+	Sum
+	Avg
+	Min
+	Max
+	First
+	Last
+	Variance
+	VariancePop
+	Stddev
+	StddevPop
+	Concat
+)
+
+var functions = map[string]Function{
+	"count": Count, "sum": Sum, "avg": Avg, "mean": Avg, "min": Min, "max": Max, "first": First, "last": Last,
+	"variance": Variance, "var_samp": Variance, "var_pop": VariancePop,
+	"stddev": Stddev, "stddev_samp": Stddev, "stddev_pop": StddevPop,
+	"string_agg": Concat, "listagg": Concat, "group_concat": Concat,
+}
+
+// Named returns the function of a name in any letter case, or 0.
+func Named(name string) Function { return functions[strings.ToLower(name)] }
+
+// Names returns the names of all functions.
+func Names() []string { return slices.Sorted(maps.Keys(functions)) }
+
+// Call is a function of one input column.
+type Call struct {
+	// Name is what messages call the result.
+	Name     string
+	Function Function
+	// Column and Field are the argument. Field is nil for a count of rows.
+	Column int
+	Field  *schema.Field
+	// Distinct takes each value of a group once.
+	Distinct bool
+	// Separator stands between the values of Concat.
+	Separator string
+}
+
+// Wants returns the type to which an argument must be converted, or "" if it may stay as it is.
+func (f Function) Wants(argument schema.Kind) schema.Type {
+	switch {
+	case f == Concat:
+		return schema.VarChar
+	case f >= Variance && argument.IsNumber(), (f == Sum || f == Avg) && argument.IsFloat():
+		return schema.Double
+	}
+	return ""
+}
+
+// NeedsOrder reports whether the rows must be added in input order.
+func (c Call) NeedsOrder() bool { return c.Function == Last || c.Function == Concat }
+
+// A sum has room for ten billion of the greatest values, and an average has the
+// decimals of a quotient in an expression.
+const extraSumDigits, extraAvgDecimals, leastAvgScale = 10, 4, 10
+
+// Result returns the type of the result. Grouped says that no group is empty.
+func (c Call) Result(grouped bool) (*schema.Field, error) {
+	if c.Function == Count {
+		return &schema.Field{Name: c.Name, Type: schema.BigInt}, nil
+	}
+	kind, result := c.Field.Kind(), c.Field.Downstream()
+	switch c.Function {
+	case Min, Max, First, Last:
+	case Concat:
+		result = &schema.Field{Type: schema.VarChar}
+	default:
+		if !kind.IsNumber() && (kind != schema.KindBool || c.Function > Avg) {
+			return nil, fmt.Errorf("got %s, want a number", c.Field.TypeName())
+		}
+		result = c.numberResult(kind)
+	}
+	result.Name, result.Key = c.Name, false
+	result.Nullable = c.Field.Nullable || !grouped || c.Function == Variance || c.Function == Stddev
+	return result, nil
+}
+
+func (c Call) numberResult(kind schema.Kind) *schema.Field {
+	exact := func(digits, scale int) *schema.Field {
+		digits = min(max(digits, schema.DefaultPrecision), schema.MaxPrecision)
+		return &schema.Field{Type: schema.Decimal, Length: digits, Scale: scale, Computed: true}
+	}
+	switch size := c.Field.Size(); {
+	case c.Function == Sum && kind.IsDecimal():
+		return exact(size+extraSumDigits, c.Field.Scale)
+	case c.Function == Avg && kind.IsDecimal():
+		extra := min(max(extraAvgDecimals, leastAvgScale-c.Field.Scale), schema.MaxPrecision-size)
+		return exact(size+extra, c.Field.Scale+extra)
+	case c.Function != Sum || kind.IsFloat():
+		return &schema.Field{Type: schema.Double, Computed: true}
+	case kind.Width() == 8:
+		return exact(0, 0)
+	}
+	return &schema.Field{Type: schema.BigInt}
+}
+
+// state is what a call knows of each of some groups, which are numbered from 0.
+type state interface {
+	// kinds are those of the columns that save fills and merge takes.
+	kinds() []schema.Kind
+	// grow adds empty groups until there are n, and clear removes all.
+	grow(n int)
+	clear()
+	size() int
+	// update takes values, and merge saved states, for the groups that ids name.
+	update(ids []int32, values *batch.Column)
+	merge(ids []int32, saved []*batch.Column)
+	save(from, to int, out []*batch.Column)
+	// result appends the value of every group.
+	result(out *batch.Column) error
+}
+
+// newState returns the state of any call but First, whose value is its group's first row's.
+func (c Call) newState(result *schema.Field) state {
+	switch c.Function {
+	case Count:
+		return newCount()
+	case Sum, Avg:
+		return c.newSum(result)
+	case Min, Max:
+		return c.newExtreme()
+	case Last:
+		return newLast(c.Field.Kind())
+	case Concat:
+		return newConcat(c.Separator)
+	}
+	return newSpread(c.Function)
+}
+
+func (c Call) newExtreme() state {
+	greatest := c.Function == Max
+	switch kind := c.Field.Kind(); kind {
+	case schema.KindBool, schema.KindUint8:
+		return newOrderedExtreme[uint8](greatest)
+	case schema.KindUint16:
+		return newOrderedExtreme[uint16](greatest)
+	case schema.KindUint32:
+		return newOrderedExtreme[uint32](greatest)
+	case schema.KindUint64:
+		return newOrderedExtreme[uint64](greatest)
+	case schema.KindInt8:
+		return newOrderedExtreme[int8](greatest)
+	case schema.KindInt16:
+		return newOrderedExtreme[int16](greatest)
+	case schema.KindInt32, schema.KindDate:
+		return newOrderedExtreme[int32](greatest)
+	case schema.KindFloat32:
+		return newExtreme(greatest, floatLess[float32])
+	case schema.KindFloat64:
+		return newExtreme(greatest, floatLess[float64])
+	case schema.KindDecimal128:
+		return newExtreme(greatest, decimal.Less)
+	case schema.KindDecimal256:
+		return newExtreme(greatest, func(a, b batch.Int256) bool { return decimal.Compare256(a, b) < 0 })
+	case schema.KindText, schema.KindBytes:
+		return newTextExtreme(kind, greatest)
+	}
+	return newOrderedExtreme[int64](greatest)
+}

@@ -1,0 +1,136 @@
+// Package change compares images of the same rows.
+//
+// Two inputs are brought to one schema and sorted together, so that the rows of
+// a key are neighbours with the first input's in front. A [Pairing] hands them
+// on in pairs, and a [Dimension] replays them as a history.
+package change
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/key"
+	"github.com/penstock-etl/penstock/internal/sorter"
+	"github.com/penstock-etl/penstock/internal/unify"
+	"github.com/penstock-etl/penstock/schema"
+	"github.com/penstock-etl/penstock/stage"
+)
+
+// Pairing pairs the rows of two inputs whose keys are unique.
+type Pairing struct {
+	// Schema has one input's columns, in types that hold the other's too.
+	Schema *schema.Schema
+	// Keys are in Schema.
+	Keys []key.Part
+	// Mappings make rows of Schema from each input, followed by its number.
+	Mappings []unify.Mapping
+	Needs    []stage.Need
+
+	inputs [2]stage.Port
+}
+
+// Pair plans a pairing whose schema has the columns of the input model, 0 or 1.
+func Pair(before, after stage.Port, keys []string, model int) (*Pairing, error) {
+	var parts [2][]key.Part
+	var err error
+	if parts[0], parts[1], err = key.ParseMatch(before, after, keys); err != nil {
+		return nil, err
+	}
+	p := &Pairing{Schema: schema.New(), Keys: slices.Clone(parts[model]), inputs: [2]stage.Port{before, after}}
+	other := 1 - model
+	var sources [2][]int
+	var mistakes []error
+	for column, f := range p.inputs[model].Schema.Fields {
+		twin := p.inputs[other].Schema.Index(f.Name)
+		if k := slices.Index(key.Columns(parts[model]), column); k >= 0 {
+			twin = parts[other][k].Column
+		}
+		common := f.Downstream()
+		if twin < 0 {
+			common.Nullable = true
+		} else if common, err = unify.Field(f, p.inputs[other].Schema.Fields[twin]); err != nil {
+			mistakes = append(mistakes, err)
+		}
+		p.Schema.Fields = append(p.Schema.Fields, common)
+		sources[model], sources[other] = append(sources[model], column), append(sources[other], twin)
+	}
+	if len(mistakes) > 0 {
+		return nil, errors.Join(mistakes...)
+	}
+	for i, part := range p.Keys {
+		p.Keys[i].Field = p.Schema.Fields[part.Column]
+	}
+	for i, input := range p.inputs {
+		mapping := unify.Mapping{From: input.Schema, To: p.Schema.Clone(), Sources: sources[i]}
+		mapping.Add(&schema.Field{Name: "input", Type: schema.TinyInt, Default: new(strconv.Itoa(i))}, -1)
+		p.Mappings, p.Needs = append(p.Mappings, mapping), append(p.Needs, key.Need(parts[i], true))
+	}
+	return p, nil
+}
+
+// Has fails unless an input has these columns of the schema.
+func (p *Pairing) Has(input int, columns []int) error {
+	for _, column := range columns {
+		if p.Mappings[input].Sources[column] < 0 {
+			return fmt.Errorf("link %s lacks column %q", p.inputs[input].Link, p.Schema.Fields[column].Name)
+		}
+	}
+	return nil
+}
+
+// NoneLeftOut fails unless the schema has every column of an input.
+func (p *Pairing) NoneLeftOut(input int) error {
+	for column, f := range p.inputs[input].Schema.Fields {
+		if !slices.Contains(p.Mappings[input].Sources, column) {
+			return fmt.Errorf("link %s lacks column %q", p.inputs[1-input].Link, f.Name)
+		}
+	}
+	return nil
+}
+
+// Rows are the rows of one key in each input, or -1.
+type Rows struct{ Before, After int }
+
+// Emitter takes pairs on one worker.
+type Emitter func(t stage.Task, rows *batch.Batch, pairs []Rows) error
+
+// Start returns an operator that takes rows as the mappings make them.
+func (p *Pairing) Start(env stage.Env, newEmitter func() Emitter) *sorter.Operator {
+	operator := sorter.NewOperator(env, p.Mappings[0].To, p.Keys, len(p.inputs))
+	operator.Together = len(p.inputs) // enough to keep a pair together, and to see a third row
+	operator.NewEmitter = func() sorter.Emitter {
+		emit := newEmitter()
+		var pairs []Rows
+		return func(t stage.Task, rows *batch.Batch, from *sorter.Cursor) (err error) {
+			if pairs, err = p.pairUp(pairs[:0], rows, from.Starts()); err != nil {
+				return err
+			}
+			return emit(t, rows, pairs)
+		}
+	}
+	return operator
+}
+
+func (p *Pairing) pairUp(pairs []Rows, rows *batch.Batch, starts []int32) ([]Rows, error) {
+	for row, input := range batch.Values[int8](rows.Columns[len(p.Schema.Fields)]) {
+		if len(pairs) == 0 || len(starts) > 0 && int(starts[0]) == row {
+			pairs = append(pairs, Rows{-1, -1})
+		}
+		if len(starts) > 0 && int(starts[0]) == row {
+			starts = starts[1:]
+		}
+		place := &pairs[len(pairs)-1].Before
+		if input == 1 {
+			place = &pairs[len(pairs)-1].After
+		}
+		if *place >= 0 {
+			return nil, fmt.Errorf("link %s has two rows with %s; add a column to keys, or put Remove Duplicates before this stage",
+				p.inputs[input].Link, key.Describe(p.Keys, rows, row))
+		}
+		*place = row
+	}
+	return pairs, nil
+}

@@ -1,0 +1,178 @@
+// Package distinct keeps the first or the last row of each key, in input order.
+//
+// A hash table has the keys seen so far, and the first row of a new key goes on
+// at once. Rows whose fate is open wait in a spool: all of them if the last is
+// kept, and otherwise those that come once the table has outgrown memory. A
+// full table moves to a sorter, which in the end names the rows to keep.
+package distinct
+
+import (
+	"context"
+	"errors"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/hashtable"
+	"github.com/penstock-etl/penstock/internal/hugepage"
+	"github.com/penstock-etl/penstock/internal/key"
+	"github.com/penstock-etl/penstock/internal/record"
+	"github.com/penstock-etl/penstock/internal/sorter"
+	"github.com/penstock-etl/penstock/internal/spill"
+	"github.com/penstock-etl/penstock/schema"
+	"github.com/penstock-etl/penstock/stage"
+)
+
+const tableShare, sortShare = 0.4, 0.25
+
+// Operator removes duplicates.
+type Operator struct {
+	parts []key.Part
+	last  bool
+
+	allowance *spill.Allowance
+	table     *hashtable.Table
+	probe     hashtable.Probe
+	// winners has, for each key in the table, the number of its row among those
+	// that wait, counted from 1. It is 0 for a row that has gone on.
+	winners []int64
+	sorter  *sorter.Sorter
+	spilled bool
+
+	waiting *spill.Spool
+	starts  []int64 // the number of each waiting batch's first row
+	rows    int64   // that wait
+	kept    []uint64
+}
+
+// New returns an operator that keeps each key's first row, or its last.
+func New(env stage.Env, parts []key.Part, last bool) *Operator {
+	return &Operator{
+		parts: parts, last: last, allowance: spill.NewAllowance(env, tableShare), table: hashtable.New(),
+		sorter: sorter.New(env, sortShare), waiting: spill.NewSpool(env),
+	}
+}
+
+// NewProcessor returns one worker's processor.
+func (o *Operator) NewProcessor(int) (stage.Processor, error) {
+	encoder := key.NewEncoder(o.parts)
+	var firsts batch.Batch
+	var from []int32
+	return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error {
+		keys := encoder.Encode(in)
+		if err := t.AwaitTurn(); err != nil {
+			return err
+		}
+		if o.table.Full() || !o.allowance.Covers(2*o.table.Size()+8*cap(o.winners)) {
+			if err := o.spillTable(); err != nil {
+				return err
+			}
+		}
+		ids := o.table.Insert(keys, &o.probe)
+		if o.last {
+			o.winners = hugepage.Extend(o.winners, o.table.Len())
+			for row, id := range ids {
+				o.winners[id] = o.rows + 1 + int64(row)
+			}
+			return o.wait(in)
+		}
+		from = append(from[:0], o.probe.Added...)
+		if firsts.Take(in, from); !o.spilled {
+			t.Emit(0, &firsts, from)
+			return nil
+		}
+		for row := range from {
+			o.winners = append(o.winners, o.rows+1+int64(row))
+		}
+		return o.wait(&firsts)
+	}), nil
+}
+
+func (o *Operator) wait(rows *batch.Batch) error {
+	if rows.Len > 0 {
+		o.starts = append(o.starts, o.rows+1)
+		o.rows += int64(rows.Len)
+	}
+	return o.waiting.Add(rows)
+}
+
+func (o *Operator) spillTable() error {
+	codec, winners := record.NewCodec([]schema.Kind{schema.KindInt64}), &batch.Column{}
+	var records batch.Column
+	err := o.table.EachPage(func(keys *batch.Column, first int) error {
+		winners.Reset(schema.KindInt64, keys.Len)
+		clear(winners.Data)
+		copy(batch.Values[int64](winners), o.winners[min(first, len(o.winners)):])
+		codec.Pack(keys, record.AsBatch(winners), &records)
+		return o.sorter.Add(&records)
+	})
+	o.table, o.winners, o.spilled = hashtable.New(), o.winners[:0], true
+	return err
+}
+
+// Finish decides which of the waiting rows are kept.
+func (o *Operator) Finish(context.Context, int) error {
+	o.kept = make([]uint64, o.rows/64+1)
+	keep := func(number int64) { o.kept[number/64] |= 1 << (number % 64) }
+	defer func() {
+		o.table, o.winners = nil, nil
+		o.allowance.Release()
+	}()
+	if !o.spilled {
+		for _, number := range o.winners {
+			keep(number)
+		}
+		return nil
+	}
+	if err := o.spillTable(); err != nil {
+		return err
+	}
+	var winner int64
+	err := o.sorter.Each(func(records *batch.Column, starts []int32) error {
+		for row := range records.Len {
+			first := len(starts) > 0 && int(starts[0]) == row
+			if first {
+				keep(winner)
+				starts = starts[1:]
+			}
+			if first || o.last {
+				winner = record.Number(records.Bytes(row))
+			}
+		}
+		return nil
+	})
+	keep(winner)
+	return errors.Join(err, o.sorter.Close())
+}
+
+// NewReader returns one worker's reader of the rows that waited.
+func (o *Operator) NewReader() (stage.Reader, error) {
+	return &reader{Cursor: o.waiting.NewCursor(), operator: o}, nil
+}
+
+type reader struct {
+	*spill.Cursor
+	operator *Operator
+	rows     []int32
+	out      batch.Batch
+}
+
+func (r *reader) Read(t stage.Task) error {
+	in, err := r.Rows()
+	if err != nil {
+		return err
+	}
+	r.rows = r.rows[:0]
+	for row := range in.Len {
+		if number := r.operator.starts[r.Index()] + int64(row); r.operator.kept[number/64]&(1<<(number%64)) != 0 {
+			r.rows = append(r.rows, int32(row))
+		}
+	}
+	r.out.Take(in, r.rows)
+	t.Emit(0, &r.out, nil)
+	return nil
+}
+
+// Close frees the memory and the disk space.
+func (o *Operator) Close() error {
+	o.allowance.Release()
+	return errors.Join(o.sorter.Close(), o.waiting.Close())
+}

@@ -1,0 +1,190 @@
+// Package hashtable numbers distinct keys in the order they first appear.
+//
+// Keys come from package key, a column at a time. A batch is first hashed, then
+// its slots are touched so that their cache misses overlap, and only then
+// probed. A short key lives in its slot, so finding it reads nothing else.
+package hashtable
+
+import (
+	"bytes"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/hugepage"
+	"github.com/penstock-etl/penstock/internal/key"
+	"github.com/penstock-etl/penstock/schema"
+)
+
+// None is the number of a key that is absent, and of the empty key.
+const None = -1
+
+const (
+	slotSize    = 16
+	inlineBytes = 11
+	longKey     = 0xff
+	fewestSlots = 16
+	cachedSlots = 1 << 13
+	// mostBytes keeps the offsets and the numbers of the keys within 32 bits.
+	mostBytes = 1 << 30
+)
+
+// slot holds a short key with its length in the lowest byte of tail, or a long
+// key's hash with longKey there. The tail of a free slot is zero.
+type slot struct {
+	head uint64
+	tail uint32
+	id   int32
+}
+
+// Table is a set of keys. Finds may overlap each other, but no other call.
+type Table struct {
+	slots []slot
+	shift uint
+	seed  uint64
+	keys  batch.Column
+}
+
+// Probe is one goroutine's scratch space. The zero value is ready for use.
+type Probe struct {
+	wanted  []slot
+	ids     []int32
+	touched uint32
+	// Added lists the rows whose keys the last Insert added.
+	Added []int32
+}
+
+// New returns an empty table.
+func New() *Table {
+	t := &Table{seed: rand.Uint64()}
+	t.keys.Reset(schema.KindBytes, 0)
+	t.resize(fewestSlots)
+	return t
+}
+
+// Len returns the number of keys.
+func (t *Table) Len() int { return t.keys.Len }
+
+// EachPage visits the keys by their numbers, some at a time, with the number of the first.
+func (t *Table) EachPage(visit func(keys *batch.Column, first int) error) error {
+	const pageRows = 1024
+	var page batch.Column
+	for first := 0; first < t.Len(); first += pageRows {
+		page.Reset(schema.KindBytes, 0)
+		page.AppendRange(&t.keys, first, min(first+pageRows, t.Len()))
+		if err := visit(&page, first); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Size returns the bytes that the table takes.
+func (t *Table) Size() int { return slotSize*len(t.slots) + cap(t.keys.Data) + 4*cap(t.keys.Offsets) }
+
+// Room returns how many keys the table takes before it grows.
+func (t *Table) Room() int { return len(t.slots) / 8 * 5 }
+
+// Full reports whether the table should take no more keys, however much memory there is.
+func (t *Table) Full() bool { return len(t.keys.Data) > mostBytes }
+
+// Clear removes the keys and keeps the memory.
+func (t *Table) Clear() {
+	clear(t.slots)
+	t.keys.Reset(schema.KindBytes, 0)
+}
+
+func (t *Table) home(s slot) int {
+	hi, lo := bits.Mul64(s.head^t.seed, uint64(s.tail)<<16^0x9e3779b97f4a7c15)
+	return int((hi ^ lo) * 0xd6e8feb86659fd93 >> (t.shift & 63))
+}
+
+func (t *Table) resize(size int) {
+	old := t.slots
+	t.slots, t.shift = hugepage.Make[slot](size), uint(bits.LeadingZeros64(uint64(size-1)))
+	for _, s := range old {
+		if s.tail == 0 {
+			continue
+		}
+		at := t.home(s)
+		for t.slots[at].tail != 0 {
+			at = (at + 1) & (size - 1)
+		}
+		t.slots[at] = s
+	}
+}
+
+// prepare computes the slot that each key wants, with its home in place of its number.
+func (t *Table) prepare(keys *batch.Column, p *Probe) {
+	p.wanted = slices.Grow(p.wanted[:0], keys.Len)[:keys.Len]
+	p.ids = slices.Grow(p.ids[:0], keys.Len)[:keys.Len]
+	for row := range p.wanted {
+		var s slot
+		switch k := keys.Bytes(row); {
+		case len(k) <= 8:
+			s.head, s.tail = key.Word(k), uint32(len(k))
+		case len(k) <= inlineBytes:
+			s.head, s.tail = key.Word(k), uint32(key.Word(k[8:])>>32)|uint32(len(k))
+		default:
+			s.head, s.tail = xxh3.Hash(k), longKey
+		}
+		s.id = int32(t.home(s))
+		p.wanted[row] = s
+	}
+	if len(t.slots) > cachedSlots {
+		var touched uint32
+		for i := range p.wanted {
+			touched |= t.slots[p.wanted[i].id].tail
+		}
+		p.touched = touched
+	}
+}
+
+// Find returns the number of each key, borrowed until the probe's next use.
+func (t *Table) Find(keys *batch.Column, p *Probe) []int32 { return t.lookUp(keys, p, false) }
+
+// Insert is like Find, but adds the keys that are absent.
+func (t *Table) Insert(keys *batch.Column, p *Probe) []int32 {
+	if most := t.Len() + keys.Len; most > t.Room() {
+		t.resize(1 << bits.Len(uint(most*8/5)))
+	}
+	p.Added = p.Added[:0]
+	return t.lookUp(keys, p, true)
+}
+
+func (t *Table) lookUp(keys *batch.Column, p *Probe, add bool) []int32 {
+	t.prepare(keys, p)
+	slots, ids := t.slots, p.ids[:len(p.wanted)]
+	for row, want := range p.wanted {
+		for at := int(want.id); ; at = (at + 1) & (len(slots) - 1) {
+			s := &slots[at]
+			if s.tail == 0 {
+				ids[row] = None
+				if add && want.tail != 0 {
+					*s = slot{want.head, want.tail, t.add(keys.Bytes(row))}
+					ids[row], p.Added = s.id, append(p.Added, int32(row))
+				}
+				break
+			}
+			if s.head == want.head && s.tail == want.tail &&
+				(want.tail != longKey || bytes.Equal(t.keys.Bytes(int(s.id)), keys.Bytes(row))) {
+				ids[row] = s.id
+				break
+			}
+		}
+	}
+	return ids
+}
+
+func (t *Table) add(k []byte) int32 {
+	keys, at := &t.keys, len(t.keys.Data)
+	keys.Data = hugepage.Extend(keys.Data, at+len(k))
+	copy(keys.Data[at:], k)
+	keys.Len++
+	keys.Offsets = hugepage.Extend(keys.Offsets, keys.Len+1)
+	keys.Offsets[keys.Len] = int32(len(keys.Data))
+	return int32(keys.Len - 1)
+}

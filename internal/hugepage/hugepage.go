@@ -1,0 +1,27 @@
+// Package hugepage allocates large buffers that are filled at once and read at
+// random. Where the system has huge pages it asks for them, which saves most of
+// the page faults and address translations.
+package hugepage
+
+import "unsafe"
+
+// Make returns a zeroed slice of n values.
+func Make[T any](n int) []T {
+	const worthwhile = 2 << 20
+	values := make([]T, n)
+	if size := n * int(unsafe.Sizeof(*new(T))); size >= worthwhile {
+		advise(unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), size))
+	}
+	return values
+}
+
+// Extend returns the slice with a length of n, which is not less than it has.
+// Values that were never set are zero.
+func Extend[T any](values []T, n int) []T {
+	if n <= cap(values) {
+		return values[:n]
+	}
+	larger := Make[T](max(n, 2*cap(values)))
+	copy(larger, values)
+	return larger[:n]
+}

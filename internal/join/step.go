@@ -1,0 +1,310 @@
+package join
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/key"
+	"github.com/penstock-etl/penstock/internal/record"
+	"github.com/penstock-etl/penstock/internal/spill"
+	"github.com/penstock-etl/penstock/schema"
+	"github.com/penstock-etl/penstock/stage"
+)
+
+// indexShare leaves room in the budget for the stages that follow a join.
+const indexShare = 0.6
+
+// step is a Step during a run. A right row's record holds its row number, which
+// serves as the marker, its Columns and, with a range, its two bounds as keys.
+type step struct {
+	Step
+	env              stage.Env
+	leftKinds, kinds []schema.Kind
+	allowance        *spill.Allowance
+
+	rightRows int64
+	longest   int // of the right records
+	index     *index
+	disk      *disk // in place of the index, if that did not fit
+	unmatched *spill.Spool
+}
+
+func newStep(env stage.Env, spec Step, left []schema.Kind) *step {
+	s := &step{
+		Step: spec, env: env, leftKinds: left, allowance: spill.NewAllowance(env, indexShare), unmatched: spill.NewSpool(env),
+		kinds: slices.Concat([]schema.Kind{schema.KindInt64}, spec.Columns, spec.boundKinds()),
+	}
+	s.index = newIndex(s)
+	return s
+}
+
+func (s *Step) boundKinds() []schema.Kind {
+	if s.Range == nil {
+		return nil
+	}
+	return []schema.Kind{schema.KindBytes, schema.KindBytes}
+}
+
+func (s *Step) wantsUnmatched() bool { return s.KeepRight || s.Leftovers }
+
+// keyer encodes the keys and bounds of one side.
+type keyer struct {
+	equal    *key.Encoder
+	bounds   []*key.Encoder
+	required []int
+	encoded  []*batch.Column
+}
+
+func (s *Step) newKeyer(left bool) *keyer {
+	k := &keyer{equal: key.NewEncoder(s.Right)}
+	if left {
+		k = &keyer{equal: key.NewEncoder(s.Left), required: slices.Clone(s.Requires)}
+	}
+	if s.Range != nil {
+		bounds := s.Range.Right
+		if left {
+			bounds = s.Range.Left
+		}
+		for _, bound := range []key.Part{bounds.Low, bounds.High} {
+			var parts []key.Part
+			if bound.Field != nil {
+				parts, k.required = []key.Part{bound}, append(k.required, bound.Column)
+			}
+			k.bounds = append(k.bounds, key.NewEncoder(parts))
+		}
+	}
+	return k
+}
+
+func (k *keyer) encode(b *batch.Batch) (keys *batch.Column, bounds []*batch.Column) {
+	k.encoded = k.encoded[:0]
+	for _, bound := range k.bounds {
+		k.encoded = append(k.encoded, bound.Encode(b))
+	}
+	return k.equal.EncodeForJoin(b, k.required...), k.encoded
+}
+
+func (s *step) newBuilder() stage.Processor {
+	keyer, codec := s.newKeyer(false), record.NewCodec(s.kinds)
+	var numbered record.Numbered
+	return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error {
+		keys, bounds := keyer.encode(in)
+		rows := numbered.Of(in.Len, slices.Concat(in.Columns[:len(s.Columns)], bounds)...)
+		return codec.PackInOrder(t, keys, rows, s.addRight)
+	})
+}
+
+func (s *step) addRight(records *batch.Column) error {
+	record.Renumber(records, s.rightRows)
+	s.rightRows += int64(records.Len)
+	s.longest = max(s.longest, record.Longest(records))
+	if s.disk == nil {
+		if !s.index.full() && s.allowance.Covers(s.index.sizeWith(records)) {
+			s.index.add(records)
+			return nil
+		}
+		store := s.index.store
+		s.index, s.disk = nil, newDisk(s)
+		s.allowance.Release()
+		if err := store.Drain(spill.BlockSize(s.env), s.disk.right.Add); err != nil {
+			return err
+		}
+	}
+	return s.disk.right.Add(records)
+}
+
+// seal ends the right input.
+func (s *step) seal() error {
+	if s.disk != nil {
+		return s.disk.cutChunks()
+	}
+	if duplicate := s.index.seal(); duplicate != nil {
+		return s.duplicateError(duplicate)
+	}
+	return nil
+}
+
+const pickAdvice = "set duplicates to first, last or all"
+
+func (s *step) duplicateError(duplicate []byte) error {
+	records := batch.NewColumn(schema.KindBytes)
+	records.AppendBytes(duplicate)
+	rows := record.NewCodec(s.kinds).Unpack(records)
+	return fmt.Errorf("row %d of link %s has a duplicate key, %s; %s", record.Number(duplicate)+1, s.Link,
+		key.Describe(s.Right, &batch.Batch{Columns: rows.Columns[1:]}, 0), pickAdvice)
+}
+
+func (s *step) overlapError(left *batch.Batch, row int) error {
+	return fmt.Errorf("several rows of link %s match %s; %s", s.Link, s.DescribeLeft(left, row), pickAdvice)
+}
+
+// DescribeLeft words what a left row looks for, for a message.
+func (s *Step) DescribeLeft(left *batch.Batch, row int) string {
+	parts := slices.Clone(s.Left)
+	if s.Range != nil {
+		parts = append(parts, s.Range.Left.Low, s.Range.Left.High)
+		parts = slices.DeleteFunc(parts, func(p key.Part) bool { return p.Field == nil })
+		parts = slices.CompactFunc(parts, func(a, b key.Part) bool { return a.Column == b.Column })
+	}
+	return key.Describe(parts, left, row)
+}
+
+// pageRows returns how many joined rows to make at once, given the longest left row.
+func (s *step) pageRows(longestLeft int) int {
+	const blocksInPage, mostRows = 16, 1 << 14
+	return min(mostRows, max(1, blocksInPage*spill.BlockSize(s.env)/(1+s.longest+longestLeft)))
+}
+
+// joiner puts left rows and right records side by side, for one worker.
+type joiner struct {
+	*step
+	codec *record.Codec
+	// lefts has the left row for each of the records.
+	lefts   []int32
+	records batch.Column
+	taken   batch.Batch
+	joined  batch.Batch
+}
+
+func (s *step) newJoiner() joiner { return joiner{step: s, codec: record.NewCodec(s.kinds)} }
+
+func (j *joiner) join(left *batch.Batch) *batch.Batch {
+	rowForRow := len(j.lefts) == left.Len
+	for i := 0; rowForRow && i < left.Len; i++ {
+		rowForRow = j.lefts[i] == int32(i)
+	}
+	if !rowForRow {
+		j.taken.Take(left, j.lefts)
+		left = &j.taken
+	}
+	right := j.codec.Unpack(&j.records).Columns[:1+len(j.Columns)]
+	j.joined.Len, j.joined.Columns = len(j.lefts), append(append(j.joined.Columns[:0], left.Columns...), right...)
+	return &j.joined
+}
+
+// streamer joins left rows with the index as they come.
+type streamer struct {
+	joiner
+	keyer  *keyer
+	finder finder
+	pace   pace
+	next   pusher
+	refs   []record.Ref
+	from   []int32
+}
+
+func (s *step) newStreamer(p pace, next pusher) pusher {
+	return (&streamer{joiner: s.newJoiner(), keyer: s.newKeyer(true), pace: p, next: next}).push
+}
+
+func (s *streamer) push(left *batch.Batch, from []int32) error {
+	keys, bounds := s.keyer.encode(left)
+	ids := s.finder.start(s.index, keys, bounds)
+	page, noMatch := s.pageRows(0), []record.Ref{s.index.nulls}
+	if s.Pick == All && s.index.repeats() {
+		page = s.pageRows(longestRow(left))
+	}
+	for row, id := range ids {
+		matches := s.finder.matches(row, id)
+		switch {
+		case len(matches) == 0 && s.KeepLeft:
+			matches = noMatch
+		case s.DropMatched:
+			continue
+		case len(matches) > 1 && s.Pick == Only:
+			if err := s.flush(left, from); err != nil {
+				return err
+			}
+			return s.overlapError(left, row)
+		}
+		for _, ref := range matches {
+			s.lefts, s.refs = append(s.lefts, int32(row)), append(s.refs, ref)
+			if len(s.refs) < page {
+				continue
+			}
+			if err := s.flush(left, from); err != nil {
+				return err
+			}
+		}
+	}
+	return s.flush(left, from)
+}
+
+func (s *streamer) flush(left *batch.Batch, from []int32) error {
+	if len(s.refs) == 0 {
+		return nil
+	}
+	if err := s.pace.reclaim(); err != nil {
+		return err
+	}
+	s.index.store.Gather(s.refs, math.MaxInt, &s.records)
+	joined := s.join(left)
+	if from != nil {
+		s.from = s.from[:0]
+		for _, row := range s.lefts {
+			s.from = append(s.from, from[row])
+		}
+		from = s.from
+	}
+	s.lefts, s.refs = s.lefts[:0], s.refs[:0]
+	return s.next(joined, from)
+}
+
+// finish ends the left input.
+func (s *step) finish() error {
+	codec := record.NewCodec(s.kinds)
+	keep := func(records *batch.Column) error { return s.unmatched.Add(codec.Unpack(records)) }
+	if s.disk != nil {
+		return s.disk.probeChunks(keep)
+	}
+	err := s.index.eachUnmatched(keep)
+	s.index = nil
+	s.allowance.Release()
+	return err
+}
+
+// newSources returns one worker's readers of the rows that the step held back.
+func (s *step) newSources() []source {
+	var sources []source
+	if s.disk != nil {
+		sources = append(sources, &zipper{joiner: s.newJoiner()})
+	}
+	if s.KeepRight {
+		sources = append(sources, &rightOnly{Cursor: s.unmatched.NewCursor(), step: s})
+	}
+	return sources
+}
+
+// rightOnly reads unmatched right rows as joined ones.
+type rightOnly struct {
+	*spill.Cursor
+	step *step
+}
+
+func (r *rightOnly) Rows() (*batch.Batch, error) {
+	right, err := r.Cursor.Rows()
+	if err != nil {
+		return nil, err
+	}
+	joined := &batch.Batch{Len: right.Len}
+	for _, kind := range r.step.leftKinds {
+		joined.Columns = append(joined.Columns, batch.Nulls(kind, right.Len))
+	}
+	for i, part := range r.step.Left {
+		joined.Columns[part.Column] = right.Columns[1+r.step.Right[i].Column]
+	}
+	joined.Columns = append(joined.Columns, right.Columns...)
+	return joined, nil
+}
+
+// release frees all but the unmatched rows.
+func (s *step) release() error {
+	s.index = nil
+	s.allowance.Release()
+	if s.disk == nil {
+		return nil
+	}
+	return s.disk.close()
+}

@@ -1,0 +1,102 @@
+package join
+
+import (
+	"encoding/binary"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/record"
+	"github.com/penstock-etl/penstock/internal/spill"
+	"github.com/penstock-etl/penstock/schema"
+)
+
+// position is the first left row that is not wholly claimed.
+type position struct {
+	batch, row int
+	number     uint64
+}
+
+// zipper reads the left rows that waited on disk together with their matches.
+type zipper struct {
+	joiner
+	nulls   []byte
+	claimed int
+	overlap int // a row with several matches where one is allowed, or -1
+	buffer  spill.Buffer
+}
+
+// nextMatch returns the next record if it is for the current left row.
+func (d *disk) nextMatch() []byte {
+	if next := d.matches.Merged().Record(); next != nil && binary.BigEndian.Uint64(record.Key(next)) == d.zipped.number {
+		return next
+	}
+	return nil
+}
+
+func (z *zipper) Claim() (bool, error) {
+	d, at := z.disk, &z.disk.zipped
+	if at.batch == len(d.leftLens) {
+		return false, nil
+	}
+	if z.nulls == nil {
+		z.nulls = z.codec.Nulls()
+	}
+	z.claimed, z.overlap, z.lefts = at.batch, -1, z.lefts[:0]
+	z.records.Reset(schema.KindBytes, 0)
+	for page := z.pageRows(d.longestLeft); len(z.lefts) < page && at.batch == z.claimed && z.overlap < 0; {
+		done, err := z.takeMatch(at.row)
+		if err != nil {
+			return false, err
+		}
+		if !done {
+			continue
+		}
+		at.number++
+		if at.row++; at.row == d.leftLens[at.batch] {
+			at.batch, at.row = at.batch+1, 0
+		}
+	}
+	return true, nil
+}
+
+// takeMatch adds the next joined row of a left row, if it has one, and reports
+// whether that was its last. Each chunk has picked among its own matches only.
+func (z *zipper) takeMatch(row int) (done bool, err error) {
+	d := z.disk
+	match := d.nextMatch()
+	if match == nil && z.KeepLeft {
+		z.lefts = append(z.lefts, int32(row))
+		z.records.AppendBytes(z.nulls)
+	}
+	for first := true; match != nil; first = false {
+		switch {
+		case z.DropMatched:
+		case first:
+			z.lefts = append(z.lefts, int32(row))
+			z.records.AppendBytes(match)
+		case z.Pick == Last:
+			last := z.records.Len - 1
+			z.records.Data = append(z.records.Data[:z.records.Offsets[last]], match...)
+			z.records.Offsets[last+1] = int32(len(z.records.Data))
+		case z.Pick == Only:
+			z.overlap = row
+		case z.Pick == All:
+			return false, nil
+		}
+		if err := d.matches.Merged().Advance(); err != nil {
+			return false, err
+		}
+		match = d.nextMatch()
+	}
+	return true, nil
+}
+
+func (z *zipper) Rows() (*batch.Batch, error) {
+	left, err := z.disk.left.Batch(z.claimed, &z.buffer)
+	if err != nil {
+		return nil, err
+	}
+	if z.overlap >= 0 {
+		return nil, z.overlapError(left, z.overlap)
+	}
+	return z.join(left), nil
+}

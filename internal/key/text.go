@@ -1,0 +1,72 @@
+package key
+
+import (
+	"encoding/binary"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/schema"
+)
+
+// encodeText adds 2 to every byte. UTF-8 has no byte above 0xf4, so that frees
+// 1 to end the value, and 0 and 0xff for NULL, with nothing to escape.
+func encodeText(in, out *batch.Column, null byte) {
+	const shift, shifts, end = 2, 0x0202020202020202, 1
+	data, text, at := room(out, len(in.Data)+in.Len), in.Data, 0
+	for row := range in.Len {
+		from, to, last := int(in.Offsets[row]), int(in.Offsets[row+1]), byte(end)
+		if in.IsNull(row) {
+			to, last = from, null
+		}
+		for to > from && text[to-1] == ' ' {
+			to--
+		}
+		if to+8 <= len(text) {
+			for i := 0; from+i < to; i += 8 {
+				binary.LittleEndian.PutUint64(data[at+i:], binary.LittleEndian.Uint64(text[from+i:])+shifts)
+			}
+		} else {
+			for i, b := range text[from:to] {
+				data[at+i] = b + shift
+			}
+		}
+		at += to - from
+		data[at] = last
+		at++
+		out.Offsets[row+1] = int32(at)
+	}
+	out.Data = data[:at]
+}
+
+// foldCase maps all cases of a letter to one.
+func foldCase(in, out *batch.Column) {
+	out.Reset(schema.KindText, in.Len)
+	out.CopyNulls(in)
+	for row := range in.Len {
+		for text := in.Bytes(row); len(text) > 0; {
+			letter, size := utf8.DecodeRune(text)
+			out.Data = utf8.AppendRune(out.Data, unicode.ToLower(unicode.ToUpper(letter)))
+			text = text[size:]
+		}
+		out.Offsets[row+1] = int32(len(out.Data))
+	}
+}
+
+// encodeBytes writes a zero byte as 0 1, and ends the value with 0 0.
+func encodeBytes(in, out *batch.Column, null byte) {
+	for row := range in.Len {
+		if in.IsNull(row) {
+			out.Data = append(out.Data, null)
+		} else {
+			out.Data = append(out.Data, zeroTag)
+			for _, b := range in.Bytes(row) {
+				if out.Data = append(out.Data, b); b == 0 {
+					out.Data = append(out.Data, 1)
+				}
+			}
+			out.Data = append(out.Data, 0, 0)
+		}
+		out.Offsets[row+1] = int32(len(out.Data))
+	}
+}

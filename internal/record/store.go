@@ -1,0 +1,132 @@
+package record
+
+import (
+	"slices"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/hugepage"
+	"github.com/penstock-etl/penstock/schema"
+)
+
+// Ref locates a record in a [Store], in the low 48 bits. Later records have greater ones.
+type Ref uint64
+
+// Store holds records in slabs that never move. Reads may overlap each other.
+type Store struct {
+	slabs    [][]byte
+	counts   []int // of the records in each slab that is in use
+	rows     int
+	size     int
+	slabSize int
+}
+
+// NewStore returns an empty store whose slabs suit a memory limit.
+func NewStore(limit int64) *Store {
+	const largestSlab = 16 << 20
+	return &Store{slabSize: int(min(limit/128, largestSlab))}
+}
+
+// Len returns the number of records.
+func (s *Store) Len() int { return s.rows }
+
+// SizeWith returns the bytes of the slabs in use once the records are added.
+func (s *Store) SizeWith(records *batch.Column) int {
+	if s.fits(records) {
+		return s.size
+	}
+	return s.size + s.nextSlabSize(records)
+}
+
+func (s *Store) fits(records *batch.Column) bool {
+	last := len(s.counts) - 1
+	return last >= 0 && len(s.slabs[last])+len(records.Data) <= cap(s.slabs[last])
+}
+
+// nextSlabSize doubles the store at first, so that a small one stays small.
+func (s *Store) nextSlabSize(records *batch.Column) int {
+	return max(len(records.Data), min(s.size, s.slabSize))
+}
+
+// Add copies records. Each one's Ref is the one returned plus its offset in the column.
+func (s *Store) Add(records *batch.Column) Ref {
+	if !s.fits(records) {
+		next := len(s.counts)
+		if next == len(s.slabs) {
+			s.slabs = append(s.slabs, nil)
+		}
+		if cap(s.slabs[next]) < len(records.Data) {
+			s.slabs[next] = hugepage.Make[byte](s.nextSlabSize(records))
+		}
+		s.slabs[next], s.counts = s.slabs[next][:0], append(s.counts, 0)
+		s.size += cap(s.slabs[next])
+	}
+	last := len(s.counts) - 1
+	first := Ref(last)<<32 | Ref(len(s.slabs[last]))
+	s.slabs[last] = append(s.slabs[last], records.Data...)
+	s.counts[last] += records.Len
+	s.rows += records.Len
+	return first
+}
+
+// Clear removes the records and keeps the slabs.
+func (s *Store) Clear() { s.counts, s.rows, s.size = s.counts[:0], 0, 0 }
+
+func (s *Store) from(ref Ref) []byte { return s.slabs[uint16(ref>>32)][uint32(ref):] }
+
+// Key returns a record's key.
+func (s *Store) Key(ref Ref) []byte { return Key(s.from(ref)) }
+
+// Record returns a record.
+func (s *Store) Record(ref Ref) []byte {
+	record := s.from(ref)
+	return record[:size(record)]
+}
+
+// Counts returns the number of records in each slab. The first record of slab
+// i is at [First](i), and each next one follows at the length of the one before.
+func (s *Store) Counts() []int { return s.counts }
+
+// First returns the Ref of a slab's first record.
+func First(slab int) Ref { return Ref(slab) << 32 }
+
+// Gather replaces records with copies of the listed ones. It stops once they
+// pass a size in bytes, but always takes the first.
+func (s *Store) Gather(refs []Ref, most int, records *batch.Column) {
+	records.Reset(schema.KindBytes, len(refs))
+	ends, total := records.Offsets[1:], 0
+	// Reading every size first lets the cache misses overlap.
+	for i, ref := range refs {
+		total += size(s.from(ref))
+		if ends[i] = int32(total); total > most {
+			ends = ends[:i+1]
+			break
+		}
+	}
+	records.Len, records.Offsets = len(ends), records.Offsets[:len(ends)+1]
+	records.Data = slices.Grow(records.Data, total+block)[:total]
+	at := int32(0)
+	for i, end := range ends {
+		copy(records.Data[at:end], s.from(refs[i]))
+		at = end
+	}
+}
+
+// Drain passes the records to take in order, in columns of about a size, and
+// lets go of each slab once it has been passed. The store is of no use afterwards.
+func (s *Store) Drain(most int, take func(records *batch.Column) error) error {
+	records := batch.NewColumn(schema.KindBytes)
+	for i := range s.counts {
+		for rest := s.slabs[i]; len(rest) > 0; {
+			records.AppendBytes(rest[:size(rest)])
+			if rest = rest[size(rest):]; len(rest) > 0 && len(records.Data) < most {
+				continue
+			}
+			if err := take(records); err != nil {
+				return err
+			}
+			records.Reset(schema.KindBytes, 0)
+		}
+		s.slabs[i] = nil
+	}
+	return nil
+}

@@ -1,0 +1,188 @@
+package sorter
+
+import (
+	"math/bits"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/penstock-etl/penstock/internal/hugepage"
+	"github.com/penstock-etl/penstock/internal/key"
+	"github.com/penstock-etl/penstock/internal/record"
+)
+
+// entry stands for a record while it is sorted.
+type entry struct {
+	// word is the eight bytes of the key that are being compared.
+	word uint64
+	// place is the record's Ref, under the key's length or longKey.
+	place uint64
+}
+
+const (
+	entrySize    = 16
+	lengthShift  = 48
+	longKey      = 0xffff
+	fewEntries   = 32
+	widestDigit  = 11
+	worthSharing = 1 << 13
+)
+
+func (e entry) ref() record.Ref { return record.Ref(e.place & (1<<lengthShift - 1)) }
+
+// radix is a stable radix sort from the most significant bit. It goes back to
+// the records only for entries whose words tie.
+type radix struct {
+	store          *record.Store
+	entries, spare []entry
+	workers        int
+	helpers        *errgroup.Group
+}
+
+// sort orders the entries of all records in the store.
+func (r *radix) sort() {
+	n := r.store.Len()
+	if cap(r.entries) < n {
+		r.entries, r.spare = nil, nil // free them before their successors are made
+		r.entries, r.spare = hugepage.Make[entry](n+n/32), hugepage.Make[entry](n+n/32)
+	}
+	r.entries, r.spare = r.entries[:n], r.spare[:n]
+	r.helpers = &errgroup.Group{}
+	r.helpers.SetLimit(r.workers)
+	rest := r.entries
+	for slab, count := range r.store.Counts() {
+		part := rest[:count]
+		rest = rest[count:]
+		r.helpers.Go(func() error { r.list(record.First(slab), part); return nil })
+	}
+	_ = r.helpers.Wait() // nothing here fails
+	r.helpers.Go(func() error { r.sortRange(r.entries, r.spare, 0, false); return nil })
+	_ = r.helpers.Wait()
+}
+
+func (r *radix) list(ref record.Ref, entries []entry) {
+	for i := range entries {
+		found := r.store.Record(ref)
+		k := record.Key(found)
+		entries[i] = entry{key.Word(k), uint64(ref) | uint64(min(len(k), longKey))<<lengthShift}
+		ref += record.Ref(len(found))
+	}
+}
+
+// sortRange sorts entries whose keys agree before the byte at depth. Each pass
+// moves them to other, a buffer of the same length; swapped says that other is
+// where they belong in the end.
+func (r *radix) sortRange(entries, other []entry, depth int, swapped bool) {
+	if len(entries) <= fewEntries {
+		if swapped {
+			copy(other, entries)
+			entries = other
+		}
+		r.sortFew(entries, depth)
+		return
+	}
+	differing, ascending := survey(entries)
+	for differing == 0 && r.advance(entries, depth) {
+		depth += 8
+		differing, ascending = survey(entries)
+	}
+	switch {
+	case differing == 0 && swapped:
+		copy(other, entries)
+	case differing == 0:
+	case ascending:
+		if swapped {
+			copy(other, entries)
+			entries, other = other, entries
+		}
+		eachTie(entries, func(from, to int) { r.share(entries[from:to], other[from:to], depth, false) })
+	default:
+		r.distribute(entries, other, differing, depth, swapped)
+	}
+}
+
+func survey(entries []entry) (differing uint64, ascending bool) {
+	var descents uint64
+	last := entries[0].word
+	for _, e := range entries {
+		_, borrow := bits.Sub64(e.word, last, 0)
+		differing, descents, last = differing|(e.word^last), descents|borrow, e.word
+	}
+	return differing, descents == 0
+}
+
+// distribute splits entries by the highest bits in which they differ.
+func (r *radix) distribute(entries, other []entry, differing uint64, depth int, swapped bool) {
+	width := min(widestDigit, bits.Len(uint(len(entries)))-2)
+	shift, mask := uint(max(0, bits.Len64(differing)-width))&63, uint64(1)<<width-1
+	var ends [1 << widestDigit]uint32
+	for _, e := range entries {
+		ends[e.word>>shift&mask&(1<<widestDigit-1)]++
+	}
+	total := uint32(0)
+	for digit, count := range ends[:mask+1] {
+		ends[digit], total = total, total+count
+	}
+	for _, e := range entries {
+		end := &ends[e.word>>shift&mask&(1<<widestDigit-1)]
+		other[*end] = e
+		*end++
+	}
+	from := uint32(0)
+	for _, to := range ends[:mask+1] {
+		if to > from {
+			r.share(other[from:to], entries[from:to], depth, !swapped)
+		}
+		from = to
+	}
+}
+
+// share sorts a range on an idle core, if there is one.
+func (r *radix) share(entries, other []entry, depth int, swapped bool) {
+	if len(entries) < worthSharing ||
+		!r.helpers.TryGo(func() error { r.sortRange(entries, other, depth, swapped); return nil }) {
+		r.sortRange(entries, other, depth, swapped)
+	}
+}
+
+func (r *radix) sortFew(entries []entry, depth int) {
+	for i := 1; i < len(entries); i++ {
+		e, at := entries[i], i
+		for ; at > 0 && entries[at-1].word > e.word; at-- {
+			entries[at] = entries[at-1]
+		}
+		entries[at] = e
+	}
+	eachTie(entries, func(from, to int) {
+		if r.advance(entries[from:to], depth) {
+			r.sortFew(entries[from:to], depth+8)
+		}
+	})
+}
+
+// eachTie visits the ranges of two or more neighbours that have the same word.
+func eachTie(entries []entry, visit func(from, to int)) {
+	for from, to := 0, 1; from < len(entries); from, to = to, to+1 {
+		for to < len(entries) && entries[to].word == entries[from].word {
+			to++
+		}
+		if to-from > 1 {
+			visit(from, to)
+		}
+	}
+}
+
+// advance loads the next words of entries that tie at depth. It reports false
+// if their keys are equal: no key begins another, so if one ends here all do.
+func (r *radix) advance(entries []entry, depth int) bool {
+	length := int(entries[0].place >> lengthShift)
+	if length == longKey {
+		length = len(r.store.Key(entries[0].ref()))
+	}
+	if depth += 8; length <= depth {
+		return false
+	}
+	for i := range entries {
+		entries[i].word = key.Word(r.store.Key(entries[i].ref())[depth:])
+	}
+	return true
+}

@@ -1,0 +1,177 @@
+// Package sorter is the stable external sort of records by their keys.
+//
+// Records gather in memory in the order they are added. When the budget is used
+// up they are sorted, on all cores, and written out as a run; in the end the
+// runs are merged. Records with equal keys keep their order throughout, so the
+// result does not depend on how much memory there was.
+//
+// Add every record, call [Sorter.Finish], and read with [Sorter.NewCursor].
+package sorter
+
+import (
+	"errors"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/record"
+	"github.com/penstock-etl/penstock/internal/spill"
+	"github.com/penstock-etl/penstock/stage"
+)
+
+// mostRows keeps the counts of a radix pass within 32 bits.
+const mostRows = 1 << 30
+
+// Sorter sorts records.
+type Sorter struct {
+	env       stage.Env
+	blockSize int
+	file      *spill.File
+
+	mu        sync.Mutex
+	allowance *spill.Allowance
+	radix     radix
+	bytes     int // of the records in memory
+	longest   int // of the records so far
+	runs      [][]spill.Block
+
+	merge     *Merge // nil if all records are in memory
+	next      int    // the first entry that is not claimed
+	continued bool   // the merge's next key is that of the last record claimed
+}
+
+// New returns a sorter that holds up to a fraction of the memory budget.
+func New(env stage.Env, share float64) *Sorter {
+	return &Sorter{
+		env: env, blockSize: spill.BlockSize(env), file: spill.NewFile(env), allowance: spill.NewAllowance(env, share),
+		radix: radix{store: record.NewStore(env.Memory().Limit()), workers: env.Workers()},
+	}
+}
+
+// Add copies records. Calls may overlap, if the order of equal keys is no concern.
+func (s *Sorter) Add(records *batch.Column) error {
+	if records.Len == 0 {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	store := s.radix.store
+	rows := store.Len() + records.Len
+	if rows > mostRows || !s.allowance.Covers(store.SizeWith(records)+2*entrySize*rows) {
+		if err := s.writeRun(); err != nil {
+			return err
+		}
+	}
+	store.Add(records)
+	s.bytes += len(records.Data)
+	s.longest = max(s.longest, record.Longest(records))
+	return nil
+}
+
+// rowsInBlock returns how many of the records in memory make a block, on average.
+func (s *Sorter) rowsInBlock() int { return max(1, s.blockSize*s.radix.store.Len()/max(1, s.bytes)) }
+
+// writeRun moves the records in memory to disk.
+func (s *Sorter) writeRun() error {
+	if s.radix.store.Len() == 0 {
+		return nil
+	}
+	s.radix.sort()
+	entries, step := s.radix.entries, s.rowsInBlock()
+	parts := make([]*Run, min(s.radix.workers, 1+len(entries)/worthSharing))
+	var writers errgroup.Group
+	for i := range parts {
+		parts[i] = s.NewRun()
+		writers.Go(func() error {
+			var refs []record.Ref
+			var records batch.Column
+			for rest := entries[i*len(entries)/len(parts) : (i+1)*len(entries)/len(parts)]; len(rest) > 0; {
+				refs = appendRefs(refs[:0], rest[:min(step, len(rest))])
+				s.radix.store.Gather(refs, 2*s.blockSize, &records)
+				if err := parts[i].write(&records); err != nil {
+					return err
+				}
+				rest = rest[records.Len:]
+			}
+			return nil
+		})
+	}
+	if err := writers.Wait(); err != nil {
+		return err
+	}
+	var run []spill.Block
+	for _, part := range parts {
+		run = append(run, part.blocks...)
+	}
+	s.runs, s.bytes = append(s.runs, run), 0
+	s.radix.store.Clear()
+	return nil
+}
+
+func appendRefs(refs []record.Ref, entries []entry) []record.Ref {
+	for _, e := range entries {
+		refs = append(refs, e.ref())
+	}
+	return refs
+}
+
+// Finish ends the input.
+func (s *Sorter) Finish() error {
+	if len(s.runs) == 0 {
+		s.radix.sort()
+		s.radix.spare = nil
+		return nil
+	}
+	if err := s.writeRun(); err != nil {
+		return err
+	}
+	s.free()
+	const fewestMerged, mergeShare = 4, 8
+	for width := max(fewestMerged, int(s.env.Memory().Limit())/mergeShare/s.blockSize); len(s.runs) > width; {
+		if err := s.mergePass(width); err != nil {
+			return err
+		}
+	}
+	var err error
+	s.merge, err = newMerge(s.file, s.runs)
+	return err
+}
+
+// Merged returns the records of a finished sorter that was given only runs.
+func (s *Sorter) Merged() *Merge { return s.merge }
+
+// mergePass merges neighbouring runs into a new file.
+func (s *Sorter) mergePass(width int) (err error) {
+	old, runs := s.file, s.runs
+	defer func() { err = errors.Join(err, old.Close()) }()
+	s.file, s.runs = spill.NewFile(s.env), nil
+	for ; len(runs) > 0; runs = runs[min(width, len(runs)):] {
+		m, err := newMerge(old, runs[:min(width, len(runs))])
+		run := s.NewRun()
+		for err == nil && m.more() {
+			if err = run.Add(m.key(), record.Payload(m.Record())); err == nil {
+				err = m.Advance()
+			}
+		}
+		if err != nil {
+			return err
+		}
+		if err := s.AddRun(run); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Sorter) free() {
+	s.radix = radix{store: record.NewStore(0)}
+	s.allowance.Release()
+}
+
+// Close frees the memory and the disk space.
+func (s *Sorter) Close() error {
+	s.free()
+	s.merge, s.runs = nil, nil
+	return s.file.Close()
+}

@@ -1,0 +1,118 @@
+// Package unify brings the rows of several inputs to one schema.
+package unify
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/cast"
+	"github.com/penstock-etl/penstock/internal/expr/operator"
+	"github.com/penstock-etl/penstock/internal/expr/typed"
+	"github.com/penstock-etl/penstock/internal/key"
+	"github.com/penstock-etl/penstock/internal/text"
+	"github.com/penstock-etl/penstock/schema"
+)
+
+// Field returns a field with the first one's name that holds the values of all.
+func Field(fields ...*schema.Field) (*schema.Field, error) {
+	first := fields[0]
+	common := first.Downstream()
+	if slices.ContainsFunc(fields, func(f *schema.Field) bool { return f.TypeName() != first.TypeName() }) {
+		var parts []*key.Part
+		var values []*typed.Node
+		for i, f := range fields {
+			parts, values = append(parts, &key.Part{Field: f}), append(values, typed.Column(f, i))
+		}
+		if err := key.Match(parts...); err != nil {
+			return nil, err
+		}
+		values, err := operator.Comparable(values...)
+		if err != nil {
+			return nil, fmt.Errorf("column %s: %w", first.Name, err)
+		}
+		common = new(operator.TypeOfAll(values))
+		common.Name, common.Key, common.Description = first.Name, first.Key, first.Description
+	}
+	common.Nullable = slices.ContainsFunc(fields, func(f *schema.Field) bool { return f.Nullable })
+	return common, nil
+}
+
+// Rounds reports whether a value of one field can lose digits in a common one.
+func Rounds(f, common *schema.Field) bool {
+	kind := f.Kind()
+	return common.Kind().IsFloat() && (kind.IsDecimal() || kind.IsInteger() && kind.Width() == 8)
+}
+
+// Mapping says how to make the columns of a schema from those of an input.
+type Mapping struct {
+	From, To *schema.Schema
+	// Sources has the input column for each of To, or -1 for the field's default or else NULL.
+	Sources []int
+}
+
+// Converter applies a mapping on one worker.
+type Converter struct {
+	Mapping
+	casts    []*cast.Cast
+	defaults []*batch.Column
+	out      batch.Batch
+	faults   []batch.Fault
+}
+
+// NewConverter returns a converter.
+func (m Mapping) NewConverter() (*Converter, error) {
+	c := &Converter{Mapping: m, casts: make([]*cast.Cast, len(m.Sources))}
+	c.out.Columns, c.defaults = make([]*batch.Column, len(m.Sources)), make([]*batch.Column, len(m.Sources))
+	for i, source := range m.Sources {
+		var err error
+		switch to := m.To.Fields[i]; {
+		case source >= 0:
+			c.casts[i], err = cast.New(m.From.Fields[source], to)
+		case to.Default != nil:
+			c.defaults[i], err = text.ParseValue(to, *to.Default)
+		default:
+			c.defaults[i] = batch.Nulls(to.Kind(), 1)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("column %s: %w", m.To.Fields[i].Name, err)
+		}
+	}
+	return c, nil
+}
+
+// Convert returns the converted rows, which may share columns with the input
+// and are borrowed until the next call. It fails only for a decimal that needs
+// more digits than any type has.
+func (c *Converter) Convert(in *batch.Batch) (*batch.Batch, error) {
+	c.out.Len, c.faults = in.Len, c.faults[:0]
+	for i, source := range c.Sources {
+		switch have := c.out.Columns[i]; {
+		case source >= 0:
+			c.out.Columns[i], c.faults = c.casts[i].Apply(in.Columns[source], c.faults)
+		case have == nil || have.Len != in.Len:
+			c.out.Columns[i] = &batch.Column{}
+			c.out.Columns[i].Repeat(c.defaults[i], 0, in.Len)
+		}
+	}
+	if len(c.faults) > 0 {
+		return nil, errors.New(c.faults[0].String())
+	}
+	return &c.out, nil
+}
+
+// Identity returns the mapping that changes nothing.
+func Identity(s *schema.Schema) Mapping {
+	m := Mapping{From: s, To: s.Downstream()}
+	for i := range s.Fields {
+		m.Sources = append(m.Sources, i)
+	}
+	return m
+}
+
+// Add appends a field that takes its values from an input column, and returns its place.
+func (m *Mapping) Add(f *schema.Field, source int) int {
+	m.To.Fields, m.Sources = append(m.To.Fields, f), append(m.Sources, source)
+	return len(m.Sources) - 1
+}
