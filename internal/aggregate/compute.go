@@ -99,7 +99,8 @@ func (p *Program) checkCall(column stage.Pair, part *syntax.Call) (*typed.Node, 
 		if err != nil {
 			return nil, err
 		}
-		if separator.Reads(func(int) bool { return true }) {
+		varies := false
+		if separator.VisitColumns(func(int) { varies = true }); varies {
 			return nil, errors.New("the separator must be the same for all rows")
 		}
 		if call.Separator, err = expr.Print(context.Background(), separator); err != nil {
