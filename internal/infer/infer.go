@@ -93,7 +93,7 @@ func (c *Column) sameMoments(cells text.Cells) bool {
 	for row := range cells.Len {
 		cell := cells.At(row)
 		n := len(cell)
-		if n == 0 && !cells.IsNull(row) || n > 0 && cell[n-1]-'0' > 9 ||
+		if n == 0 && !cells.IsNull(row) || n > 0 && (n < 8 || cell[n-1]-'0' > 9) ||
 			n > 11 && (!c.moments.clock || cell[n-3] < '.' || cell[n-5] < '.' || cell[n-6] < '.' && n > 16) {
 			return false
 		}
@@ -109,7 +109,9 @@ func (c *Column) sameMoments(cells text.Cells) bool {
 func (c *Column) observeMoment(cell []byte) {
 	for alive := c.dates; alive != 0; alive &= alive - 1 {
 		i := bits.TrailingZeros32(alive)
-		if moment, ok := c.dateForms[i].ScanMoment(cell); ok && !moment.Finer {
+		form := c.dateForms[i]
+		// 1:30 is as likely a duration or a ratio as a time.
+		if moment, ok := form.ScanMoment(cell); ok && !moment.Finer && (form.Layout != nil || len(cell) >= len("00:00:00")) {
 			c.moments.add(moments{moment.Clock, moment.Zone, !moment.Zone})
 		} else {
 			c.dates &^= 1 << i
