@@ -243,6 +243,12 @@ func (n *Node) Field(name string) *schema.Field {
 	return &f
 }
 
+// Reads reports whether the expression uses a column for which wanted is true.
+func (n *Node) Reads(wanted func(column int) bool) (found bool) {
+	n.VisitColumns(func(column int) { found = found || wanted(column) })
+	return found
+}
+
 // VisitColumns calls visit for each column that the expression reads.
 func (n *Node) VisitColumns(visit func(column int)) {
 	if n.form == formColumn {
