@@ -80,3 +80,23 @@ func TestNothingOverlapsInAnyGraph(t *testing.T) {
 		}
 	}
 }
+
+func TestAJobBranchesAndLoops(t *testing.T) {
+	j := flow.NewJob("j").Add(flow.While("1 = 0", flow.If("2 = 0", flow.Script("print(1);").SetName("say"))))
+	want := `flowchart LR
+  n0("start")
+  n1("1 #61; 0<br>while")
+  n2("2 #61; 0<br>if")
+  n3("say<br>script")
+  n4("end")
+  n0 --> n1
+  n1 -->|"do"| n2
+  n2 -->|"then"| n3
+  n3 --> n1
+  n2 -->|"else"| n1
+  n1 -->|"done"| n4
+`
+	if got := OfJob(j).Mermaid(); got != want {
+		t.Errorf("got:\n%s", got)
+	}
+}

@@ -151,7 +151,7 @@ func (x *jobExpansion) resolveSteps(steps []*Step, prefix string, depth int) (re
 
 func (x *jobExpansion) resolveStep(s *Step, id string, depth int) *job.Step {
 	x.graph.Mistakes.Absorb("", "", s.mistakes.Err())
-	r := &job.Step{Kind: s.kind, ID: id, At: s.at(), Job: x.job}
+	r := &job.Step{Kind: s.kind, ID: id, At: s.at(), Text: s.text, Job: x.job}
 	if name := s.options.Options.Get("name"); name != nil {
 		r.Name = name.Text
 	}

@@ -36,11 +36,11 @@ func graphCommand() *cobra.Command {
 			if !known {
 				return invalid(fmt.Errorf("got format %q, want svg, dot or mermaid", format))
 			}
-			f, err := flow.Load(args[0])
+			d, err := loadDiagram(args[0])
 			if err != nil {
 				return invalid(err)
 			}
-			drawn := write(diagram.OfFlow(f))
+			drawn := write(d)
 			if output != "" {
 				return os.WriteFile(output, []byte(drawn), 0o666)
 			}
@@ -51,4 +51,15 @@ func graphCommand() *cobra.Command {
 	cmd.Flags().StringVar(&format, "format", "", "svg, dot or mermaid (default: by the output's ending, or svg)")
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write to this `file` (default: standard output)")
 	return cmd
+}
+
+func loadDiagram(path string) (*diagram.Diagram, error) {
+	f, job, err := flow.LoadAny(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case job != nil:
+		return diagram.OfJob(job), nil
+	}
+	return diagram.OfFlow(f), nil
 }

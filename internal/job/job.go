@@ -76,7 +76,9 @@ type Step struct {
 	Kind Kind
 	// ID is the step's position, such as 2.then.1. Name is what the user called it, or else the flow or job that it runs.
 	ID, Name, At string
-	Job          *Job
+	// Text is the script, condition or path as it was written.
+	Text string
+	Job  *Job
 
 	// Body are the steps inside, and Other those of else or catch.
 	Body, Other []*Step
