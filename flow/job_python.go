@@ -46,8 +46,10 @@ func (x *jobExpansion) resolvePython(s *Step, r *job.Step) {
 		return
 	}
 	r.Assigns = x.named(slices.Collect(maps.Keys(options.SetVariables)))
-	x.fault(r, x.checkSetVariables(options))
-	x.fault(r, x.checkCode(r, options))
+	if err = x.checkSetVariables(options); err == nil {
+		err = r.Script(options, x.variables).Check()
+	}
+	x.fault(r, err)
 	if len(options.Inputs)+len(options.Outputs) > 0 {
 		x.fault(r, x.checkMappings(s, options))
 	}
@@ -133,5 +135,3 @@ func (x *jobExpansion) checkMappings(s *Step, options PythonOptions) error {
 	}
 	return mistakes.Err()
 }
-
-func (x *jobExpansion) checkCode(r *job.Step, options PythonOptions) error { return nil }

@@ -124,9 +124,6 @@ func (r *jobRun) finishEarlier(ctx context.Context) error {
 func (r *jobRun) runToEnd(ctx context.Context) error {
 	t := &thread{jobRun: r, trail: r.state.Run.Trail}
 	err := t.steps(ctx, r.plan.Root.Steps)
-	if errors.Is(err, errCancelJob) {
-		err = nil
-	}
 	r.reportVariables()
 	if r.inDoubt {
 		return err

@@ -52,7 +52,6 @@ func (t *thread) runFlow(ctx context.Context, s *job.Step, f *flow.Flow, variabl
 	})...)
 	point.end(ctx, err)
 	if outcome != nil {
-		t.trail = outcome.Trail
 		t.trail.Rows = rowCounts(report)
 		if err != nil {
 			t.trail.Rows.Written = 0

@@ -37,9 +37,6 @@ func (e *StepError) Unwrap() error { return e.Err }
 // ExitCode is the code of a raise_exception_ext, or else 1.
 func (e *StepError) ExitCode() int { return script.Classify(e.Err).ExitCode() }
 
-// errCancelJob ends a job early and well, at a python step's word.
-var errCancelJob = errors.New("the job was called off")
-
 // thread runs steps one after another: the job's, or one branch of a parallel step.
 type thread struct {
 	*jobRun
@@ -76,7 +73,7 @@ func (t *thread) step(ctx context.Context, s *job.Step) error {
 	report := StepReport{Step: s.ID, Name: s.Name, Kind: string(s.Kind), Started: time.Now()}
 	t.log.Debug("starting "+s.Label(), "kind", s.Kind)
 	err := guard.Call(func() error { return t.perform(ctx, s, entered, &report) })
-	if _, placed := errors.AsType[*StepError](err); err != nil && !placed && !errors.Is(err, errCancelJob) {
+	if _, placed := errors.AsType[*StepError](err); err != nil && !placed {
 		err = failureOf(s, err)
 	}
 	t.reportStep(s, report, err)
@@ -201,8 +198,8 @@ func (t *thread) tryStep(ctx context.Context, s *job.Step) error {
 	outer := t.caught
 	t.caught = exception
 	err := t.steps(ctx, s.Other)
-	if t.caught = outer; err == nil || errors.Is(err, errCancelJob) {
-		return err
+	if t.caught = outer; err == nil {
+		return nil
 	}
 	t.change(func(state *job.State) {
 		for key, value := range before {
@@ -224,9 +221,6 @@ func (t *thread) parallelStep(ctx context.Context, s *job.Step) error {
 	}
 	running.Wait()
 	t.trail = joinTrails(t.trail, branches)
-	if failures := slices.DeleteFunc(slices.Clone(errs), func(err error) bool { return err == nil || errors.Is(err, errCancelJob) }); len(failures) > 0 {
-		return errors.Join(failures...)
-	}
 	return errors.Join(errs...)
 }
 
@@ -237,7 +231,7 @@ func joinTrails(before job.Trail, branches []thread) job.Trail {
 		if !b.trail.Rows.Equal(before.Rows) {
 			joined.Rows = b.trail.Rows
 		}
-		if !maps.EqualFunc(b.trail.Pushed, before.Pushed, slices.Equal) {
+		if !slices.Equal(b.trail.Pushed, before.Pushed) {
 			joined.Pushed = b.trail.Pushed
 		}
 	}

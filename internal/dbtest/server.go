@@ -60,7 +60,7 @@ var servers = map[string]*server{
 		programs: [2]string{"mariadb-install-db", "mariadbd"}, createOptions: " CHARACTER SET utf8mb4", quit: syscall.SIGKILL,
 		arguments: func(s *server) (prepare, serve []string, err error) {
 			setup := filepath.Join(s.dir, "setup.sql")
-			common := []string{"--no-defaults", "--datadir=" + filepath.Join(s.dir, "data"), "--innodb-log-file-size=8M", "--innodb-flush-method=nosync", "--debug-no-sync"}
+			common := []string{"--no-defaults", "--datadir=" + filepath.Join(s.dir, "data"), "--innodb-flush-method=nosync", "--debug-no-sync"}
 			// The loosest mode shows that Penstock does not lean on the server's.
 			return append(common[:len(common):len(common)], "--skip-test-db"),
 				append(common, "--bind-address=127.0.0.1", "--port="+s.port, "--socket="+filepath.Join(s.dir, "socket"),

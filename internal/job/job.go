@@ -7,10 +7,14 @@
 package job
 
 import (
+	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/penstock-etl/penstock/internal/mistake"
 	"github.com/penstock-etl/penstock/internal/plan"
+	"github.com/penstock-etl/penstock/internal/python"
 	"github.com/penstock-etl/penstock/internal/script"
 	"github.com/penstock-etl/penstock/internal/secret"
 	"github.com/penstock-etl/penstock/schema"
@@ -129,8 +133,12 @@ func AnyPersistent(variables []*Variable) bool {
 
 // PythonOptions are the options of a python step.
 type PythonOptions struct {
-	Engine string            `option:"engine" default:"embedded" choices:"embedded,cpython" help:"What runs the script."`
-	Input  map[string]string `option:"input" help:"Values for the script's _input."`
+	Engine      string        `option:"engine" default:"embedded" choices:"embedded,cpython" help:"What runs the script."`
+	Interpreter string        `option:"interpreter" help:"The program for engine cpython, if not python3 on the PATH."`
+	Timeout     time.Duration `option:"timeout" help:"The longest that the script may take; an hour unless set."`
+	MaxSteps    int64         `option:"max_steps" help:"The most steps that the script may take on the embedded engine."`
+
+	Input map[string]string `option:"input" help:"Values for the script's _input."`
 
 	Schema       []*schema.Field   `option:"schema,verbatim" help:"The fields of the rows that the script returns."`
 	SetVariables map[string]string `option:"set_variables" help:"For each variable, the field of the last returned row that it takes."`
@@ -139,6 +147,22 @@ type PythonOptions struct {
 	Inputs    []FileMapping `option:"inputs" help:"The tables and queries that the script finds as CSV files."`
 	Outputs   []FileMapping `option:"outputs" help:"The CSV files that are loaded into tables when the script has ended, all or none."`
 	Mappings  string        `option:"mappings,path" help:"A JSON file with more inputs and outputs."`
+}
+
+// Script returns a python step as its engine takes it. Code that is one line ending in .py names a file.
+func (s *Step) Script(options PythonOptions, variables stage.Variables) python.Step {
+	script := python.Step{Variables: variables, Config: python.Config{
+		Script: s.Code, Engine: options.Engine, Python: options.Interpreter, Timeout: options.Timeout, MaxSteps: options.MaxSteps,
+	}}
+	if strings.HasSuffix(s.Code, ".py") && !strings.ContainsAny(s.Code, "\n#") {
+		if script.Script, script.ScriptFile = "", s.Code; !filepath.IsAbs(s.Code) {
+			script.ScriptFile = filepath.Join(s.Job.Dir, s.Code)
+		}
+	}
+	if options.Schema != nil {
+		script.Schema = schema.New(options.Schema...)
+	}
+	return script
 }
 
 // FileMapping pairs a file in a python step's folder with a table or a query.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/python"
 	"github.com/penstock-etl/penstock/internal/script"
 	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
@@ -30,8 +31,6 @@ type State struct {
 	Homes []string `json:"homes,omitempty"`
 	// Kept has the persistent variables as the next run starts with them.
 	Kept Values `json:"kept,omitempty"`
-	// Failed says that the run before the latest did not finish.
-	Failed bool `json:"previous_failed,omitempty"`
 	// Run is nil once the run has finished.
 	Run *Progress `json:"run,omitempty"`
 }
@@ -65,7 +64,7 @@ const (
 type Trail struct {
 	Rows script.RowCounts `json:"rows"`
 	// Pushed are the attributes that the latest python step pushed.
-	Pushed map[string][]string `json:"pushed,omitempty"`
+	Pushed []python.Attribute `json:"pushed,omitempty"`
 }
 
 // TextOf returns a variable's value as the state holds it.
@@ -108,7 +107,6 @@ func (s *State) Clone() *State {
 
 // Begin starts a new run from the kept values. Those that the run gives come before them.
 func (s *State) Begin(p *Plan) {
-	s.Failed = s.Run != nil
 	s.Run = &Progress{ID: time.Now().UnixMilli(), Variables: Values{}, Done: map[string]string{}, Entered: map[string]Branch{}}
 	for _, v := range p.Variables {
 		value, kept := s.Kept[v.Key]
@@ -168,6 +166,12 @@ func (run *Progress) swapSecrets(p *Plan, hide bool) {
 		}
 		if !hide {
 			from, to = to, from
+		}
+		run.Trail.Pushed = slices.Clone(run.Trail.Pushed)
+		for i, attribute := range run.Trail.Pushed {
+			if text := attribute.Text(); strings.HasPrefix(attribute.JSON, `"`) && strings.Contains(text, *from) {
+				run.Trail.Pushed[i] = python.TextAttribute(attribute.Name, strings.ReplaceAll(text, *from, *to))
+			}
 		}
 		for _, v := range p.Variables {
 			if value := run.Variables[v.Key]; value != nil && v.Field.Kind() == schema.KindText {
@@ -265,5 +269,5 @@ func (s *State) Retreat(p *Plan, failed *Step) {
 // Finish ends the run, and keeps the persistent variables.
 func (s *State) Finish(p *Plan) {
 	s.keep(p)
-	s.Run, s.Failed = nil, false
+	s.Run = nil
 }

@@ -261,7 +261,7 @@ func (c *compiler) assign(v stage.Variable, name string, tree syntax.Node) actio
 	computed := &batch.Column{}
 	var fit *typed.Evaluator
 	compute := c.evaluate(tree, func(n *typed.Node) (*typed.Node, error) {
-		if whole, err := assignable(n, v.Field, name); err != nil || n.Untyped() || !whole.CanFail() {
+		if whole, err := assignable(n, v.Field, name); err != nil || n.Untyped() || whole.Constant() != nil {
 			return whole, err
 		}
 		held := typed.Variable(&n.Type, computed)
