@@ -1,0 +1,214 @@
+package stages_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/penstock-etl/penstock/flow"
+	"github.com/penstock-etl/penstock/flowtest"
+	"github.com/penstock-etl/penstock/runtime"
+	"github.com/penstock-etl/penstock/schema"
+	"github.com/penstock-etl/penstock/stage"
+	"github.com/penstock-etl/penstock/stages"
+)
+
+type table = flowtest.Table
+
+var sales = table{
+	{"id INTEGER", "shop VARCHAR NULL", "price DECIMAL(6,2) NULL", "n INTEGER"},
+	{1, "a", "1.25", 2}, {2, "a  ", "10.00", 0}, {3, "B", nil, 3}, {4, nil, "0.05", 1}, {5, "b", "7.50", 2},
+}
+
+// around builds a flow from the source "in" through a stage to a target for
+// each output, which has its link's name. The one named "bad" is the reject link.
+func around(work stage.Type, outputs ...string) *flow.Flow {
+	f := flow.New("test")
+	middle := f.Add("work", work)
+	f.Add("in", sales).ConnectOutputTo(middle).SetName("sale")
+	for _, name := range outputs {
+		if l := middle.ConnectOutputTo(f.Add(name, stages.Peek{})).SetName(name); name == "bad" {
+			l.Reject()
+		}
+	}
+	return f
+}
+
+func expectRows(t *testing.T, f *flow.Flow, want map[string]table) {
+	t.Helper()
+	atEverySetting(t, func(t *testing.T, options ...runtime.Option) {
+		result := flowtest.Run(t, f, nil, options...)
+		for target, rows := range want {
+			result.Want(target, rows)
+		}
+	})
+}
+
+func ids(numbers ...any) table {
+	rows := table{{"id"}}
+	for _, id := range numbers {
+		rows = append(rows, []any{id})
+	}
+	return rows
+}
+
+func derive(namesAndValues ...string) (pairs []stage.Pair) {
+	for i := 0; i < len(namesAndValues); i += 2 {
+		pairs = append(pairs, stage.Pair{Name: namesAndValues[i], Value: namesAndValues[i+1]})
+	}
+	return pairs
+}
+
+func TestTransformerDerivesInOrderAndRejects(t *testing.T) {
+	f := around(stages.Transformer{
+		Where:  "id <> 4",
+		Derive: derive("price", "price / n", "twice", "price * 2", "was", "sale.price", "row", "gen_row_num()", "day", "sysdate()"),
+	}, "out", "bad")
+	f.Links().Get("out").CreateSchema().AddFields("twice DECIMAL(4,1) NULL", "was VARCHAR NULL", "row INTEGER", "day DATE")
+	expectRows(t, f, map[string]table{
+		"out": {{"twice", "was", "row"}, {"1.3", "1.25", 1}, {nil, nil, 2}, {"7.5", "7.50", 3}},
+		"bad": {{"id", "price", "reject_reason"}, {2, "10.00", "column price: division by zero"}},
+	})
+	expectRun(t, around(stages.Transformer{Derive: derive("x", "1 / n")}, "out"), "column x: division by zero")
+}
+
+func TestTransformerRoutesAndDerivesForEachLink(t *testing.T) {
+	f := around(stages.Transformer{}, "cheap", "all", "rest", "many", "bad")
+	f.Links().Get("cheap").Set("where", "price < 5")
+	f.Links().Get("rest").Set("otherwise", true)
+	s := f.Links().Get("many").Set("where", "n <> 0 AND 6 / n <= 3").CreateSchema()
+	s.AddField(schema.Integer, "id", schema.Derivation("id * 10"))
+	s.AddField(schema.Integer, "was", schema.Source("id"))
+	s.AddField(schema.Decimal, "each", schema.Scale(2), schema.Derivation("price / n"))
+	s.AddField(schema.Date, "day", schema.Derivation("'2024.01.0[id]'"))
+	expectRows(t, f, map[string]table{
+		"cheap": ids(1, 4), "all": ids(1, 2, 4, 5), "rest": ids(2), "bad": ids(3),
+		"many": {{"id", "was", "each", "day"}, {10, 1, "0.63", "2024-01-01"}, {50, 5, "3.75", "2024-01-05"}},
+	})
+}
+
+func TestStageVariablesKeepTheirValues(t *testing.T) {
+	f := around(stages.Transformer{
+		Variables: []stages.StageVariable{
+			{Name: "amount", Value: "nvl(price, 0)"},
+			{Name: "total", Type: "DECIMAL(8,1)", Initial: "100", Value: "$total + $amount"},
+			{Name: "before", Value: "$last"},
+			{Name: "ratio", Value: "1 / n"},
+			{Name: "last", Type: "VARCHAR", Value: "shop"},
+		},
+		Derive: derive("total", "$total", "before", "$before"),
+	}, "out", "bad")
+	expectRows(t, f, map[string]table{
+		"out": {{"total", "before"}, {"101.3", nil}, {"101.3", "a"}, {"101.4", "B"}, {"108.9", nil}},
+		"bad": {{"id", "reject_reason"}, {2, "column $ratio: division by zero"}},
+	})
+}
+
+func TestLoopEmitsRowsAndRejectsThemWhole(t *testing.T) {
+	f := around(stages.Transformer{
+		Loop: &stages.Loop{While: "$iteration <= n", Limit: 2, Variables: []stages.StageVariable{
+			{Name: "trail", Type: "VARCHAR", Initial: "id", Value: "$trail || '-' || $iteration"},
+		}},
+		Derive: derive("trail", "$trail", "check", "1 / (id + $iteration - 7)"),
+	}, "out", "bad")
+	expectRows(t, f, map[string]table{"out": {{"trail"}, {"1-1"}, {"1-1-2"}, {"4-1"}}, "bad": ids(3, 5)})
+}
+
+func TestStateDoesNotDependOnSettings(t *testing.T) {
+	const count = 9000
+	type row struct{ N, Sum, Place, Turn int }
+	var want []row
+	for n, sum := 0, 0; n < count; n++ {
+		if sum += n; n%7 != 3 {
+			for turn := 1; turn <= n%3; turn++ {
+				want = append(want, row{n, sum, len(want) + 1, turn})
+			}
+		}
+	}
+	atEverySetting(t, func(t *testing.T, options ...runtime.Option) {
+		var got []row
+		f := chainOf(stages.FromSlice(numberedRows(count)), stages.Transformer{
+			Variables: []stages.StageVariable{{Name: "sum", Type: "BIGINT", Initial: "0", Value: "$sum + N"}},
+			Loop:      &stages.Loop{While: "$iteration <= N % 3"},
+			Derive:    derive("Sum", "$sum", "Turn", "$iteration", "Place", "ifthenelse(N % 7 = 3, 1 / 0, 0) + gen_row_num()"),
+		}, stages.ToSlice(&got))
+		f.Stages().Get("s1").ConnectOutputTo(f.Add("bad", stages.Copy{})).Reject()
+		if expectRun(t, f, "", options...); fmt.Sprint(got) != fmt.Sprint(want) {
+			t.Errorf("got %.200s, want %.200s", fmt.Sprint(got), fmt.Sprint(want))
+		}
+	})
+}
+
+func TestFilter(t *testing.T) {
+	for _, c := range []struct {
+		filter stages.Filter
+		second table
+	}{{stages.Filter{Where: "id > 1"}, ids(2, 3, 5)}, {stages.Filter{Where: "id > 1", FirstMatch: true}, ids(3, 5)}} {
+		f := around(c.filter, "first", "second", "rest")
+		f.Links().Get("first").Set("where", "shop = 'a'")
+		f.Links().Get("second").Set("where", "shop IS NOT NULL")
+		f.Links().Get("rest").Set("otherwise", true)
+		expectRows(t, f, map[string]table{"first": ids(2), "second": c.second, "rest": ids(1, 4)})
+	}
+	expectRows(t, around(stages.Filter{Where: "1 / n < 1"}, "out", "bad"), map[string]table{"out": ids(1, 3, 5), "bad": ids(2)})
+	expectRows(t, around(stages.Filter{Where: "n > 1", OnMiss: "reject"}, "out", "bad"), map[string]table{"bad": ids(2, 4)})
+}
+
+func TestSwitch(t *testing.T) {
+	f := around(stages.Switch{Key: "shop", Caseless: true}, "a", "b", "bad")
+	f.Links().Get("a").Set("case", "A")
+	f.Links().Get("b").Set("case", []string{"b", "c"})
+	expectRows(t, f, map[string]table{
+		"a": ids(1, 2), "b": ids(3, 5), "bad": {{"reject_reason"}, {"no output has a case for shop = NULL"}},
+	})
+
+	f = around(stages.Switch{Key: "price * 2", Discard: []string{"20"}}, "some", "rest")
+	f.Links().Get("some").Set("case", []any{2.5, 15})
+	f.Links().Get("rest").Set("otherwise", true)
+	expectRows(t, f, map[string]table{"some": ids(1, 5), "rest": ids(3, 4)})
+
+	f = around(stages.Switch{Key: "n"}, "two")
+	f.Links().Get("two").Set("case", 2)
+	expectRun(t, f, "no output has a case for n = '0'")
+	f.Stages().Get("work").Set("on_miss", "drop")
+	expectRows(t, f, map[string]table{"two": ids(1, 5)})
+}
+
+func TestModify(t *testing.T) {
+	f := around(stages.Modify{
+		Drop: []string{"shop"}, Rename: derive("id", "n", "n", "id"),
+		Convert: []*schema.Field{schema.NewField(schema.Decimal, "price", schema.Scale(1), schema.Default(0))},
+	}, "out", "bad")
+	got := flowtest.Run(t, f, nil)
+	if want := (table{{"n", "price", "id"}, {2, "10.0", 0}, {3, "0.0", 3}, {5, "7.5", 2}}); got.Rows("out").String() != want.String() {
+		t.Errorf("got\n%s\nwant\n%s", got.Rows("out"), want)
+	}
+	got.Want("bad", ids(1, 4))
+	kept := flowtest.Run(t, around(stages.Modify{Keep: []string{"n", "id"}}, "out"), nil).Rows("out")
+	if header := fmt.Sprint(kept[0]); header != "[n id]" {
+		t.Errorf("got the columns %s", header)
+	}
+}
+
+func TestExpressionStageMistakes(t *testing.T) {
+	variables := func(list ...stages.StageVariable) stages.Transformer { return stages.Transformer{Variables: list} }
+	for want, work := range map[string]stage.Type{
+		"derive x: unknown column \"prise\"; did you mean \"price\"?\n    1 + prise\n        ^": stages.Transformer{Derive: derive("x", "1 + prise", "y", "x + 1")},
+		"where: got VARCHAR, want a condition":                                                  stages.Transformer{Where: "shop"},
+		"a string takes single quotes":                                                          stages.Transformer{Where: `shop = "north"`},
+		`unknown link "sael"`:                                                                   stages.Transformer{Where: "sael.id = 1"},
+		"so it needs a type":                                                                    variables(stages.StageVariable{Name: "v", Value: "$v + 1"}),
+		"has no value yet":                                                                      variables(stages.StageVariable{Name: "v", Type: "int", Initial: "$v"}),
+		`did you mean "total"`:                                                                  variables(stages.StageVariable{Name: "total", Value: "$totl"}),
+		"want a where":                                                                          stages.Filter{},
+		"want either a case or otherwise":                                                       stages.Switch{Key: "id"},
+		`rename: unknown column "nn"`:                                                           stages.Modify{Rename: derive("nn", "x")},
+		"already has a field of that name":                                                      stages.Modify{Rename: derive("n", "id")},
+		"cannot convert INTEGER to DATE":                                                        stages.Modify{Convert: schema.Of("id DATE").Fields},
+	} {
+		err := runtime.Validate(around(work, "out"))
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Count(err.Error(), "stage work") > 1 {
+			t.Errorf("got %v, want just %q", err, want)
+		}
+	}
+}
