@@ -173,6 +173,11 @@ func (l *lowerer) display(kind ast.Kind, items []ast.Expr) syntax.Expr {
 	if kind == ast.TupleKind && len(fixed) == len(items) {
 		return l.constant(fixed)
 	}
+	if kind == ast.SetKind && len(fixed) == len(items) && len(fixed) > 2 {
+		// CPython copies such a display from a set that its compiler has built twice, which sets the order.
+		model := object.NewSet(object.Tuple(object.Items(object.NewSet(fixed))))
+		return l.apply(func(*object.Interp, []value) value { return object.NewSet(model) })
+	}
 	return l.apply(func(_ *object.Interp, v []value) value {
 		all := make([]value, 0, len(starred))
 		for i, star := range starred {
@@ -313,10 +318,17 @@ func (l *lowerer) compare(e *ast.Compare) (result syntax.Expr) {
 	return result
 }
 
-// comparand spares "x in [1, 2]" the building of its list.
+// comparand spares "x in [1, 2]" the building of its list or set.
 func (l *lowerer) comparand(op string, node ast.Expr) syntax.Expr {
-	if list, ok := node.(*ast.Collection); ok && list.Kind == ast.ListKind && (op == "in" || op == "not in") {
-		return l.display(ast.TupleKind, list.Items)
+	if list, ok := node.(*ast.Collection); ok && (op == "in" || op == "not in") {
+		items := l.display(ast.TupleKind, list.Items)
+		if list.Kind != ast.SetKind {
+			return items
+		}
+		if fixed := l.constants[items]; fixed != nil {
+			return l.constant(object.NewSet(fixed))
+		}
+		return l.apply(func(_ *object.Interp, v []value) value { return object.NewSet(v[0]) }, items)
 	}
 	return l.expr(node)
 }

@@ -146,10 +146,6 @@ func (l *lowerer) class(e *ast.Class) syntax.Expr {
 			if slices.Contains(object.UnsupportedSpecials, v.name) {
 				l.report(object.Unsupported("classes that define %s", v.name))
 			}
-			// Until the body assigns it, a name has the value that it has outside.
-			if builtin := l.unit.Builtins[v.name]; builtin != nil {
-				v.initial = l.constant(builtin)
-			}
 			names, operands = append(names, l.private(v.name)), append(operands, l.cell(v))
 		}
 		class := s.declare(classVariable)

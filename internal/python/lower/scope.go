@@ -142,7 +142,9 @@ func (l *lowerer) find(name string) *variable {
 }
 
 func (l *lowerer) load(name string) syntax.Expr {
-	if v := l.find(name); v != nil {
+	if v := l.find(name); v != nil && v.scope == l.scope && v.scope.kind == classScope {
+		return l.loadInClass(v)
+	} else if v != nil {
 		return l.use(v)
 	}
 	if builtin := l.unit.Builtins[name]; builtin != nil {
@@ -157,6 +159,16 @@ func (l *lowerer) load(name string) syntax.Expr {
 		l.report(errors.New("NameError: " + mistake.Unknown("name", name, l.visibleNames())))
 	}
 	return l.apply(func(*object.Interp, []value) value { panic(object.Unbound(name, true)) })
+}
+
+// loadInClass reads a name of a class body, which until it is assigned means the global of that name.
+func (l *lowerer) loadInClass(v *variable) syntax.Expr {
+	isBound := l.apply(func(_ *object.Interp, v []value) value { return object.Bool(v[0].(*Cell).Value != nil) }, l.cell(v))
+	own, class := l.use(v), l.scope
+	l.scope, l.guarded = l.top, l.guarded+1
+	global := l.load(v.name)
+	l.scope, l.guarded = class, l.guarded-1
+	return &syntax.CondExpr{If: l.pos(), Cond: isBound, True: own, ElsePos: l.pos(), False: global}
 }
 
 func (l *lowerer) visibleNames() []string {

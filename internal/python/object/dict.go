@@ -126,6 +126,9 @@ func (d *Dict) Update(source Value) {
 	}
 	i := 0
 	for item := range Each(source) {
+		if _, isSequence := AsSequence(item); !isSequence && tryIter(item) == nil {
+			panic(TypeError.Errorf("cannot convert dictionary update sequence element #%d to a sequence", i))
+		}
 		pair := Items(item)
 		if len(pair) != 2 {
 			panic(ValueError.Errorf("dictionary update sequence element #%d has length %d; 2 is required", i, len(pair)))

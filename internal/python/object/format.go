@@ -210,7 +210,7 @@ func (s Spec) float(f float64) string {
 	var text string
 	switch {
 	case math.IsNaN(size) || math.IsInf(size, 0) || s.Type == 0 && s.Precision < 0:
-		text, s.alternate = string(AppendFloat(nil, size)), false
+		text = string(AppendFloat(nil, size))
 	case s.Type == 'f' || s.Type == 'F' || s.Type == '%':
 		text = strconv.FormatFloat(size, 'f', precision, 64)
 	case s.Type == 'e' || s.Type == 'E':
@@ -218,7 +218,7 @@ func (s Spec) float(f float64) string {
 	default:
 		text = s.significant(size, max(precision, 1))
 	}
-	if s.alternate && !strings.Contains(text, ".") {
+	if s.alternate && !strings.ContainsAny(text, ".n") {
 		whole := len(text) - len(strings.TrimLeft(text, "0123456789"))
 		text = text[:whole] + "." + text[whole:]
 	}

@@ -160,12 +160,12 @@ func (p *printer) dict(d *Dict) {
 
 func (p *printer) set(s *Set) {
 	switch {
-	case s.live == 0:
+	case s.used == 0:
 		p.text(TypeName(s) + "()")
 	case s.frozen:
-		p.items(s, "frozenset({", s.ordered(), "})")
+		p.items(s, "frozenset({", s.values(), "})")
 	default:
-		p.items(s, "{", s.ordered(), "}")
+		p.items(s, "{", s.values(), "}")
 	}
 }
 

@@ -213,13 +213,14 @@ func Contains(container, item Value) bool {
 	case *Dict:
 		return x.Get(item) != nil
 	case *Set:
-		return x.has(item)
+		return x.holds(sought(item))
 	case *List, Tuple:
 		return indexOf(Items(container), item) >= 0
 	case Bytes, *byteArray:
-		if !IsInt(item) {
-			return strings.Contains(AsBytes(container), AsBytes(item))
+		if IsInt(item) {
+			item = Bytes(toBytes(Tuple{item}))
 		}
+		return strings.Contains(AsBytes(container), AsBytes(item))
 	}
 	if found := Special(container, "__contains__", item); found != nil {
 		return bool(found.Truth())

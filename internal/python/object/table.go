@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// table is the insertion-ordered hash table behind dict and set. Its zero value is empty.
+// table is the insertion-ordered hash table behind dict. Its zero value is empty.
 type table struct {
 	entries []entry // a deleted one has a nil key
 	slots   []int32 // open-addressed, each an index into entries plus one; nil while a scan is faster

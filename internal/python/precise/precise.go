@@ -10,10 +10,7 @@ import "math"
 // pair is the unevaluated sum hi + lo, where hi is the nearest float to it.
 type pair struct{ hi, lo float64 }
 
-var (
-	ln2  = pair{0.6931471805599453, 2.3190468138462996e-17}
-	ln10 = pair{2.302585092994046, -2.1707562233822494e-16}
-)
+var ln2 = pair{0.6931471805599453, 2.3190468138462996e-17}
 
 func exactSum(a, b float64) pair {
 	sum := a + b
@@ -84,8 +81,17 @@ func Log(x float64) float64 { return logInBase(x, pair{hi: 1}) }
 // Log2 returns the binary logarithm of x.
 func Log2(x float64) float64 { return logInBase(x, ln2) }
 
-// Log10 returns the decimal logarithm of x.
-func Log10(x float64) float64 { return logInBase(x, ln10) }
+// Log10 returns the decimal logarithm of x. Here the GNU C library does not give the nearest
+// float, and we follow its arithmetic so as to give what it does.
+func Log10(x float64) float64 {
+	const log10Of2Hi, log10Of2Lo, inverseLn10 = 3.01029995663611771306e-01, 3.69423907715893078616e-13, 4.34294481903251816668e-01
+	fraction, exponent := math.Frexp(x)
+	if exponent > 0 {
+		fraction, exponent = 2*fraction, exponent-1
+	}
+	twos := float64(exponent)
+	return float64(twos*log10Of2Lo) + float64(inverseLn10*Log(fraction)) + float64(twos*log10Of2Hi)
+}
 
 func logInBase(x float64, logOfBase pair) float64 {
 	if x < 0 || !ordinary(x) {

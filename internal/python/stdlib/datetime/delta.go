@@ -100,8 +100,11 @@ func (d delta) Operate(op py.Op, other py.Value, reflected bool) py.Value {
 			return nil
 		}
 	}
+	if op != py.Mul && (reflected || op != py.Div && !py.IsInt(other)) {
+		return nil
+	}
 	switch factor := ratio(other); {
-	case factor == nil || reflected && op != py.Mul:
+	case factor == nil:
 		return nil
 	case op == py.Mul:
 		return roundedDelta(factor.Mul(factor, ratio(micros)))

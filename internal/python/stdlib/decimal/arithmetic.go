@@ -139,7 +139,7 @@ func (c *context) divideWhole(op py.Op, z, x, y *apd.Decimal) {
 	rescale(divisor.Set(y), exponent, "")
 	quotient.Coeff.QuoRem(&dividend.Coeff, &divisor.Coeff, &z.Coeff)
 	if quotient.NumDigits() > int64(c.precision) {
-		panic(invalid())
+		panic(signal(invalidOperation, divisionImpossible))
 	}
 	if z.Negative, z.Exponent = x.Negative, exponent; op == py.FloorDiv {
 		z.Set(&quotient).Negative = x.Negative != y.Negative
@@ -152,7 +152,7 @@ func (c *context) power(z, x, y *apd.Decimal) {
 	case x.IsZero() && y.IsZero(), x.Sign() < 0 && err != nil:
 		panic(invalid())
 	case x.IsZero() && y.Sign() > 0:
-		z.SetInt64(0)
+		z.SetInt64(0).Negative = x.Negative && n&1 == 1
 	case x.IsZero() || err == nil && max(n, -n) > maxExponent/(x.NumDigits()+int64(max(x.Exponent, -x.Exponent))):
 		panic(py.Unsupported("this decimal power"))
 	case err != nil:
@@ -180,7 +180,7 @@ func (c *context) squareRoot(z, x *apd.Decimal) {
 		panic(invalid())
 	}
 	ideal := x.Exponent >> 1
-	z.Exponent = ideal - int32(c.precision) - 1
+	z.Negative, z.Exponent = x.Negative, ideal-int32(c.precision)-1
 	var square apd.Decimal
 	rescale(square.Set(x), 2*z.Exponent, "")
 	z.Coeff.Sqrt(&square.Coeff)

@@ -15,13 +15,14 @@ import (
 )
 
 var (
-	decimalType       = py.NewType("decimal.Decimal", py.ObjectType)
-	decimalException  = py.NewType("decimal.DecimalException", py.ArithmeticError)
-	invalidOperation  = py.NewType("decimal.InvalidOperation", decimalException)
-	conversionSyntax  = py.NewType("decimal.ConversionSyntax", invalidOperation)
-	divisionUndefined = py.NewType("decimal.DivisionUndefined", invalidOperation)
-	divisionByZero    = py.NewType("decimal.DivisionByZero", decimalException).AlsoA(py.ZeroDivisionError)
-	partsType         = py.NewRecordType("DecimalTuple", []string{"sign", "digits", "exponent"}, nil)
+	decimalType        = py.NewType("decimal.Decimal", py.ObjectType)
+	decimalException   = py.NewType("decimal.DecimalException", py.ArithmeticError)
+	invalidOperation   = py.NewType("decimal.InvalidOperation", decimalException)
+	conversionSyntax   = py.NewType("decimal.ConversionSyntax", invalidOperation)
+	divisionUndefined  = py.NewType("decimal.DivisionUndefined", invalidOperation)
+	divisionImpossible = py.NewType("decimal.DivisionImpossible", invalidOperation)
+	divisionByZero     = py.NewType("decimal.DivisionByZero", decimalException).AlsoA(py.ZeroDivisionError)
+	partsType          = py.NewRecordType("DecimalTuple", []string{"sign", "digits", "exponent"}, nil)
 )
 
 // Decimal is decimal.Decimal. N does not change once a script can see it.
@@ -148,6 +149,8 @@ func (d *Decimal) format(text string) py.Value {
 		r.N.Negative = false
 	}
 	switch {
+	case strings.IndexByte("\x00eEfFgGn%", spec.Type) < 0 || strings.ContainsAny(text[min(1, len(text)):], "#_") || strings.HasPrefix(text, "#"):
+		panic(py.ValueError.Errorf("invalid format string"))
 	case d.N.Form != apd.Finite && spec.Type != '%', spec.Type == 0 && spec.Precision < 0:
 		return py.Str(spec.Number(d.N.Negative, r.Text()))
 	case spec.Type == '%':

@@ -149,6 +149,10 @@ func (r *reader) feed(rec *record, line string) bool {
 			rec.field, rec.started = utf8.AppendRune(rec.field, c), true
 		}
 	}
+	if rec.escape { // the end of the line is what it escapes
+		rec.field, rec.escape = append(rec.field, '\n'), false
+		return false
+	}
 	return !rec.inside
 }
 
@@ -249,6 +253,9 @@ func (w *writer) appendField(line []byte, v py.Value, alone bool) []byte {
 	}
 	number := py.IsInt(v) || py.TypeOf(v) == py.FloatType || py.TypeOf(v).Lookup("__float__") != nil
 	quoted := w.quoting == quoteAll || w.quoting == quoteNonNumeric && !number || alone && text == ""
+	if quoted && w.quoting == quoteNone {
+		panic(csvError.Errorf("single empty field record must be quoted"))
+	}
 	start := len(line)
 	for _, c := range text {
 		special := c == w.delimiter || c == w.quote || c == '\n' || c == '\r' || strings.ContainsRune(w.terminator, c)

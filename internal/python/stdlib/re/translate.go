@@ -174,12 +174,12 @@ func (t *translator) escape(start int) {
 		t.emit("[" + t.shorthand(c) + "]")
 	case strings.IndexByte("DWS", c) >= 0:
 		t.emit("[^" + t.shorthand(c|0x20) + "]")
-	case c == 'A' || (c == 'b' || c == 'B') && t.asciiText:
+	case c == 'A' || c == 'b' && t.asciiText:
 		t.emit(`\` + string(c))
 	case c == 'b':
 		t.emit(fmt.Sprintf("(?:(?<=%s)(?!%[1]s)|(?<!%[1]s)(?=%[1]s))", word))
 	case c == 'B':
-		t.emit(fmt.Sprintf("(?:(?<=%s)(?=%[1]s)|(?<!%[1]s)(?!%[1]s))", word))
+		t.emit(fmt.Sprintf(`(?!\A\z)(?:(?<=%s)(?=%[1]s)|(?<!%[1]s)(?!%[1]s))`, word))
 	case c == 'Z':
 		t.emit(`\z`)
 	default:
