@@ -25,7 +25,7 @@ func resolve(path string) (string, error) {
 	if err == nil {
 		return filepath.Abs(resolved)
 	}
-	dir, name := filepath.Split(strings.TrimRight(path, "/"+string(filepath.Separator)))
+	dir, name := filepath.Split(strings.TrimRight(path, string(filepath.Separator)))
 	if !errors.Is(err, fs.ErrNotExist) || name == "" {
 		return "", err
 	}

@@ -57,8 +57,11 @@ func Existing(env stage.Env, path string) (*File, error) {
 		var o Object
 		o, err = store.Stat(env, path)
 		f = o.file(env)
-	} else if err = commit.Recover(env.Context(), filepath.Dir(path)); err == nil {
-		f, err = statLocal(env, path)
+	} else {
+		w := walk{env: env}
+		if err = w.finishCommits(filepath.Dir(path)); err == nil {
+			f, err = w.stat(path)
+		}
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -67,25 +70,6 @@ func Existing(env stage.Env, path string) (*File, error) {
 		return nil, nil
 	}
 	return &f, nil
-}
-
-// statLocal gives a folder no size and no name.
-func statLocal(env stage.Env, path string) (File, error) {
-	if link, err := os.Lstat(path); err == nil && link.Mode()&fs.ModeSymlink != 0 {
-		if target, err := filepath.EvalSymlinks(path); err == nil {
-			if err := commit.Recover(env.Context(), filepath.Dir(target)); err != nil {
-				return File{}, err
-			}
-		}
-	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return File{}, readError(path, err)
-	}
-	if info.IsDir() {
-		return File{}, nil
-	}
-	return localFile(env, path, info), nil
 }
 
 func isPattern(name string) bool { return strings.ContainsAny(name, "*?[") }
@@ -109,8 +93,39 @@ func isData(name string) bool {
 }
 
 type walk struct {
-	env   stage.Env
-	found []File
+	env       stage.Env
+	found     []File
+	recovered map[string]bool
+}
+
+func (w *walk) finishCommits(dir string) error {
+	if w.recovered[dir] {
+		return nil
+	}
+	if w.recovered == nil {
+		w.recovered = map[string]bool{}
+	}
+	w.recovered[dir] = true
+	return commit.Recover(w.env.Context(), dir)
+}
+
+// stat gives a folder no size and no name.
+func (w *walk) stat(path string) (File, error) {
+	if link, err := os.Lstat(path); err == nil && link.Mode()&fs.ModeSymlink != 0 {
+		if target, err := filepath.EvalSymlinks(path); err == nil {
+			if err := w.finishCommits(filepath.Dir(target)); err != nil {
+				return File{}, err
+			}
+		}
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return File{}, readError(path, err)
+	}
+	if info.IsDir() {
+		return File{}, nil
+	}
+	return localFile(w.env, path, info), nil
 }
 
 func expandLocal(env stage.Env, pattern string) ([]File, error) {
@@ -124,7 +139,7 @@ func expandLocal(env stage.Env, pattern string) ([]File, error) {
 		return nil, fmt.Errorf("got the path %q, want a file or a pattern", pattern)
 	}
 	w := walk{env: env}
-	if err := commit.Recover(env.Context(), pattern); err != nil {
+	if err := w.finishCommits(pattern); err != nil {
 		return nil, err
 	}
 	if info, err := os.Stat(pattern); err == nil && info.IsDir() {
@@ -142,7 +157,7 @@ func expandLocal(env stage.Env, pattern string) ([]File, error) {
 func (w *walk) match(dir string, names []string) error {
 	name, last := names[0], len(names) == 1
 	if last || isPattern(name) {
-		if err := commit.Recover(w.env.Context(), dir+"."); err != nil {
+		if err := w.finishCommits(dir + "."); err != nil {
 			return err
 		}
 	}
@@ -178,7 +193,7 @@ func (w *walk) match(dir string, names []string) error {
 
 func (w *walk) enter(path string, rest []string) error {
 	if len(rest) == 0 {
-		f, err := statLocal(w.env, path)
+		f, err := w.stat(path)
 		if f.Name != "" {
 			w.found = append(w.found, f)
 		}
@@ -194,9 +209,8 @@ func expandURL(env stage.Env, store Store, pattern string) ([]File, error) {
 	if o, err := store.Stat(env, pattern); !errors.Is(err, fs.ErrNotExist) {
 		return []File{o.file(env)}, err
 	}
-	prefix, isFolder := pattern, !isPattern(pattern)
+	prefix, isFolder := strings.TrimSuffix(pattern, "/")+"/", !isPattern(pattern)
 	if isFolder {
-		prefix = strings.TrimSuffix(pattern, "/") + "/"
 		pattern = prefix + "**"
 	} else {
 		prefix = pattern[:strings.IndexAny(pattern, "*?[")]

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"hash/crc32"
 	"sync"
-	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -16,38 +15,6 @@ const (
 	// readBytes is the least that is read of a chunk at once.
 	readBytes = 1 << 20
 )
-
-// page is a decoded data page.
-type page struct {
-	len int
-	// values is own, or the chunk's dictionary.
-	values *batch.Column
-	own    batch.Column
-	// picks gives each row's place in values, or -1 for NULL. If it is empty, the rows are the values.
-	picks []int32
-	// The levels are kept for a nested column, in which "row" means one entry of them.
-	definitions, repetitions []int32
-
-	unread atomic.Int64
-}
-
-var pages = sync.Pool{New: func() any { return new(page) }}
-
-// consume notes that rows have been used, and frees the page after its last.
-func (p *page) consume(rows int) {
-	if p.unread.Add(-int64(rows)) == 0 {
-		pages.Put(p)
-	}
-}
-
-// appendTo adds rows from to to-1 to a column in physical form.
-func (p *page) appendTo(out *batch.Column, from, to int) {
-	if len(p.picks) == 0 {
-		out.AppendRange(p.values, from, to)
-	} else {
-		out.AppendRows(p.values, p.picks[from:to])
-	}
-}
 
 // scratch is the buffers that decoding one page needs.
 type scratch struct {
@@ -254,7 +221,8 @@ func (r *chunkReader) readPage(p *page, header *format.PageHeader, body []byte, 
 		}
 		present = numberPresent(p.picks, r.leaf.definition)
 	}
-	if parts.encoding != format.RLEDictionary && parts.encoding != format.PlainDictionary || present == 0 {
+	indexed := parts.encoding == format.RLEDictionary || parts.encoding == format.PlainDictionary //nolint:staticcheck // files still use it
+	if !indexed || present == 0 {
 		return decodeValues(&p.own, r.leaf.SchemaElement, parts.encoding, parts.values, present)
 	}
 	return r.readIndexes(p, parts.values, present, s)

@@ -98,7 +98,8 @@ func decodeValues(out *batch.Column, e *format.SchemaElement, encoding format.En
 	case encoding == format.Plain && width == 0:
 		return decodePlainStrings(out, src, n)
 	case encoding == format.Plain:
-		out.Data = append(resize(out.Data, len(src))[:0], src...)
+		out.Data = resize(out.Data, len(src))
+		copy(out.Data, src)
 	case encoding == format.ByteStreamSplit && width > 0:
 		if len(src) != n*width {
 			return errFewValues

@@ -18,8 +18,8 @@ type gatherer struct {
 	values batch.Column
 	valid  []byte // a bit for each row, and zeros after the last
 
-	rows  []int32
-	dense batch.Column
+	rows          []int32
+	dense, shared batch.Column
 }
 
 func (g *gatherer) gather(from *group, column int, e *format.SchemaElement) error {
@@ -33,8 +33,7 @@ func (g *gatherer) gather(from *group, column int, e *format.SchemaElement) erro
 		if c.MayHaveNulls() {
 			bitutil.CopyBitmap(c.Valid, 0, c.Len, g.valid, row)
 			g.rows = presentRows(g.rows, c)
-			g.dense.Take(c, g.rows)
-			c = &g.dense
+			c = g.withoutNulls(c)
 		} else {
 			bitutil.SetBitsTo(g.valid, int64(row), int64(c.Len), true)
 		}
@@ -47,6 +46,25 @@ func (g *gatherer) gather(from *group, column int, e *format.SchemaElement) erro
 		return errors.New("got NULL in a field that is not nullable")
 	}
 	return nil
+}
+
+// withoutNulls returns the rows g.rows of c. Text is not copied if, as usual, its
+// NULLs have no bytes.
+func (g *gatherer) withoutNulls(c *batch.Column) *batch.Column {
+	if c.Kind.IsVariable() {
+		offsets := resize(g.shared.Offsets, len(g.rows)+1)
+		var size int32
+		offsets[0] = 0
+		for i, row := range g.rows {
+			size += c.Offsets[row+1] - c.Offsets[row]
+			offsets[i+1] = size
+		}
+		if g.shared = (batch.Column{Kind: c.Kind, Len: len(g.rows), Data: c.Data, Offsets: offsets}); int(size) == len(c.Data) {
+			return &g.shared
+		}
+	}
+	g.dense.Take(c, g.rows)
+	return &g.dense
 }
 
 func presentRows(rows []int32, c *batch.Column) []int32 {

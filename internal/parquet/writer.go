@@ -12,6 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/guard"
 	"github.com/penstock-etl/penstock/internal/spill"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
@@ -143,7 +144,11 @@ func (w *Writer) flush() {
 	go func() {
 		defer close(done)
 		e := encoders.Get().(*encoder)
-		meta, err := e.encodeGroup(g, w.schema, w.meta.Schema[1:], w.options)
+		var meta format.RowGroup
+		err := guard.Call(func() (err error) {
+			meta, err = e.encodeGroup(g, w.schema, w.meta.Schema[1:], w.options)
+			return err
+		})
 		for _, piece := range g.pieces {
 			pieces.Put(piece)
 		}

@@ -91,6 +91,15 @@ func TestS3(t *testing.T) {
 			t.Fatalf("uploads remain: %v", uploads.Uploads)
 		}
 	})
+	t.Run("append", func(t *testing.T) {
+		log := stages.SequentialFile{Path: "s3://data/log.csv.gz", Append: true}
+		must(t, run(t, stages.FromSlice(few[:4]), log))
+		must(t, run(t, stages.FromSlice(few[4:]), log))
+		wantRows(t, stages.SequentialFile{Path: log.Path}, few)
+
+		overtake := stages.ForEach(func(row) error { put("log.csv.gz"); return nil })
+		wantError(t, run(t, stages.FromSlice(few[:1]), log, overtake), "it was changed while")
+	})
 	t.Run("a folder is replaced as a whole", func(t *testing.T) {
 		folder := parquet.File{Path: "s3://data/parts", Split: stages.Split{Rows: 3}}
 		must(t, run(t, stages.FromSlice(someRows(20)), folder))

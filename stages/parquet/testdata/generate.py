@@ -1,6 +1,6 @@
 """Write the test files with pyarrow, so that the reader is checked against another writer."""
 
-from datetime import date, datetime
+from datetime import date
 from decimal import Decimal
 
 import pyarrow as pa  # type: ignore
@@ -13,7 +13,7 @@ FLAT = pa.table({
     "s": pa.array(["été", None, "étés"]),
     "b": pa.array([True, None, False]),
     "day": pa.array([date(1, 1, 1), None, date(9999, 12, 31)]),
-    "at": pa.array([datetime.min, None, datetime.max]),
+    "at": pa.array(["0001-01-01 00:00:00", None, "9999-12-31 23:59:59.999999"]).cast(pa.timestamp("us")),
 })
 NESTED = pa.table({
     "list": pa.array([[[1, None], []], None, [None]]),
