@@ -8,9 +8,6 @@
 package datadef
 
 import (
-	"path/filepath"
-	"strings"
-
 	"github.com/penstock-etl/penstock/internal/document"
 	"github.com/penstock-etl/penstock/internal/mistake"
 	"github.com/penstock-etl/penstock/internal/option"
@@ -69,12 +66,16 @@ type file struct {
 }
 
 // Load reads the definition in a file. One without a name takes the file's.
+// The file may also be DataStage's; see [IsDataStageFile].
 func Load(path string) (*Definition, error) {
+	if IsDataStageFile(path) {
+		return loadDataStage(path)
+	}
 	body, err := document.ReadKind(path, document.Definition)
 	if err != nil {
 		return nil, err
 	}
-	written := file{Name: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))}
+	written := file{Name: stem(path)}
 	if err := (option.Decoder{Noun: "key"}).Decode(body, &written); err != nil {
 		return nil, err
 	}
@@ -94,9 +95,16 @@ func (d *Definition) Marshal() ([]byte, error) {
 	return document.Format(document.Definition, option.EncodeOptions(file{d.Name, d.Description, d.Fields}, ""))
 }
 
-// Save writes the definition to a file, whole or not at all.
+// Save writes the definition to a file, whole or not at all, in the format that
+// its name asks for; see [IsDataStageFile].
 func (d *Definition) Save(path string) error {
-	content, err := d.Marshal()
+	marshal := d.Marshal
+	if endsIn(path, oshEndings) {
+		marshal = d.MarshalOSH
+	} else if endsIn(path, jsonEndings) {
+		marshal = d.MarshalDataStageJSON
+	}
+	content, err := marshal()
 	if err != nil {
 		return err
 	}

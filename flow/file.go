@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"io"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -218,12 +219,20 @@ func (f *Flow) toNode(mistakes *mistake.List, depth int) *tree.Node {
 func stageNode(s *stage.Stage, mistakes *mistake.List) *tree.Node {
 	options := option.Of(s).Options
 	// A type that is named but not registered here may be so where the file is read.
-	if _, err := s.Type(); err == nil {
+	if t, err := s.Type(); err == nil {
+		options = inDeclaredOrder(options, t)
 		if _, registered := s.RegisteredType(); !registered {
 			mistakes.Addf(options.At, "cannot save stage %s: it exists only in Go; give it a name with stage.RegisterAs", s.Name())
 		}
 	}
 	return option.EncodeOptions(stageFile{Type: s.TypeName(), Options: options}, options.At)
+}
+
+// inDeclaredOrder makes a stage save the same, in whichever order its options were set.
+func inDeclaredOrder(options *tree.Node, t stage.Type) *tree.Node {
+	names, ordered := option.Names(option.Describe(reflect.TypeOf(t))), options.Without()
+	slices.SortStableFunc(ordered.Items, func(a, b *tree.Node) int { return slices.Index(names, a.Key) - slices.Index(names, b.Key) })
+	return ordered
 }
 
 func writtenLink(l *link.Link, position int, mistakes *mistake.List) linkFile {

@@ -104,12 +104,22 @@ func (x *expansion) decode(options *tree.Node, like any, owner string) (filled a
 	return into.Interface(), err == nil && !open
 }
 
+// UnsupportedKey is the option, open to every stage, in which an import lists
+// what it could not convert. The flow is not valid while a stage has it.
+const UnsupportedKey = "unsupported"
+
 func (x *expansion) addStage(s *stage.Stage) {
 	options := option.Of(s).Options
 	n := &plan.Node{Name: x.prefix + s.Name(), TypeName: s.TypeName(), At: options.At, Variables: x.variables, Datastores: x.datastores}
 	if replacement := x.replacement(s); replacement != nil {
 		filled, sound := x.decode(option.EncodeOptions(replacement, n.At), replacement, "stage "+n.Name)
 		n.Type, n.TypeName, n.Unsound = filled.(stage.Type), replacement.Info().Name, !sound
+	} else if unsupported := options.Get(UnsupportedKey); unsupported != nil {
+		unsupported.Walk(func(part *tree.Node) {
+			if len(part.Items) == 0 {
+				x.mistakef(part.At, "stage %s: %s: %s", n.Name, UnsupportedKey, part.Text)
+			}
+		})
 	} else if t, err := s.Type(); err != nil {
 		x.mistakef(n.At, "stage %s: %s", n.Name, err)
 	} else {
@@ -206,10 +216,11 @@ func (x *expansion) linkOptions(e *plan.Edge, options *tree.Node) {
 
 // linkSchema returns a link's declared schema: its definition's fields, then its own.
 func (x *expansion) linkSchema(l *link.Link, e *plan.Edge) *schema.Schema {
-	if l.Schema == nil && l.Definition == "" {
+	file := x.schemaFile(l)
+	if l.Schema == nil && l.Definition == "" && file == "" {
 		return nil
 	}
-	declared, err := x.definition(l.Definition)
+	declared, err := x.definition(cmp.Or(l.Definition, file))
 	if l.Schema != nil {
 		declared.Append(l.Schema)
 	}
@@ -232,6 +243,20 @@ func (x *expansion) linkSchema(l *link.Link, e *plan.Edge) *schema.Schema {
 	return declared
 }
 
+// schemaFile returns, as it is written, the schema file of the stage that reads or writes a link's rows.
+func (x *expansion) schemaFile(l *link.Link) string {
+	ends := []string{l.From, l.To}
+	if l.Kind == link.Reject {
+		ends = ends[1:]
+	}
+	for _, end := range ends {
+		if s := x.flow.stages.Get(end); s != nil && s.Get("schema_file") != nil {
+			return option.Of(s).Options.Get("schema_file").Text
+		}
+	}
+	return ""
+}
+
 // definition returns the fields of the data definition that a link names, if any.
 func (x *expansion) definition(written string) (*schema.Schema, error) {
 	strict := x.scope
@@ -241,7 +266,7 @@ func (x *expansion) definition(written string) (*schema.Schema, error) {
 		return schema.New(), err
 	}
 	var d *datadef.Definition
-	if datadef.IsFileName(name) {
+	if datadef.IsFileName(name) || datadef.IsDataStageFile(name) {
 		d, err = datadef.Load(x.locate(name))
 	} else {
 		d, err = datadef.Open(x.locate(cmp.Or(x.flow.Definitions, "."))).Get(name)

@@ -68,16 +68,24 @@ func (Exit) Info() stage.Info {
 // AddSubflow adds a stage that stands for sub, which is saved inside this flow
 // and may be added any number of times. To use a flow file instead, add a [Subflow].
 func (f *Flow) AddSubflow(sub *Flow, name string) *stage.Stage {
+	if f.DefineSubflow(sub); sub == nil {
+		return f.Add(name, Subflow{})
+	}
+	return f.Add(name, Subflow{Flow: sub.Name})
+}
+
+// DefineSubflow saves sub inside this flow, for [Subflow] stages here and in
+// other subflows to use by its name.
+func (f *Flow) DefineSubflow(sub *Flow) *Flow {
 	switch {
 	case sub == nil:
-		f.mistakes.Addf(mistake.Caller(), "stage %s: the subflow is nil", name)
-		return f.Add(name, Subflow{})
+		f.mistakes.Addf(mistake.Caller(), "the subflow is nil")
 	case f.Subflow(sub.Name) == nil:
 		f.subflows = append(f.subflows, sub)
 	case f.Subflow(sub.Name) != sub:
-		f.mistakes.Addf(mistake.Caller(), "stage %s: the flow already has another subflow named %q", name, sub.Name)
+		f.mistakes.Addf(mistake.Caller(), "the flow already has another subflow named %q", sub.Name)
 	}
-	return f.Add(name, Subflow{Flow: sub.Name})
+	return f
 }
 
 // Subflow returns the subflow of that name that is saved inside this flow, or nil.

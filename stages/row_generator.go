@@ -14,7 +14,8 @@ func init() { stage.Register(RowGenerator{}) }
 
 // RowGenerator makes up rows for the schema of its output link.
 type RowGenerator struct {
-	Records int `option:"records" default:"10" help:"How many rows to make."`
+	Records    int    `option:"records" default:"10" help:"How many rows to make."`
+	SchemaFile string `option:"schema_file,path" help:"A data definition, or DataStage's schema file (.schema or .json), whose fields the output link starts with."`
 }
 
 const generatedValuesDoc = `Each field's generator options say what it holds. The values are the same in every run, at any number of workers.

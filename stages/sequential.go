@@ -22,6 +22,8 @@ type SequentialFile struct {
 	NullValue *string `option:"null_value" help:"The text of a NULL, such as NULL. Once it is set, an empty text cell is empty text."`
 	Encoding  string  `option:"encoding" help:"The character set, such as windows-1252. Without it, UTF-8, or what a byte-order mark says."`
 
+	SchemaFile string `option:"schema_file,path" help:"A data definition, or DataStage's schema file (.schema or .json), whose fields the link starts with. Its delim, quote and null_field stand in for the options that are not set."`
+
 	DateFormat         string `option:"date_format" help:"The form of dates, such as DD/MM/YYYY. A source finds the usual ones by itself; a target writes YYYY-MM-DD."`
 	TimestampFormat    string `option:"timestamp_format" help:"The form of timestamps, such as DD/MM/YYYY HH24:MI:SS."`
 	DecimalSeparator   string `option:"decimal_separator" help:"A point or a comma. A source finds it by itself; a target writes a point."`
@@ -55,7 +57,10 @@ func (SequentialFile) Info() stage.Info {
 
 // Plan checks the options and, for a source with no schema, infers one.
 func (s SequentialFile) Plan(p *stage.Planning) (*stage.Plan, error) {
+	s, err := s.withSchemaLayout()
 	switch {
+	case err != nil:
+		return nil, err
 	case len(p.Inputs) == len(p.Outputs):
 		return nil, errors.New("want either an output link, to read the file, or an input link, to write it")
 	case len(p.Outputs) > 0:

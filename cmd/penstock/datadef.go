@@ -35,7 +35,7 @@ func (f *definitionFolder) library() *datadef.Library { return datadef.Open(f.di
 
 // get reads a definition by its name in the folder, or from a file.
 func (f *definitionFolder) get(nameOrFile string) (*datadef.Definition, error) {
-	if datadef.IsFileName(nameOrFile) {
+	if datadef.IsFileName(nameOrFile) || datadef.IsDataStageFile(nameOrFile) {
 		return datadef.Load(nameOrFile)
 	}
 	return f.library().Get(nameOrFile)

@@ -53,9 +53,14 @@ func Read(path string) (*Document, error) {
 	return Parse(path, file)
 }
 
+// Decode returns a text as it is or, if it starts with a byte order mark, as UTF-8.
+func Decode(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(encoding.Nop.NewDecoder()))
+}
+
 // Parse parses a document. The name is for places.
 func Parse(name string, r io.Reader) (*Document, error) {
-	source, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(encoding.Nop.NewDecoder())), maxSize+1))
+	source, err := io.ReadAll(io.LimitReader(Decode(r), maxSize+1))
 	if err != nil {
 		return nil, err
 	}

@@ -24,7 +24,7 @@ var calls = map[string]string{
 	"to_char": "price, '9,999.0'", "to_date": "dmy, 'dd/mm/yyyy'", "to_decimal": "digits, '.', ',', 2", "to_decimal_ext": "digits, '.', ',', 9, 2",
 	"is_valid_date": "dmy, 'dd/mm/yyyy'", "is_valid_time": "s, 'hh24:mi'", "is_valid_datetime": "s, 'yyyy.mm.dd hh24'",
 	"is_valid_decimal": "digits, '#.##'", "is_valid_int": "s, '#'", "is_valid_real": "digits", "is_valid_double": "digits",
-	"base64_decode": "base64_encode(s)", "translate": "s, 'aé', 'xy'", "rand_ext": "1",
+	"base64_decode": "base64_encode(s)", "translate": "s, 'aé', 'xy'", "rand_ext": "1", "fits": "digits, 'int'",
 }
 
 var operators = []string{

@@ -50,6 +50,9 @@ func encode(v reflect.Value, at string) *tree.Node {
 			return inner
 		}
 	case reflect.Slice, reflect.Array:
+		if isPair(v.Type().Elem()) {
+			return encodeMapping(v, at)
+		}
 		list := &tree.Node{Kind: tree.List, At: at}
 		for i := range v.Len() {
 			list.Items = append(list.Items, encode(v.Index(i), at))
@@ -69,6 +72,12 @@ func encode(v reflect.Value, at string) *tree.Node {
 	default:
 	}
 	return &tree.Node{Kind: tree.Native, Value: v.Interface(), At: at}
+}
+
+// isPair reports whether a list of the type stands for a mapping whose order matters.
+func isPair(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && t.NumField() == 2 && t.Field(0).Tag == "" &&
+		t.Field(0).Name == "Name" && t.Field(0).Type.Kind() == reflect.String && t.Field(1).Name == "Value"
 }
 
 // scalarText returns the text of a value that is written as one scalar.

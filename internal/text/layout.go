@@ -24,6 +24,7 @@ const (
 	second
 	fraction
 	meridiem
+	weekday
 )
 
 type element struct {
@@ -38,7 +39,7 @@ type element struct {
 var codes = []element{
 	{code: year4, text: "YYYY"}, {code: year2, text: "YY"},
 	{code: monthLong, text: "MONTH"}, {code: monthShort, text: "MON"}, {code: monthNumber, text: "MM"},
-	{code: dayOfMonth, text: "DD"},
+	{code: dayOfMonth, text: "DD"}, {code: weekday, text: "DAY"}, {code: weekday, text: "DY"},
 	{code: hour24, text: "HH24"}, {code: hour12, text: "HH12"}, {code: hour12, text: "HH"},
 	{code: minute, text: "MI"}, {code: second, text: "SS"}, {code: fraction, text: "FF"},
 	{code: meridiem, text: "AM"}, {code: meridiem, text: "PM"},
@@ -50,7 +51,7 @@ const DefaultPivot = 69
 // Layout is a compiled format of dates and times, such as DD/MM/YYYY HH24:MI:SS.
 // It is safe for concurrent use.
 //
-// The codes are YYYY, YY, MM, MON, MONTH, DD, HH24, HH or HH12, MI, SS, FF or
+// The codes are YYYY, YY, MM, MON, MONTH, DD, DY, DAY, HH24, HH or HH12, MI, SS, FF or
 // FF1 to FF9, and AM or PM, in any letter case. HH counts to 12 only beside AM
 // or PM. Other characters, and any in double quotes, stand for themselves.
 type Layout struct {
@@ -168,6 +169,8 @@ func (l *Layout) scan(m *moment, s []byte) (rest []byte, ok bool) {
 			m.month, s, ok = cutMonth(s)
 		case dayOfMonth:
 			m.day, s, ok = cutDigits(s, 1, 2)
+		case weekday:
+			s, ok = cutWeekday(s)
 		case hour24, hour12:
 			m.hour, s, ok = cutDigits(s, 1, 2)
 		case minute:
@@ -224,8 +227,20 @@ func cutMonth(s []byte) (month int, rest []byte, ok bool) {
 	return month, s[3:], true
 }
 
-// Append writes the microseconds since 1970 in the layout. A month's name is in
-// capitals, unless its code is written as Mon or Month.
+// cutWeekday passes over an English day's name, whole or in three letters.
+func cutWeekday(s []byte) (rest []byte, ok bool) {
+	for day := range time.Weekday(7) {
+		for _, name := range []string{day.String(), day.String()[:3]} {
+			if len(s) >= len(name) && isAnyOf(s[:len(name)], name) {
+				return s[len(name):], true
+			}
+		}
+	}
+	return s, false
+}
+
+// Append writes the microseconds since 1970 in the layout. A name is in
+// capitals, unless its code is written as Mon, Month, Dy or Day.
 func (l *Layout) Append(dst []byte, micros int64) []byte {
 	m := momentOf(micros)
 	for i := range l.elements {
@@ -239,9 +254,11 @@ func (l *Layout) Append(dst []byte, micros int64) []byte {
 		case monthNumber:
 			dst = appendPair(dst, m.month)
 		case monthShort, monthLong:
-			dst = appendMonth(dst, m.month, e)
+			dst = appendName(dst, time.Month(m.month).String(), e)
 		case dayOfMonth:
 			dst = appendPair(dst, m.day)
+		case weekday:
+			dst = appendName(dst, time.UnixMicro(micros).UTC().Weekday().String(), e)
 		case hour24:
 			dst = appendPair(dst, m.hour)
 		case hour12:
@@ -266,19 +283,18 @@ func (l *Layout) Append(dst []byte, micros int64) []byte {
 func (l *Layout) widest() int {
 	size := 0
 	for _, e := range l.elements {
-		size += len(e.text) + 7*oneIf(e.code == fraction || e.code == monthLong)
+		size += len(e.text) + 7*oneIf(e.code == fraction || e.code == monthLong || e.code == weekday)
 	}
 	return size
 }
 
 func appendPair(dst []byte, n int) []byte { return append(dst, byte('0'+n/10), byte('0'+n%10)) }
 
-func appendMonth(dst []byte, month int, e *element) []byte {
-	name := time.Month(month).String()
-	if e.code == monthShort {
+func appendName(dst []byte, name string, e *element) []byte {
+	if e.code == monthShort || len(e.text) == len("DY") {
 		name = name[:3]
 	}
-	if e.text[:2] == "Mo" {
+	if e.text[0] <= 'Z' && e.text[1] > 'Z' {
 		return append(dst, name...)
 	}
 	for i := range len(name) {

@@ -20,7 +20,7 @@ func fixLayout(elements []element) *fixedLayout {
 	var shape []byte
 	for _, e := range elements {
 		if e.code != literal {
-			shape = append(shape, "?Y?M??DH?IS??"[e.code])
+			shape = append(shape, "?Y?M??DH?IS???"[e.code])
 		} else if len(e.text) == 1 && e.text[0] < 'A' {
 			shape = append(shape, e.text[0])
 		} else {

@@ -102,11 +102,8 @@ func bindMoveDay(move func(c *typed.Call, row int, days int32) int32) Binder {
 }
 
 func addMonths(c *typed.Call, row int, days int32) int32 {
-	months := typed.Arg[int64](c, 1)[row]
-	moved, ok := calendar.AddMonths(days, months)
-	if !ok {
-		c.Failf(row, "overflow: adding %d months to a date in %d leaves the years 1 to 9999", months, year(days))
-	} else if day(days+1) == 1 {
+	moved := shiftMonths(c, row, days)
+	if day(days+1) == 1 {
 		return lastDate(c, row, moved)
 	}
 	return moved

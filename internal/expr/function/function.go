@@ -55,6 +55,7 @@ func Groups() []Group {
 		{"Validation", validationFunctions()},
 		{"Encodings and hashes", encodingFunctions()},
 		{"Rows", rowFunctions()},
+		{"As in DataStage", dataStageFunctions()},
 	}
 }
 
