@@ -71,8 +71,7 @@ func (r *jobRun) reportStep(s *job.Step, report StepReport, err error) {
 		r.report.RowsWritten += f.RowsWritten
 		r.report.RowsRejected += f.RowsRejected
 	}
-	steps := append(r.report.Steps, report)
-	r.report.Steps = steps[max(0, len(steps)-maxStepReports):]
+	r.report.Steps = append(r.report.Steps[max(0, len(r.report.Steps)+1-maxStepReports):], report)
 }
 
 func (r *jobRun) reportVariables() {

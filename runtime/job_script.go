@@ -26,6 +26,11 @@ func (t *thread) scriptStep(ctx context.Context, s *job.Step) error {
 	if err != nil {
 		failure := failureOf(s, err)
 		failure.assigned = outcome.Assigned
+		for _, v := range s.Assigns {
+			if v.Persistent { // it is undone with the script's SQL
+				delete(failure.assigned, v.Key)
+			}
+		}
 		return failure
 	}
 	if !host.HadEffect && !session.Wrote { // it is harmless to repeat, so it needs no save of its own
@@ -70,6 +75,7 @@ func (t *thread) host(s *job.Step, session *sqldb.Session, together bool) (*scri
 	host := &script.Host{
 		Variables: variables, Job: t.plan.Root.Name, Workflow: s.Job.Name, Step: s.Label(), Dir: s.Job.Dir,
 		Stdout: t.stdout, Mail: s.Job.Mail, Secrets: t.plan.Secrets, Rows: t.trail.Rows, Caught: t.caught, History: &t.history,
+		Together: together,
 	}
 	t.change(func(state *job.State) { host.RunID = state.Run.ID })
 	host.InDatastore = func(ctx context.Context, name string, do func(*sqldb.Session, *sqldb.Store) error) error {
@@ -86,7 +92,6 @@ func (t *thread) host(s *job.Step, session *sqldb.Session, together bool) (*scri
 		}
 		return sqldb.In(name, err)
 	}
-	host.Together = together
 	return host, err
 }
 

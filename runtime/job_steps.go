@@ -27,7 +27,7 @@ type StepError struct {
 
 	step *job.Step
 	when time.Time
-	// assigned has what a script had set when it failed. Only a catch sees that.
+	// assigned has what a script had set when it failed, but for persistent variables. Only a catch sees that.
 	assigned job.Values
 }
 
@@ -114,6 +114,9 @@ func (t *thread) perform(ctx context.Context, s *job.Step, entered job.Branch, r
 func (t *thread) enter(s *job.Step, branch job.Branch, assigned job.Values) {
 	t.change(func(state *job.State) {
 		state.Run.Entered[s.ID] = branch
+		if s.Kind == job.While {
+			state.Run.NoteFootholds(s.Body)
+		}
 		maps.Copy(state.Run.Variables, assigned)
 	})
 }
@@ -188,8 +191,8 @@ func (t *thread) tryStep(ctx context.Context, s *job.Step) error {
 		maps.Copy(state.Run.Variables, failure.assigned)
 		job.Walk(s.Body, func(inner *job.Step) bool {
 			_, done := state.Run.Done[inner.ID]
-			if !done && (inner.Loads || inner == failure.step && inner.AssignsPersistent()) {
-				state.Retreat(t.plan, inner)
+			if !done && inner.Loads {
+				state.Run.Retreat(inner)
 			}
 			return !done
 		})

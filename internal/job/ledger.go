@@ -146,7 +146,7 @@ func decode(content []byte, place string) (*State, error) {
 	switch run := state.Run; {
 	case state.Version > stateVersion:
 		return nil, fmt.Errorf("%s: the job's state has version %d, and this release reads up to %d", place, state.Version, stateVersion)
-	case err != nil, state.Version < 1, run != nil && (run.Variables == nil || run.Began == nil || run.Done == nil || run.Entered == nil):
+	case err != nil, state.Version < 1, run != nil && (run.Variables == nil || run.Began == nil || run.Done == nil || run.Entered == nil || run.Footholds == nil):
 		return nil, fmt.Errorf("%s: the job's state is damaged; restore it, or remove it to start afresh", place)
 	}
 	return state.Clone(), nil

@@ -45,10 +45,19 @@ type Progress struct {
 	// taken by each that is under way. A step that is done stands for all inside it.
 	Done    map[string]string `json:"done"`
 	Entered map[string]Branch `json:"entered"`
-	// Loaded says that a load has committed, and Taken which variables such loads were given.
-	Loaded bool     `json:"loaded,omitempty"`
-	Taken  []string `json:"taken,omitempty"`
-	Trail  Trail    `json:"trail"`
+	// Loaded says that a load has committed.
+	Loaded bool `json:"loaded,omitempty"`
+	// Footholds has one for each persistent variable that no load has taken since it was noted.
+	Footholds map[string]Foothold `json:"footholds"`
+	Trail     Trail               `json:"trail"`
+}
+
+// Foothold is the value that a persistent variable had at the start of the run,
+// or of the round of a loop that sets it.
+type Foothold struct {
+	Value *string `json:"value"`
+	// Passed says that some load has committed since.
+	Passed bool `json:"passed,omitempty"`
 }
 
 // Branch is the list of steps that a step has begun.
@@ -98,7 +107,7 @@ func (s *State) Clone() *State {
 	maps.Copy(clone.Kept, s.Kept)
 	if s.Run != nil {
 		run := *s.Run
-		run.Variables, run.Began, run.Taken = maps.Clone(run.Variables), maps.Clone(run.Began), slices.Clone(run.Taken)
+		run.Variables, run.Began, run.Footholds = maps.Clone(run.Variables), maps.Clone(run.Began), maps.Clone(run.Footholds)
 		run.Done, run.Entered = maps.Clone(run.Done), maps.Clone(run.Entered)
 		clone.Run = &run
 	}
@@ -115,7 +124,20 @@ func (s *State) Begin(p *Plan) {
 		}
 		s.Run.Variables[v.Key] = value
 	}
-	s.Run.Began = maps.Clone(s.Run.Variables)
+	s.Run.Began, s.Run.Footholds = maps.Clone(s.Run.Variables), map[string]Foothold{}
+	s.Run.NoteFootholds(p.Root.Steps)
+}
+
+// NoteFootholds records the values of the persistent variables that steps are about to move.
+func (run *Progress) NoteFootholds(steps []*Step) {
+	Walk(steps, func(step *Step) bool {
+		for _, v := range step.Assigns {
+			if v.Persistent {
+				run.Footholds[v.Key] = Foothold{Value: run.Variables[v.Key]}
+			}
+		}
+		return true
+	})
 }
 
 // Resume continues the unfinished run, and fails if the steps that it did are
@@ -231,10 +253,11 @@ func (s *State) Complete(p *Plan, step *Step, outcome Outcome) {
 	maps.Copy(run.Variables, outcome.Assigned)
 	if outcome.Loaded {
 		run.Loaded = true
+		for key, foothold := range run.Footholds {
+			run.Footholds[key] = Foothold{foothold.Value, true}
+		}
 		for _, v := range step.Takes {
-			if !slices.Contains(run.Taken, v.Key) {
-				run.Taken = append(run.Taken, v.Key)
-			}
+			delete(run.Footholds, v.Key)
 		}
 	}
 	if run.Loaded {
@@ -257,11 +280,12 @@ func (s *State) keep(p *Plan) {
 }
 
 // Retreat takes back the persistent variables that were moved for a load that
-// failed, so that a job which catches the failure does not skip its rows.
-func (s *State) Retreat(p *Plan, failed *Step) {
-	for _, v := range p.Variables {
-		if v.Persistent && (!s.Run.Loaded || slices.Contains(failed.Takes, v) && !slices.Contains(s.Run.Taken, v.Key)) {
-			s.Run.Variables[v.Key] = s.Run.Began[v.Key]
+// did not happen, so that a job which catches the failure does not skip its rows.
+// One that was moved after another load is that load's, unless this one takes it.
+func (run *Progress) Retreat(missed *Step) {
+	for key, foothold := range run.Footholds {
+		if !foothold.Passed || slices.ContainsFunc(missed.Takes, func(v *Variable) bool { return v.Key == key }) {
+			run.Variables[key] = foothold.Value
 		}
 	}
 }

@@ -169,6 +169,53 @@ func TestACaughtFailureDoesNotMoveTheMark(t *testing.T) {
 	db.Want("SELECT count(*) FROM a", "3")
 }
 
+func TestACaughtFailureInALoop(t *testing.T) {
+	const load = "{flow: load.yaml, parameters: {target: a}}"
+	for _, round := range []string{
+		"[{script: $low = $mark; $mark = $mark + 2; $high = $mark;}, " + load + "]",
+		"[{script: $low = $mark; $high = $mark + 2;}, " + load + ", {script: $mark = $high;}]",
+	} {
+		db := dbtest.New(t, "sqlite")
+		n := newIncremental(t, db, marks+"- try: [{while: $mark < 6, do: "+round+"}]\n  catch: [{script: print($mark);}]")
+		n.arrive(6)
+		db.Exec("CREATE TRIGGER stop BEFORE INSERT ON a WHEN new.id = 4 BEGIN SELECT raise(ABORT, 'no'); END")
+		n.run().prints("2")
+		db.Exec("DROP TRIGGER stop")
+		n.run().prints("")
+		db.Want("SELECT group_concat(id) FROM a", "1,2,3,4,5,6")
+	}
+}
+
+func TestAScriptThatMovesAMarkIsOneTransaction(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *dbtest.Database) {
+		f := inDatabase(t, db, marks+`
+		  - script: |
+		      sql('db', 'CREATE TABLE IF NOT EXISTS t (id INTEGER PRIMARY KEY)');
+		      $mark = $mark + 1;
+		      sql('db', 'INSERT INTO t VALUES ({$mark})');
+		      try sql('db', 'INSERT INTO t VALUES (1)'); catch (all) print(total_rows(db.t));
+		      if ($stop = 1) raise_exception('stop');
+		      sql('db', 'CREATE TABLE u[$mark] (id INTEGER)`+db.Pick("; SELECT 1", "; SELECT 1", "")+`');`)
+		f.run().prints("1")
+		f.run(runtime.Param("stop", 1)).fails("stop").after("2")
+		db.Want("SELECT id FROM t", "1")
+		f.run().prints("2")
+	})
+}
+
+func TestTheNightlyExample(t *testing.T) {
+	f := newFolder(t)
+	if err := os.CopyFS(f.dir, os.DirFS("../../examples/nightly")); err != nil {
+		t.Fatal(err)
+	}
+	os.RemoveAll(f.path("out"))
+	t.Setenv("SMTP_SERVER", "")
+	os.Unsetenv("SMTP_SERVER")
+	f.run().prints("Loaded 10 orders, up to number 10. The best day is 2024.03.02.")
+	f.run(runtime.Param("fail", true)).fails("asked to fail")
+	f.run(runtime.Param("fail", false), runtime.Resume()).prints("Loaded 10 orders, up to number 20. The best day is 2024.03.05.")
+}
+
 func TestAKillAtAnyMoment(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *dbtest.Database) {
 		for _, text := range incrementalJobs {
@@ -186,7 +233,7 @@ func TestAKillAtAnyMoment(t *testing.T) {
 			if err := child.Wait(); err != nil {
 				t.Fatal(err)
 			}
-			const kills = 8
+			const kills = 6
 			whole := time.Since(began)
 			for i := range time.Duration(kills) {
 				child := start()

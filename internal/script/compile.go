@@ -333,7 +333,7 @@ func (c *compiler) exit(s *exit) action {
 	give := c.block(nil)
 	switch {
 	case s.value == nil:
-	case c.within == nil || c.within.definition.result == nil:
+	case c.within == nil || c.within.result == nil:
 		c.fail(s, errors.New("only a function that RETURNS a type can return a value"))
 	default:
 		give = c.assign(c.within.returned, "the result of "+c.within.name, s.value)

@@ -83,7 +83,7 @@ func (s *Session) Begin(ctx context.Context, store *Store) (*Tx, error) {
 	}
 	// A reader of a SQLite file would lock the writer out, so it reads ahead to its end.
 	for _, source := range s.sources {
-		if source.store.Dialect == SQLite && store.Dialect == SQLite && source.store.file == store.file {
+		if source.store.Dialect == SQLite && store.Dialect == SQLite && (source.store.file == store.file || source.store.borrowed || store.borrowed) {
 			if err := source.readAhead(); err != nil {
 				return nil, err
 			}

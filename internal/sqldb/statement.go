@@ -1,13 +1,10 @@
 package sqldb
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
@@ -189,55 +186,4 @@ func firstWord(sql string) string {
 		sql = sql[:end]
 	}
 	return strings.ToUpper(sql)
-}
-
-// onlyReads reports whether SQL is surely a query.
-func onlyReads(sql string) bool {
-	if firstWord(sql) == "WITH" {
-		return !slices.ContainsFunc(strings.FieldsFunc(strings.ToUpper(sql), isNotWordPart), func(word string) bool {
-			return word == "INSERT" || word == "UPDATE" || word == "DELETE" || word == "MERGE" || word == "INTO"
-		})
-	}
-	return slices.Contains([]string{"SELECT", "VALUES", "SHOW", "EXPLAIN"}, firstWord(sql))
-}
-
-// Run runs a statement and returns the first column of its first row as text,
-// or nil. It commits at once, unless the session has a transaction on the store
-// or together asks that a statement which writes begin one.
-func (s *Session) Run(ctx context.Context, store *Store, statement Statement, together bool) (first *string, err error) {
-	query, args, err := store.bind(statement)
-	if err != nil {
-		return nil, err
-	}
-	if onlyReads(query) {
-		err = store.missingFile()
-	} else if s.Wrote = true; together {
-		_, err = s.Begin(ctx, store)
-	}
-	if err != nil {
-		return nil, err
-	}
-	err = s.with(ctx, store, func(q querier) error {
-		rows, err := store.query(ctx, q, query, args)
-		if err != nil {
-			return err
-		}
-		cells := newCells(len(rows.columns))
-		if err := errors.Join(rows.Fetch(cells, 1), rows.Close()); err != nil {
-			return err
-		}
-		if cells.Len > 0 && len(cells.Columns) > 0 && !cells.Columns[0].IsNull(0) {
-			first = new(cells.Columns[0].Text(0))
-		}
-		return nil
-	})
-	return first, err
-}
-
-func newCells(columns int) *batch.Batch {
-	cells := &batch.Batch{}
-	for range columns {
-		cells.Columns = append(cells.Columns, batch.NewColumn(schema.KindText))
-	}
-	return cells
 }

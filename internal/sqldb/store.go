@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"sync"
 
 	"github.com/penstock-etl/penstock/internal/dsn"
@@ -160,6 +161,11 @@ const mysqlSession = `SET SESSION time_zone = '+00:00', net_write_timeout = 8640
 	sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES', 'NO_AUTO_VALUE_ON_ZERO')`
 
 func (s *Store) connect(ctx context.Context) (*sql.Conn, error) {
+	if s.missingFile() != nil { // only a writer comes this far
+		if err := os.MkdirAll(filepath.Dir(s.file), 0o777); err != nil {
+			return nil, ConnectionError{err}
+		}
+	}
 	conn, err := s.db.Conn(ctx)
 	if err == nil && s.Dialect == MySQL {
 		if _, err = conn.ExecContext(ctx, mysqlSession); err != nil {

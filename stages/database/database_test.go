@@ -207,8 +207,8 @@ func TestPasswordsWorkAndStayHidden(t *testing.T) {
 		wrong := with("hun/ter@2#")
 		_, unsaved := wrong.Marshal()
 		mentions(t, unsaved, "cannot save the password of datastore db")
-		if err := fails(t, wrong, "cannot connect"); strings.Contains(err.Error()+unsaved.Error(), "hun") {
-			t.Errorf("the password shows in %v", err)
+		if message := fails(t, wrong, "cannot connect"); strings.Contains(message+unsaved.Error(), "hun") {
+			t.Errorf("the password shows in %s", message)
 		}
 	}
 }
@@ -220,7 +220,7 @@ func TestMistakes(t *testing.T) {
 		for want, f := range map[string]*flow.Flow{
 			`there is no table order; did you mean "orders"?`: chain(db, table("order"), &sink{}),
 			"create: true":                      chain(db, in, table("missing")),
-			`unknown column "nmae"`:             chain(db, rowsOf("nmae VARCHAR"), table("orders")),
+			`unknown column "title"`:            chain(db, rowsOf("title VARCHAR"), table("orders")),
 			"column id":                         chain(db, rowsOf("id DATE"), table("orders")),
 			"two columns named":                 chain(db, query("SELECT id, id FROM orders"), &sink{}),
 			"either a table or a query":         chain(db, database.Database{Datastore: "db"}, &sink{}),

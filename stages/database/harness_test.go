@@ -153,13 +153,13 @@ func run(t *testing.T, f *flow.Flow, options ...runtime.Option) {
 	}
 }
 
-func fails(t *testing.T, f *flow.Flow, want string, options ...runtime.Option) error {
+func fails(t *testing.T, f *flow.Flow, want string, options ...runtime.Option) string {
 	t.Helper()
 	_, err := runtime.Run(t.Context(), f, append(options, quiet)...)
 	if err == nil || !strings.Contains(err.Error(), want) {
 		t.Fatalf("got error %v, want %q", err, want)
 	}
-	return err
+	return err.Error()
 }
 
 func read(t *testing.T, db *dbtest.Database, source database.Database, options ...runtime.Option) *sink {
