@@ -55,6 +55,11 @@ func (in *inserter) statement(ctx context.Context, rows int) (stmt *sql.Stmt, er
 	return stmt, err
 }
 
+// isAtomic reports whether that many rows are one statement that, if it fails, is undone by itself.
+func (in *inserter) isAtomic(rows int) bool {
+	return in.tx.Store.Dialect == MySQL && rows <= in.most && rows&(rows-1) == 0
+}
+
 type insertLoad struct {
 	*arguments
 	*inserter

@@ -170,8 +170,12 @@ func (tx *Tx) exec(ctx context.Context, statement string) error {
 	return err
 }
 
-// Savepoint names the point to which a failed attempt goes back.
-const Savepoint = "SAVEPOINT penstock"
+// These set, drop and go back to the point before an attempt.
+const (
+	savepoint = "SAVEPOINT penstock"
+	release   = "RELEASE " + savepoint
+	rollBack  = "ROLLBACK TO " + savepoint
+)
 
 // brokenError is a failure after which the transaction cannot go on, whatever its cause.
 type brokenError struct{ error }
@@ -181,18 +185,24 @@ func (tx *Tx) attempt(ctx context.Context, do func() error) error {
 	if tx.Store.Dialect == Standard {
 		return do()
 	}
-	if err := tx.exec(ctx, Savepoint); err != nil {
+	if err := tx.exec(ctx, savepoint); err != nil {
 		return err
 	}
 	if err := do(); err != nil {
 		return tx.stepBack(ctx, err)
 	}
-	return tx.exec(ctx, "RELEASE "+Savepoint)
+	return tx.exec(ctx, release)
 }
 
 func (tx *Tx) stepBack(ctx context.Context, cause error) error {
-	if tx.exec(ctx, "ROLLBACK TO "+Savepoint) != nil || tx.exec(ctx, "RELEASE "+Savepoint) != nil {
-		return brokenError{cause}
+	statements := []string{rollBack, release}
+	if tx.Store.Dialect == Postgres {
+		statements = []string{rollBack + "; " + release}
+	}
+	for _, statement := range statements {
+		if tx.exec(ctx, statement) != nil {
+			return brokenError{cause}
+		}
 	}
 	return cause
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/bits"
+	"slices"
 	"strings"
 
 	"github.com/penstock-etl/penstock/batch"
@@ -14,16 +16,19 @@ import (
 	"github.com/penstock-etl/penstock/stage"
 )
 
-// widestWindow is more rows than a batch usually has.
-const widestWindow = 1 << 16
+// The bounds of a writer's window. The widest is more rows than a batch usually has.
+const (
+	narrowestWindow = 8
+	widestWindow    = 1 << 16
+)
 
 // worker converts and encodes batches beside other workers, and sends them in input order.
 type worker struct {
 	*Writer
-	// rejects says whether the run goes on after a bad row.
-	rejects bool
-	casts   []*cast.Cast
-	load    Load
+	// rejects says whether the run goes on after a bad row, and stopped that it does not.
+	rejects, stopped bool
+	casts            []*cast.Cast
+	load             Load
 
 	converted batch.Batch
 	faults    []batch.Fault
@@ -146,47 +151,72 @@ func (k *worker) readKey(row int) bool {
 	return true
 }
 
-// write applies rows, and adds a fault for each that the database refuses. It
-// finds such a row by the database's word or else by halving, and then widens
-// its window again, so the cost of a bad row does not grow with the batch.
+// write applies rows, and adds a fault for each that the database refuses. Its
+// window narrows at a refusal and widens again, so that the cost of a bad row
+// does not grow with the batch.
 func (k *worker) write(ctx context.Context, rows []int32) error {
-	// suspect is the length of the start of rows that is known to hold a bad one, or 0.
-	suspect, blamed := 0, false
-	for len(rows) > 0 {
+	for len(rows) > 0 && !k.stopped {
 		size := min(len(rows), k.window)
-		switch {
-		case k.tx.Store.Dialect == Standard: // with no savepoint, only one statement is undone
+		if k.tx.Store.Dialect == Standard { // with no savepoint, only one statement is undone
 			size = 1
-		case blamed:
-			size = max(1, suspect-1)
-		case suspect > 0:
-			size = max(1, suspect/2)
 		}
-		err := k.tx.attempt(ctx, func() error { return k.send(ctx, rows[:size]) })
+		err := k.attempt(ctx, rows[:size])
 		if err == nil {
-			if suspect == 0 {
-				k.window = min(2*k.window, widestWindow)
-			}
-			rows, suspect = rows[size:], max(0, suspect-size)
-			blamed = blamed && suspect > 0
+			rows, k.window = rows[size:], min(2*k.window, widestWindow)
 			continue
 		}
-		reason := k.tx.Store.refusal(err)
-		if reason == "" {
+		k.window = max(narrowestWindow, 1<<bits.Len(uint(size))/4) // a power of two, which is one INSERT
+		done, err := k.isolate(ctx, rows[:size], err)
+		if err != nil {
 			return err
 		}
-		if size > 1 {
-			k.window, suspect, blamed = max(2, min(k.window, size)/2), size, false
-			if named, ok := errors.AsType[RowError](err); ok && 0 <= named.Index && named.Index < size {
-				suspect, blamed = named.Index+1, true
-			}
-			continue
+		rows = rows[done:]
+	}
+	return nil
+}
+
+// isolate takes rows that failed together. It applies them up to the first bad
+// one, which it finds by the database's word or else by halving, and returns how many it has dealt with.
+func (k *worker) isolate(ctx context.Context, rows []int32, failure error) (done int, err error) {
+	reason := k.tx.Store.refusal(failure)
+	if reason == "" {
+		return 0, failure
+	}
+	before, blamed := len(rows)/2, len(rows) == 1
+	if named, ok := errors.AsType[RowError](failure); ok && k.apply == nil && 0 <= named.Index && named.Index < len(rows) {
+		before, blamed = named.Index, true
+	}
+	if before > 0 {
+		if err := k.attempt(ctx, rows[:before]); err != nil {
+			return k.isolate(ctx, rows[:before], err)
 		}
-		k.faults = append(k.faults, batch.Fault{Row: int(rows[0]), Reason: k.refused(int(rows[0]), reason)})
-		if !k.rejects {
-			break
+	}
+	if blamed {
+		k.faults = append(k.faults, batch.Fault{Row: int(rows[before]), Reason: k.refused(int(rows[before]), reason)})
+		k.stopped = !k.rejects
+		return before + 1, nil
+	}
+	rest := rows[before:]
+	if len(rest) == 1 { // which may be good by itself, as when a scratch table took two keys for the same
+		if failure = k.attempt(ctx, rest); failure == nil {
+			return len(rows), nil
 		}
-		rows, suspect, blamed = rows[1:], 0, false
+	}
+	done, err = k.isolate(ctx, rest, failure)
+	return before + done, err
+}
+
+// attempt applies all of the rows or none.
+func (k *worker) attempt(ctx context.Context, rows []int32) error {
+	if inserts, ok := k.load.(*insertLoad); ok && k.apply == nil && inserts.isAtomic(len(rows)) {
+		return inserts.Send(ctx, rows)
+	}
+	load, ok := k.load.(WrappingLoad)
+	if !ok {
+		return k.tx.attempt(ctx, func() error { return k.send(ctx, rows) })
+	}
+	if err := load.SendBetween(ctx, savepoint, rows, append(slices.Clip(k.apply), release)); err != nil {
+		return k.tx.stepBack(ctx, err)
 	}
 	return nil
 }

@@ -34,6 +34,12 @@ type Load interface {
 	Send(ctx context.Context, rows []int32) error
 }
 
+// WrappingLoad is a [Load] that can send statements along with its rows, which saves waiting for each.
+type WrappingLoad interface {
+	// SendBetween is like Send, after one statement and before some others. It stops at the first failure.
+	SendBetween(ctx context.Context, before string, rows []int32, after []string) error
+}
+
 // RowError is a failure that the database blames on one of the rows that were sent.
 type RowError struct {
 	// Index counts among those rows.

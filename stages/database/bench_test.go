@@ -4,6 +4,7 @@ package database_test
 
 import (
 	"bytes"
+	"fmt"
 	"net"
 	"os"
 	"os/exec"
@@ -111,4 +112,30 @@ func lineCount(b *testing.B, path string) int {
 		b.Fatal(err)
 	}
 	return bytes.Count(content, []byte("\n"))
+}
+
+// BenchmarkRefusedRows loads a table with a primary key from rows of which some repeat a key.
+func BenchmarkRefusedRows(b *testing.B) {
+	const rows = 100_000
+	for _, dialect := range []string{"postgres", "sqlite", "mysql"} {
+		for _, oneIn := range []int{rows, 1000, 100} {
+			b.Run(fmt.Sprint(dialect, "/one in ", oneIn), func(b *testing.B) {
+				db := dbtest.New(b, dialect)
+				f := chain(db, numbered(idAndName, rows, func(i int) string {
+					if i%oneIn == oneIn/2 {
+						i = 0
+					}
+					return fmt.Sprint(i, "|some name")
+				}), table("t"))
+				rejects := rejectsOf(f, "s1")
+				for b.Loop() {
+					rejects.rows = nil
+					db.Exec("DROP TABLE IF EXISTS t", "CREATE TABLE t (id INTEGER PRIMARY KEY, name VARCHAR(20))")
+					if _, err := runtime.Run(b.Context(), f, quiet); err != nil || len(rejects.rows) != rows/oneIn {
+						b.Fatalf("got %v and %d rejects", err, len(rejects.rows))
+					}
+				}
+			})
+		}
+	}
 }

@@ -104,6 +104,10 @@ func (l *copyLoad) appendLine(out []byte, b *batch.Batch, row int) []byte {
 }
 
 func (l *copyLoad) Send(ctx context.Context, rows []int32) error {
+	return l.SendBetween(ctx, "", rows, nil)
+}
+
+func (l *copyLoad) SendBetween(ctx context.Context, before string, rows []int32, after []string) error {
 	header, trailer := copyHeader, copyTrailer
 	if l.asText {
 		header, trailer = "", ""
@@ -113,7 +117,7 @@ func (l *copyLoad) Send(ctx context.Context, rows []int32) error {
 		l.sent = append(l.sent, l.data[l.starts[row]:l.starts[row+1]]...)
 	}
 	l.sent = append(l.sent, trailer...)
-	_, err := l.conn.CopyFrom(ctx, bytes.NewReader(l.sent), l.statement)
+	_, err := l.conn.CopyFrom(ctx, bytes.NewReader(l.sent), before+"; "+l.statement+"; "+strings.Join(after, "; "))
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
 		if found := copyLine().FindStringSubmatch(e.Where); found != nil {
 			line, _ := strconv.Atoi(found[1])
