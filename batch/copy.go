@@ -68,34 +68,36 @@ func gatherVariable(c, src *Column, rows []int32) (signs int32) {
 	first := len(c.Offsets)
 	c.Offsets = extend(c.Offsets, len(rows))
 	ends, offsets := c.Offsets[first:][:len(rows)], src.Offsets
-	at := len(c.Data)
-	size := at
+	in, out, at := src.Data[:cap(src.Data)], c.Data[:cap(c.Data)], len(c.Data)
 	for i, row := range rows {
-		signs |= row
-		if row >= 0 {
-			size += int(offsets[row+1] - offsets[row])
+		if signs |= row; row >= 0 {
+			from := int(offsets[row])
+			size := int(offsets[row+1]) - from
+			if size <= blockBytes && from+blockBytes <= len(in) && at+blockBytes <= len(out) {
+				moveBlock(unsafe.Pointer(&out[at]), unsafe.Pointer(&in[from]))
+			} else {
+				checkOffset(at + size)
+				out = append(slices.Grow(out[:at], size+blockBytes), in[from:from+size]...)
+				out = out[:cap(out)]
+			}
+			at += size
 		}
-		ends[i] = int32(size)
+		ends[i] = int32(at)
 	}
-	checkOffset(size)
-
-	// A short value is moved as one block, whose surplus the next value overwrites.
-	const block = 32
-	c.Data = slices.Grow(c.Data, size-at+block)[:size]
-	in, out := src.Data, c.Data[:size+block]
-	for i, row := range rows {
-		if row < 0 {
-			continue
-		}
-		from, end := int(offsets[row]), int(ends[i])
-		if end-at <= block && from+block <= len(in) {
-			*(*[block]byte)(unsafe.Pointer(&out[at])) = *(*[block]byte)(unsafe.Pointer(&in[from]))
-		} else {
-			copy(out[at:end], in[from:])
-		}
-		at = end
-	}
+	checkOffset(at)
+	c.Data = out[:at]
 	return signs
+}
+
+// A short value is moved as one block, whose surplus the next value overwrites.
+const blockBytes = 48
+
+// moveBlock goes in 16-byte steps, since a larger assignment compiles to a call.
+func moveBlock(to, from unsafe.Pointer) {
+	out, in := (*[3][16]byte)(to), (*[3][16]byte)(from)
+	out[0] = in[0]
+	out[1] = in[1]
+	out[2] = in[2]
 }
 
 // AppendRange adds copies of rows from to to-1 of src, which has the same kind.

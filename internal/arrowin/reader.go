@@ -108,8 +108,11 @@ func (r *reader) readDecimals(values arrow.Array) {
 	}
 	if narrow, ok := values.(*array.Decimal128); ok && r.out.Kind == schema.KindDecimal128 {
 		out := batch.Values[batch.Int128](&r.out)
+		surely := uint64(decimal.Pow10Int64(min(precision, 18))) // spares most values the full test
 		for row, v := range narrow.Values() {
-			if out[row] = (batch.Int128{Lo: v.LowBits(), Hi: v.HighBits()}); !decimal.Fits(out[row], precision) {
+			out[row] = batch.Int128{Lo: v.LowBits(), Hi: v.HighBits()}
+			sign := int64(v.LowBits()) >> 63
+			if (v.HighBits() != sign || (v.LowBits()^uint64(sign))+1 >= surely) && !decimal.Fits(out[row], precision) {
 				refuse(row, decimal.Widen(out[row]))
 				out[row] = batch.Int128{}
 			}
@@ -175,6 +178,9 @@ func rescale[Out, In ~int32 | ~int64](r *reader, in []In, from, to time.Duration
 	if r.out.Kind == schema.KindTime {
 		limits = "within one day"
 	}
+	if from == to && copyWithin(out, in, least, greatest) {
+		return
+	}
 	for row, raw := range in {
 		v, rest := int64(raw), int64(0)
 		if divisor > 1 {
@@ -189,6 +195,18 @@ func rescale[Out, In ~int32 | ~int64](r *reader, in []In, from, to time.Duration
 			out[row] = Out(v * factor)
 		}
 	}
+}
+
+// copyWithin copies values until one is out of range, and reports whether none was.
+func copyWithin[Out, In ~int32 | ~int64](out []Out, in []In, least, greatest int64) bool {
+	out = out[:len(in)]
+	for row, v := range in {
+		if uint64(int64(v)-least) > uint64(greatest-least) {
+			return false
+		}
+		out[row] = Out(v)
+	}
+	return true
 }
 
 func (r *reader) readVariable(values arrow.Array) {

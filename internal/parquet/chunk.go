@@ -13,7 +13,7 @@ import (
 const (
 	maxPageValues = 1 << 28
 	// readBytes is the least that is read of a chunk at once.
-	readBytes = 1 << 20
+	readBytes = 512 << 10
 )
 
 // scratch is the buffers that decoding one page needs.
@@ -32,6 +32,7 @@ type chunkReader struct {
 	file   *file
 	leaf   *node
 	nested bool
+	pages  *sync.Pool
 	codec  format.CompressionCodec
 
 	offset, end int64 // of the bytes that are not yet in the buffer
@@ -41,7 +42,7 @@ type chunkReader struct {
 	dictionary  *batch.Column
 }
 
-func newChunkReader(f *file, group *format.RowGroup, leaf *node, nested bool) (*chunkReader, error) {
+func newChunkReader(f *file, group *format.RowGroup, leaf *node, pages *sync.Pool) (*chunkReader, error) {
 	chunk := &group.Columns[leaf.leaf]
 	meta := &chunk.MetaData
 	start := meta.DataPageOffset
@@ -63,7 +64,7 @@ func newChunkReader(f *file, group *format.RowGroup, leaf *node, nested bool) (*
 	// Old Java writers left the header of the dictionary page out of the size.
 	const uncounted = 100
 	end := min(start+meta.TotalCompressedSize+uncounted, f.Size())
-	return &chunkReader{file: f, leaf: leaf, nested: nested, codec: meta.Codec, offset: start, end: end, valuesLeft: meta.NumValues}, nil
+	return &chunkReader{file: f, leaf: leaf, pages: pages, codec: meta.Codec, offset: start, end: end, valuesLeft: meta.NumValues}, nil
 }
 
 // fill buffers n bytes, or as many as the chunk has left.
@@ -125,7 +126,7 @@ func (r *chunkReader) next() (p *page, err error) {
 		case format.DictionaryPage:
 			err = r.readDictionary(&header, body, s)
 		case format.DataPage, format.DataPageV2:
-			p = pages.Get().(*page)
+			p = newPage(r.pages)
 			err = r.readPage(p, &header, body, s)
 		}
 		if err != nil {

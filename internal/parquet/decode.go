@@ -12,6 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
 )
 
@@ -158,24 +159,14 @@ func unsupportedEncoding(encoding format.Encoding) error {
 	return fmt.Errorf("a page has encoding %d (%s), which is not supported for its type", encoding, encoding)
 }
 
-// block is how much of a short value is moved at once; the next value overwrites the surplus.
-const block = 48
-
-func copyValue(dst, src []byte, to, from, size int) {
-	if size <= block && to+block <= cap(dst) && from+block <= cap(src) {
-		*(*[block]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(dst)), to)) =
-			*(*[block]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(src)), from))
-	} else {
-		copy(dst[to:to+size], src[from:from+size])
-	}
-}
-
+// decodePlainStrings needs slack after src.
 func decodePlainStrings(out *batch.Column, src []byte, n int) error {
 	if n > len(src)/4 {
 		return errFewValues
 	}
 	data, offsets := resize(out.Data, len(src)), resize(out.Offsets, n+1)
 	offsets[0] = 0
+	in, start := unsafe.Pointer(unsafe.SliceData(src[:len(src)+slack])), unsafe.Pointer(unsafe.SliceData(data))
 	from, to := 0, 0
 	for i := range n {
 		if from+4 > len(src) {
@@ -185,7 +176,7 @@ func decodePlainStrings(out *batch.Column, src []byte, n int) error {
 		if from += 4; size > len(src)-from {
 			return errFewValues
 		}
-		copyValue(data, src, to, from, size)
+		text.CopyLoosely(unsafe.Add(start, to), unsafe.Add(in, from), size)
 		from, to = from+size, to+size
 		offsets[i+1] = int32(to)
 	}

@@ -94,22 +94,23 @@ func (d *dictionary) indexStrings(values *batch.Column, most int) bool {
 	values.Data = data[:len(values.Data)]
 	slots, indexes, offsets := d.slots, d.indexes[:values.Len], values.Offsets[:values.Len+1]
 	mask, shift := uint64(len(slots)-1), bits.LeadingZeros64(uint64(len(slots)-1))&63
-	d.keys = d.keys[:0]
+	keys := resize(d.keys, most)[:0]
+	d.keys = keys
 	for i := range indexes {
 		start, size := int(offsets[i]), uint(offsets[i+1]-offsets[i])
 		var key stringKey
 		if size < 16 {
-			head := data[start : start+16]
-			key.low = binary.LittleEndian.Uint64(head) & keyMasks[size].low
+			head := (*[16]byte)(data[start:])
+			key.low = binary.LittleEndian.Uint64(head[:]) & keyMasks[size].low
 			key.high = binary.LittleEndian.Uint64(head[8:])&keyMasks[size].high | uint64(size)<<56
 		} else {
 			key = stringKey{xxh3.Hash(values.Bytes(i)), hashedKey}
 		}
-		high, low := bits.Mul64(key.low^golden, key.high^0x2545f4914f6cdd1d)
-		slot := (high ^ low) * golden >> shift
+		slot := (key.low ^ bits.RotateLeft64(key.high*golden, 32)) * golden >> shift
 		for ; slots[slot] != 0; slot = (slot + 1) & mask {
 			entry := slots[slot] - 1
-			if d.keys[entry] == key && (size < 16 || string(values.Bytes(i)) == string(values.Bytes(int(d.firsts[entry])))) {
+			found := keys[entry]
+			if (found.low^key.low)|(found.high^key.high) == 0 && (size < 16 || d.isEntry(values, i, entry)) {
 				break
 			}
 		}
@@ -117,10 +118,14 @@ func (d *dictionary) indexStrings(values *batch.Column, most int) bool {
 			if len(d.firsts) == most {
 				return false
 			}
-			d.firsts, d.keys = append(d.firsts, int32(i)), append(d.keys, key)
+			d.firsts, keys = append(d.firsts, int32(i)), append(keys, key)
 			slots[slot] = int32(len(d.firsts))
 		}
 		indexes[i] = slots[slot] - 1
 	}
 	return true
+}
+
+func (d *dictionary) isEntry(values *batch.Column, row int, entry int32) bool {
+	return string(values.Bytes(row)) == string(values.Bytes(int(d.firsts[entry])))
 }

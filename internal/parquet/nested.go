@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"strconv"
+	"sync"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -26,6 +27,7 @@ var errLevels = damaged("the levels of a nested column do not agree")
 type assembler struct {
 	root     *node
 	leaves   []*leafValues // in the file's order
+	pages    *sync.Pool
 	rowsLeft int64
 	out      []byte
 	quoted   bytes.Buffer
@@ -45,12 +47,12 @@ type leafValues struct {
 	values *batch.Column // one for each level of the page
 }
 
-func newAssembler(f *file, group *format.RowGroup, root *node) (*assembler, error) {
-	a := &assembler{root: root, rowsLeft: group.NumRows}
+func newAssembler(f *file, group *format.RowGroup, root *node, pages *sync.Pool) (*assembler, error) {
+	a := &assembler{root: root, pages: pages, rowsLeft: group.NumRows}
 	a.quoter = json.NewEncoder(&a.quoted)
 	a.quoter.SetEscapeHTML(false)
 	for _, n := range root.leaves() {
-		chunk, err := newChunkReader(f, group, n, true)
+		chunk, err := newChunkReader(f, group, n, pages)
 		if err != nil {
 			return nil, err
 		}
@@ -58,7 +60,7 @@ func newAssembler(f *file, group *format.RowGroup, root *node) (*assembler, erro
 		if err != nil {
 			return nil, err
 		}
-		field.Nullable = true
+		chunk.nested, field.Nullable = true, true
 		a.leaves = append(a.leaves, &leafValues{chunk: chunk, field: field, importer: arrowin.NewColumn(field)})
 	}
 	return a, nil
@@ -96,7 +98,7 @@ func (l *leafValues) load() (err error) {
 
 func (a *assembler) next() (_ *page, err error) {
 	defer catchDamage(&err)
-	p := pages.Get().(*page)
+	p := newPage(a.pages)
 	p.own.Reset(schema.KindBytes, 0)
 	p.values, p.picks = &p.own, p.picks[:0]
 	for ; a.rowsLeft > 0 && len(p.own.Data) < pageBytes; a.rowsLeft-- {

@@ -20,14 +20,21 @@ type page struct {
 	definitions, repetitions []int32
 
 	unread atomic.Int64
+	pool   *sync.Pool
 }
 
-var pages = sync.Pool{New: func() any { return new(page) }}
+// newPage takes from a pool of one column's pages, whose buffers are about the right size.
+func newPage(pool *sync.Pool) *page {
+	if p, ok := pool.Get().(*page); ok {
+		return p
+	}
+	return &page{pool: pool}
+}
 
 // consume notes that rows have been used, and frees the page after its last.
 func (p *page) consume(rows int) {
 	if p.unread.Add(-int64(rows)) == 0 {
-		pages.Put(p)
+		p.pool.Put(p)
 	}
 }
 

@@ -23,6 +23,7 @@ type scanner struct {
 	*columnar.Scan
 	decoders chan struct{} // bounds the columns being decoded
 	decoding sync.WaitGroup
+	pages    []sync.Pool // one for each field
 
 	// The place of the next window.
 	nextFile  int
@@ -95,7 +96,7 @@ func (c *cursor) take(rows int) (spans []span, err error) {
 
 // NewScanner returns the producer of a scan's rows.
 func NewScanner(scan *columnar.Scan) stage.Operator {
-	return &scanner{Scan: scan, decoders: make(chan struct{}, scan.Env.Workers())}
+	return &scanner{Scan: scan, decoders: make(chan struct{}, scan.Env.Workers()), pages: make([]sync.Pool, len(scan.Schema.Fields))}
 }
 
 func (s *scanner) NewReader() (stage.Reader, error) {
@@ -210,9 +211,9 @@ func (s *scanner) startGroup(group *format.RowGroup) error {
 		var err error
 		if n.isNested() {
 			c.leaf = jsonLeaf
-			c.source, err = newAssembler(s.file, group, n)
+			c.source, err = newAssembler(s.file, group, n, &s.pages[i])
 		} else {
-			c.source, err = newChunkReader(s.file, group, n, false)
+			c.source, err = newChunkReader(s.file, group, n, &s.pages[i])
 		}
 		if err != nil {
 			return fmt.Errorf("column %s: %w", n.Name, err)
