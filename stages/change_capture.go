@@ -100,7 +100,7 @@ func (c Comparison) plan(p *stage.Planning, codeColumn string, keep []string) (*
 	if err := errors.Join(err, pairing.Has(0, key.Columns(values))); err != nil {
 		return nil, fmt.Errorf("%w; give both links the same columns, or list the values to compare", err)
 	}
-	out, err := withNewColumn(pairing.Schema, "code_column", &schema.Field{Name: codeColumn, Type: schema.TinyInt})
+	out, err := withNewColumns(pairing.Schema, "code_column", &schema.Field{Name: codeColumn, Type: schema.TinyInt})
 	return &stage.Plan{
 		Outputs: p.EmitOnAll(out),
 		Needs:   pairing.Needs,

@@ -43,9 +43,9 @@ func (c Checksum) Plan(p *stage.Planning) (*stage.Plan, error) {
 	in := p.Inputs[0].Schema
 	columns, columnsErr := listedColumns(in, "columns", c.Columns)
 	excluded, excludeErr := listedColumns(in, "exclude", c.Exclude)
-	out, err := withNewColumn(in, "name", &schema.Field{Name: c.Name, Type: schema.VarChar, Length: 2 * c.newHash().Size()})
+	out, err := withNewColumns(in, "name", &schema.Field{Name: c.Name, Type: schema.VarChar, Length: 2 * c.newHash().Size()})
 	if err == nil && c.TextColumn != "" {
-		out, err = withNewColumn(out, "text_column", &schema.Field{Name: c.TextColumn, Type: schema.VarChar})
+		out, err = withNewColumns(out, "text_column", &schema.Field{Name: c.TextColumn, Type: schema.VarChar})
 	}
 	if err := errors.Join(columnsErr, excludeErr, err); err != nil {
 		return nil, err

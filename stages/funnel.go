@@ -88,13 +88,9 @@ func (f Funnel) uniteColumn(inputs []stage.Port, name string) (*schema.Field, er
 			return nil, fmt.Errorf("link %s lacks column %q; give the links the same columns, or set fill_missing", input.Link, name)
 		}
 	}
-	common, err := unify.Field(fields...)
+	common, err := unify.Exact(fields...)
 	if err != nil {
 		return nil, err
-	}
-	if i := slices.IndexFunc(fields, func(field *schema.Field) bool { return unify.Rounds(field, common) }); i >= 0 {
-		return nil, fmt.Errorf("column %s is %s on one link and a float on another, so digits could be lost; "+
-			"convert one of them in its link's schema", name, fields[i].TypeName())
 	}
 	common.Nullable = common.Nullable || len(fields) < len(inputs)
 	return common, nil

@@ -45,13 +45,15 @@ func convertBefore(mapping unify.Mapping, next stage.Processor) (stage.Processor
 	}), err
 }
 
-// withNewColumn returns a copy of a schema with one more field, whose name an option gave.
-func withNewColumn(s *schema.Schema, option string, f *schema.Field) (*schema.Schema, error) {
-	if s.Index(f.Name) >= 0 {
-		return nil, fmt.Errorf("option %s: the input already has a column %q; choose another name", option, f.Name)
-	}
+// withNewColumns returns a copy of a schema with more fields, whose names an option gave.
+func withNewColumns(s *schema.Schema, option string, fields ...*schema.Field) (*schema.Schema, error) {
 	extended := s.Downstream()
-	extended.Fields = append(extended.Fields, f)
+	for _, f := range fields {
+		if extended.Index(f.Name) >= 0 {
+			return nil, fmt.Errorf("option %s: there is a column %q already; choose another name", option, f.Name)
+		}
+		extended.Fields = append(extended.Fields, f)
+	}
 	return extended, nil
 }
 

@@ -54,7 +54,7 @@ func (m Merge) Plan(p *stage.Planning) (*stage.Plan, error) {
 			join.AllowNulls(added)
 		}
 		if markers = append(markers, marker); i < len(p.Rejects) {
-			rejected, _ := withNewColumn(update.Schema, "", &schema.Field{Name: "reject_reason", Type: schema.VarChar})
+			rejected, _ := withNewColumns(update.Schema, "", &schema.Field{Name: "reject_reason", Type: schema.VarChar})
 			plan.Rejects = append(plan.Rejects, cmp.Or(rejected, update.Schema.Downstream()))
 		}
 	}

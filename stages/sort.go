@@ -39,7 +39,7 @@ func (s Sort) Plan(p *stage.Planning) (*stage.Plan, error) {
 	}
 	out := in.Downstream()
 	if s.KeyChange != "" {
-		if out, err = withNewColumn(in, "key_change", &schema.Field{Name: s.KeyChange, Type: schema.TinyInt}); err != nil {
+		if out, err = withNewColumns(in, "key_change", &schema.Field{Name: s.KeyChange, Type: schema.TinyInt}); err != nil {
 			return nil, err
 		}
 	}

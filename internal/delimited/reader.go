@@ -120,16 +120,19 @@ func (c *column) bind(in *input, i int) (err error) {
 	if c.parser, err = text.NewParser(f, settled); err != nil {
 		return err
 	}
-	c.spelling = settled
+	c.spelling, c.nulls = settled, in.nullsOf(f, c.parser)
+	return nil
+}
+
+func (d *Dialect) nullsOf(f *schema.Field, parser *text.Parser) nulls {
 	switch f.Kind() {
 	case schema.KindText:
-		c.nulls = nulls{empty: in.Null == nil && (f.Nullable || f.Default != nil)}
+		return nulls{empty: d.Null == nil && (f.Nullable || f.Default != nil)}
 	case schema.KindBytes:
-		c.nulls = nulls{empty: true}
+		return nulls{empty: true}
 	default:
-		c.nulls = nulls{empty: true, quotedEmpty: true, quotedMarker: in.Null != nil && !c.parser.Accepts([]byte(*in.Null))}
+		return nulls{empty: true, quotedEmpty: true, quotedMarker: d.Null != nil && !parser.Accepts([]byte(*d.Null))}
 	}
-	return nil
 }
 
 func (p *place) fill(dst *batch.Column, t *table, faults []batch.Fault) []batch.Fault {

@@ -39,10 +39,19 @@ func Field(fields ...*schema.Field) (*schema.Field, error) {
 	return common, nil
 }
 
-// Rounds reports whether a value of one field can lose digits in a common one.
-func Rounds(f, common *schema.Field) bool {
-	kind := f.Kind()
-	return common.Kind().IsFloat() && (kind.IsDecimal() || kind.IsInteger() && kind.Width() == 8)
+// Exact is like Field, but refuses a float for values that could lose digits in it.
+func Exact(fields ...*schema.Field) (*schema.Field, error) {
+	common, err := Field(fields...)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range fields {
+		if kind := f.Kind(); common.Kind().IsFloat() && (kind.IsDecimal() || kind.IsInteger() && kind.Width() == 8) {
+			return nil, fmt.Errorf("%s %s would share a column with a float, and could lose digits; "+
+				"convert one of them in its link's schema", f.Name, f.TypeName())
+		}
+	}
+	return common, nil
 }
 
 // Mapping says how to make the columns of a schema from those of an input.

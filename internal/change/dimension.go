@@ -1,0 +1,177 @@
+package change
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/cast"
+	"github.com/penstock-etl/penstock/internal/key"
+	"github.com/penstock-etl/penstock/schema"
+)
+
+// Dimension describes a slowly changing dimension. Its rows are replayed sorted
+// by business key, each key's rows of the table before its incoming ones. Both
+// sorts of row have the table's columns first.
+type Dimension struct {
+	Link   string
+	Schema *schema.Schema
+	Keys   []key.Part
+	// Overwritten (type 1) and Versioned (type 2) are the columns that are compared.
+	Overwritten, Versioned []int
+	Surrogate              int
+	// Flag, Effective and Expiry are columns, or -1. An incoming row has in them
+	// what a new current row gets.
+	Flag, Effective, Expiry int
+	// Current and Expired are the two values of Flag, and Open is the Expiry of a current row.
+	Current, Expired, Open *batch.Column
+	// AsOf is the column, after the table's, that has the Expiry of the row that
+	// an incoming one replaces.
+	AsOf int
+	// Whole also gives the rows that do not change.
+	Whole bool
+}
+
+// History replays the rows of a dimension, one at a time.
+type History struct {
+	Dimension
+	// Out gathers the table's new and changed rows. The caller clears it.
+	Out *batch.Batch
+
+	overwritten, versioned comparer
+	open                   []byte
+	encodeOpen             *key.Encoder
+	narrow                 *cast.Cast
+	lastKey                int64
+
+	rows    *batch.Batch
+	opens   *batch.Column
+	current batch.Batch // one row, or none
+	changed bool
+}
+
+// comparer tells whether some columns of a row differ from the current row's.
+type comparer struct {
+	encoder *key.Encoder
+	values  *batch.Column
+	current []byte
+}
+
+func (c *comparer) differs(row int) bool { return !bytes.Equal(c.values.Bytes(row), c.current) }
+func (c *comparer) adopt(row int)        { c.current = append(c.current[:0], c.values.Bytes(row)...) }
+
+// NewHistory returns a history whose new surrogate keys follow lastKey.
+func (d Dimension) NewHistory(lastKey int64) (*History, error) {
+	h := &History{Dimension: d, Out: batch.New(d.Schema), lastKey: lastKey}
+	h.overwritten.encoder, h.versioned.encoder = key.NewEncoder(key.Of(d.Schema, d.Overwritten...)), key.NewEncoder(key.Of(d.Schema, d.Versioned...))
+	// A row is current if its flag says so or, with no flag, if it has not expired.
+	model, marks := batch.New(d.Schema), []int{}
+	switch model.Len = 1; {
+	case d.Flag >= 0:
+		model.Columns[d.Flag], marks = d.Current, []int{d.Flag}
+	case d.Expiry >= 0:
+		model.Columns[d.Expiry], marks = d.Open, []int{d.Expiry}
+	}
+	h.encodeOpen = key.NewEncoder(key.Of(d.Schema, marks...))
+	h.open = slices.Clone(h.encodeOpen.Encode(model).Bytes(0))
+	var err error
+	h.narrow, err = cast.New(&schema.Field{Type: schema.BigInt}, d.Schema.Fields[d.Surrogate])
+	return h, err
+}
+
+// Load gives the history its next rows.
+func (h *History) Load(rows *batch.Batch) {
+	h.rows, h.opens = rows, h.encodeOpen.Encode(rows)
+	h.overwritten.values, h.versioned.values = h.overwritten.encoder.Encode(rows), h.versioned.encoder.Encode(rows)
+}
+
+// EndKey must come after the last row of each business key.
+func (h *History) EndKey() {
+	if h.current.Len > 0 && (h.changed || h.Whole) {
+		h.Out.AppendRange(&h.current, 0, 1)
+	}
+	h.current.Len = 0
+}
+
+func (h *History) table() *batch.Batch {
+	return &batch.Batch{Len: h.rows.Len, Columns: h.rows.Columns[:len(h.Schema.Fields)]}
+}
+
+func (h *History) adopt(row int, changed bool) {
+	h.overwritten.adopt(row)
+	h.versioned.adopt(row)
+	h.changed = changed
+}
+
+// Existing replays a row of the table.
+func (h *History) Existing(row int) error {
+	open := bytes.Equal(h.opens.Bytes(row), h.open) || h.Flag < 0 && h.Expiry >= 0 && h.rows.Columns[h.Expiry].IsNull(row)
+	switch {
+	case open && h.current.Len > 0:
+		return fmt.Errorf("link %s has two current rows with %s", h.Link, key.Describe(h.Keys, h.rows, row))
+	case open:
+		h.current.AppendRange(h.table(), row, row+1)
+		h.adopt(row, false)
+	case h.Whole:
+		h.Out.AppendRange(h.table(), row, row+1)
+	}
+	return nil
+}
+
+// Incoming replays an incoming row, and returns its surrogate key as one row,
+// borrowed until the next call.
+func (h *History) Incoming(row int) (surrogate *batch.Column, err error) {
+	switch {
+	case h.current.Len == 0:
+		h.current.AppendRange(h.table(), row, row+1)
+		err = h.number()
+	case h.versioned.differs(row):
+		if h.Flag >= 0 {
+			h.set(h.Flag, h.Expired, 0)
+		}
+		if h.Expiry >= 0 {
+			h.set(h.Expiry, h.rows.Columns[h.AsOf], row)
+		}
+		h.Out.AppendRange(&h.current, 0, 1)
+		h.take(row, slices.Concat(h.Versioned, h.Overwritten, []int{h.Flag, h.Effective, h.Expiry}))
+		err = h.number()
+	case h.overwritten.differs(row):
+		h.take(row, h.Overwritten)
+	default:
+		return h.current.Columns[h.Surrogate], nil
+	}
+	h.adopt(row, true)
+	return h.current.Columns[h.Surrogate], err
+}
+
+func (h *History) take(row int, columns []int) {
+	for _, column := range columns {
+		if column >= 0 {
+			h.set(column, h.rows.Columns[column], row)
+		}
+	}
+}
+
+func (h *History) set(column int, from *batch.Column, row int) {
+	h.current.Columns[column].Reset(from.Kind, 0)
+	h.current.Columns[column].AppendRange(from, row, row+1)
+}
+
+// number gives the current row the next surrogate key.
+func (h *History) number() error {
+	if h.lastKey == math.MaxInt64 {
+		return errors.New("the surrogate keys are used up")
+	}
+	h.lastKey++
+	wide := batch.NewColumn(schema.KindInt64)
+	batch.Append(wide, h.lastKey)
+	value, faults := h.narrow.Apply(wide, nil)
+	if len(faults) > 0 {
+		return fmt.Errorf("the surrogate keys are used up: %s", faults[0])
+	}
+	h.set(h.Surrogate, value, 0)
+	return nil
+}
