@@ -3,6 +3,7 @@ package function
 import (
 	"encoding/binary"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -40,16 +41,29 @@ func bindCase(kernel func(*typed.Call, *typed.Setting[locale])) Binder {
 	}, kernel, 1)
 }
 
-func toCase(which int, r rune, exceptions locale) rune {
-	switch {
-	case which == unicode.LowerCase && exceptions == nil:
-		return unicode.ToLower(r)
-	case which == unicode.LowerCase:
-		return exceptions.ToLower(r)
-	case exceptions == nil:
-		return unicode.ToUpper(r)
+// twoByteCases has the capital and the small form of each character that takes
+// up to two bytes, which spares most alphabets a search of Unicode's tables.
+var twoByteCases = sync.OnceValue(func() (cases *[0x800][2]rune) {
+	cases = new([0x800][2]rune)
+	for r := range rune(len(cases)) {
+		cases[r] = [2]rune{unicode.UpperCase: unicode.ToUpper(r), unicode.LowerCase: unicode.ToLower(r)}
 	}
-	return exceptions.ToUpper(r)
+	return cases
+})
+
+func toCase(which int, r rune, exceptions locale, cases *[0x800][2]rune) rune {
+	const firstCaseless, lastCaseless = 0x2e00, 0xa63f // Chinese, Japanese and their punctuation
+	switch {
+	case exceptions != nil && which == unicode.LowerCase:
+		return exceptions.ToLower(r)
+	case exceptions != nil:
+		return exceptions.ToUpper(r)
+	case int(r) < len(cases):
+		return cases[r][which]
+	case firstCaseless <= r && r <= lastCaseless:
+		return r
+	}
+	return unicode.To(which, r)
 }
 
 // changeCase returns the kernel that changes to one case, given the first ASCII letter of the other.
@@ -62,15 +76,22 @@ func changeCase(which int, first byte) func(*typed.Call, *typed.Setting[locale])
 			flipASCII(c.Out.Data, first)
 			return
 		}
+		cases := twoByteCases()
 		c.EachText(func(out []byte, row int) []byte {
 			exceptions, _ := setting.At(c, row)
-			for s := c.Text(0, row); len(s) > 0; {
+			s := c.Text(0, row)
+			if exceptions == nil && isASCII(s) {
+				out = typed.Append(out, s)
+				flipASCII(out[len(out)-len(s):], first)
+				return out
+			}
+			for len(s) > 0 {
 				if b := s[0]; b < utf8.RuneSelf && exceptions == nil {
 					out, s = append(out, flipped(b, first)), s[1:]
 					continue
 				}
 				r, size := utf8.DecodeRune(s)
-				out, s = utf8.AppendRune(out, toCase(which, r, exceptions)), s[size:]
+				out, s = utf8.AppendRune(out, toCase(which, r, exceptions, cases)), s[size:]
 			}
 			return out
 		})
@@ -93,14 +114,15 @@ func flipASCII(s []byte, first byte) {
 }
 
 func initCap(c *typed.Call, setting *typed.Setting[locale]) {
+	cases := twoByteCases()
 	c.EachText(func(out []byte, row int) []byte {
 		exceptions, _ := setting.At(c, row)
 		which := unicode.UpperCase
 		for s := c.Text(0, row); len(s) > 0; {
 			r, size := utf8.DecodeRune(s)
-			out, s = utf8.AppendRune(out, toCase(which, r, exceptions)), s[size:]
+			out, s = utf8.AppendRune(out, toCase(which, r, exceptions, cases)), s[size:]
 			which = unicode.UpperCase
-			if unicode.IsLetter(r) || unicode.IsDigit(r) || r >= utf8.RuneSelf && unicode.IsMark(r) {
+			if r < utf8.RuneSelf && ((byte(r)|0x20)-'a' < 26 || isDigit(byte(r))) || r >= utf8.RuneSelf && unicode.In(r, unicode.L, unicode.Nd, unicode.M) {
 				which = unicode.LowerCase
 			}
 		}

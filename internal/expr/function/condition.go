@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/expr/operator"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
 	"github.com/penstock-etl/penstock/schema"
@@ -119,7 +118,7 @@ func bindExtreme(op string) Binder {
 		best := values[0]
 		for _, next := range values[1:] {
 			t.Nullable = best.Type.Nullable && next.Type.Nullable
-			best = typed.Apply(typed.Spec{Type: t, SeesNulls: true, Safe: true, NewKernel: kernelOf(better)}, best, next)
+			best = typed.Apply(typed.Spec{Type: t, SeesNulls: true, Safe: true, NewKernel: typed.KernelOf(better)}, best, next)
 		}
 		return best, nil
 	}
@@ -128,17 +127,6 @@ func bindExtreme(op string) Binder {
 func nullable(t schema.Field) schema.Field {
 	t.Nullable = true
 	return t
-}
-
-// kernelOf makes a kernel of an expression that cannot fail, whose columns are the arguments.
-func kernelOf(body *typed.Node) func() typed.Kernel {
-	return func() typed.Kernel {
-		evaluator, args := typed.NewEvaluator(body), &batch.Batch{}
-		return func(c *typed.Call) {
-			args.Len, args.Columns = c.Len, c.Args
-			c.Out, _ = evaluator.Eval(c.Context(), args)
-		}
-	}
 }
 
 // Raised is the failure that raise_exception and raise_exception_ext cause.

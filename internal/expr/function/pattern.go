@@ -1,15 +1,18 @@
 package function
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 	"unicode"
 
+	"github.com/penstock-etl/penstock/internal/expr/automaton"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
 	"github.com/penstock-etl/penstock/internal/expr/wildcard"
 	"github.com/penstock-etl/penstock/internal/mistake"
+	"github.com/penstock-etl/penstock/schema"
 )
 
 func patternFunctions() []Function {
@@ -29,17 +32,17 @@ func patternFunctions() []Function {
 			"match_regex(s text, pattern text, [flags text])",
 			"1 if all of `s` matches the regular expression, and else 0. `flags` is NULL or any of " +
 				"`CASE_INSENSITIVE`, `MULTILINE`, `DOTALL` and `COMMENTS`, with commas between.",
-			"match_regex('ab123', '[A-Z]+[0-9]{3}', 'CASE_INSENSITIVE')", "1", bindRegex(2, `\A(?:%s)\z`, matchRegex, typed.Spec{Type: integerType}),
+			"match_regex('ab123', '[A-Z]+[0-9]{3}', 'CASE_INSENSITIVE')", "1", bindRegex(2, `\A(?:%s)\z`, matchRegex, integerType),
 		},
 		{
 			"regex_replace(s text, pattern text, replacement text, [flags text])",
 			"`s` with every match replaced. In the replacement `$1` is the first group, `${name}` a named one and `$$` a dollar sign.",
-			"regex_replace('Doe, Jo', '(\\w+), (\\w+)', '$2 $1')", "Jo Doe", bindRegex(3, "%s", regexReplace, typed.Spec{Type: textType}),
+			"regex_replace('Doe, Jo', '(\\w+), (\\w+)', '$2 $1')", "Jo Doe", bindRegex(3, "%s", regexReplace, textType),
 		},
 		{
 			"regex_extract(s text, pattern text, [flags text])",
 			"The first match or, if the pattern has groups, its first group. NULL if there is none.",
-			"regex_extract('order 1234, late', 'order (\\d+)')", "1234", bindRegex(2, "%s", regexExtract, typed.Spec{Type: nullableTextType}),
+			"regex_extract('order 1234, late', 'order (\\d+)')", "1234", bindRegex(2, "%s", regexExtract, nullableTextType),
 		},
 	}
 }
@@ -54,15 +57,48 @@ func bindWildcard(compile func(string) (*wildcard.Pattern, error)) Binder {
 	}, 1)
 }
 
-type regexSetting = typed.Setting[*regexp.Regexp]
-
 // bindRegex binds a kernel whose pattern, its second argument, is put in a frame.
 // It is not marked safe, so that it runs only on the rows that reach it.
-func bindRegex(flags int, frame string, kernel func(*typed.Call, *regexSetting), spec typed.Spec) Binder {
+func bindRegex(flags int, frame string, kernel func(*typed.Call, *matcher), t schema.Field) Binder {
 	parse := func(texts []string) (*regexp.Regexp, error) { return compileRegex(texts[0], texts[1], frame) }
 	return func(args []*typed.Node) (*typed.Node, error) {
-		return withSetting(spec, parse, kernel, 1, flags)(orEmpty(args, 2))
+		args = orEmpty(args, 2)
+		setting, err := typed.NewSetting(args, parse, 1, flags)
+		if err != nil {
+			return nil, err
+		}
+		return typed.Apply(typed.Spec{Type: t, NewKernel: func() typed.Kernel {
+			m := &matcher{setting: setting}
+			if pattern, constant := setting.Constant(); constant {
+				m.automaton = automaton.New(pattern)
+			}
+			return func(c *typed.Call) { kernel(c, m) }
+		}}, args...), nil
 	}
+}
+
+// matcher is the regular expression of a call, on one worker.
+type matcher struct {
+	setting   typed.Setting[*regexp.Regexp]
+	automaton *automaton.Automaton // nil unless the pattern is constant and suits one
+	bounds    []int
+	template  []byte
+}
+
+// find returns the bounds of the first matches, or of all if limit is negative.
+// The bounds of the groups follow those of each match only if they are asked for.
+func (m *matcher) find(pattern *regexp.Regexp, s []byte, limit int, groups bool) (bounds []int, stride int) {
+	if m.automaton != nil {
+		var sure bool
+		if m.bounds, sure = m.automaton.Find(m.bounds[:0], s, limit); sure && (!groups || len(m.bounds) == 0) {
+			return m.bounds, 2
+		}
+	}
+	m.bounds = m.bounds[:0]
+	for _, match := range pattern.FindAllSubmatchIndex(s, limit) {
+		m.bounds = append(m.bounds, match...)
+	}
+	return m.bounds, 2 * (1 + pattern.NumSubexp())
 }
 
 var regexFlags = map[string]string{"CASE_INSENSITIVE": "(?i)", "MULTILINE": "(?m)", "DOTALL": "(?s)", "UWORD": ""}
@@ -103,22 +139,37 @@ func withoutComments(pattern string) string {
 	}, pattern)
 }
 
-func matchRegex(c *typed.Call, setting *regexSetting) {
+func matchRegex(c *typed.Call, m *matcher) {
 	typed.Each(c, func(row int) int32 {
-		pattern, ok := setting.At(c, row)
-		return oneIf(ok && pattern.Match(c.Text(0, row)))
+		pattern, ok := m.setting.At(c, row)
+		if !ok {
+			return 0
+		}
+		bounds, _ := m.find(pattern, c.Text(0, row), 1, false)
+		return oneIf(len(bounds) > 0)
 	})
 }
 
-func regexReplace(c *typed.Call, setting *regexSetting) {
-	var template []byte
+func regexReplace(c *typed.Call, m *matcher) {
 	c.EachText(func(out []byte, row int) []byte {
-		pattern, ok := setting.At(c, row)
+		pattern, ok := m.setting.At(c, row)
 		if !ok {
 			return out
 		}
-		template = braceGroups(template[:0], c.Text(2, row))
-		return append(out, pattern.ReplaceAll(c.Text(0, row), template)...)
+		s, replacement, done := c.Text(0, row), c.Text(2, row), 0
+		groups := bytes.IndexByte(replacement, '$') >= 0
+		if groups {
+			m.template = braceGroups(m.template[:0], replacement)
+		}
+		bounds, stride := m.find(pattern, s, -1, groups)
+		for ; len(bounds) > 0; done, bounds = bounds[1], bounds[stride:] {
+			if out = typed.Append(out, s[done:bounds[0]]); groups {
+				out = pattern.Expand(out, m.template, s, bounds[:stride])
+			} else {
+				out = typed.Append(out, replacement)
+			}
+		}
+		return typed.Append(out, s[done:])
 	})
 }
 
@@ -147,15 +198,15 @@ func braceGroups(out, replacement []byte) []byte {
 
 func isDigit(b byte) bool { return b-'0' <= 9 }
 
-func regexExtract(c *typed.Call, setting *regexSetting) {
+func regexExtract(c *typed.Call, m *matcher) {
 	c.EachText(func(out []byte, row int) []byte {
-		pattern, ok := setting.At(c, row)
+		pattern, ok := m.setting.At(c, row)
 		if !ok {
 			return out
 		}
 		s, group := c.Text(0, row), 2*min(pattern.NumSubexp(), 1)
-		if bounds := pattern.FindSubmatchIndex(s); bounds != nil && bounds[group] >= 0 {
-			return append(out, s[bounds[group]:bounds[group+1]]...)
+		if bounds, _ := m.find(pattern, s, 1, group > 0); len(bounds) > 0 && bounds[group] >= 0 {
+			return typed.Append(out, s[bounds[group]:bounds[group+1]])
 		}
 		c.Out.SetNull(row)
 		return out

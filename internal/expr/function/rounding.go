@@ -53,6 +53,9 @@ func bindRounding(how schema.Rounding, setsScale bool) Binder {
 		if spec.Kernel = roundDigits(working, result, how, decimal.Rescale, decimal.Fits); working.Kind() == schema.KindDecimal256 {
 			spec.Kernel = roundDigits(working, result, how, decimal.Rescale256, decimal.Fits256)
 		}
+		if dropped := int64(x.Type.Scale) - fixed; constant && fixed >= 0 && 0 < dropped && dropped <= decimal.MaxDigits64 && working.Kind() == schema.KindDecimal128 {
+			spec.Kernel = roundSmall(decimal.Pow10Int64(int(dropped)), decimal.Pow10Int64(scale-int(fixed)), how, spec.Kernel)
+		}
 		digits, err := operator.Convert(x, working)
 		if err != nil {
 			return nil, err
@@ -86,6 +89,27 @@ func roundDigits[T batch.Fixed](
 			}
 			return result
 		})
+	}
+}
+
+// roundSmall rounds to a multiple of unit, and scales the count of them by gain,
+// in 64 bits. It leaves a batch with a larger value to the general kernel.
+func roundSmall(unit, gain int64, how schema.Rounding, general typed.Kernel) typed.Kernel {
+	// What is added to a size before it is cut, for a positive and for a negative number.
+	push := map[schema.Rounding][2]int64{
+		schema.HalfAwayFromZero: {unit / 2, unit / 2}, schema.Ceiling: {unit - 1, 0}, schema.Floor: {0, unit - 1},
+	}[how]
+	return func(c *typed.Call) {
+		out := batch.Values[batch.Int128](c.Out)
+		for row, digits := range typed.Arg[batch.Int128](c, 0) {
+			v, small := decimal.Int64(digits)
+			if !small || v < -1<<62 || v > 1<<62 {
+				general(c)
+				return
+			}
+			sign := v>>63 | 1
+			out[row] = decimal.FromInt64(int64(uint64(v*sign+push[uint64(v)>>63])/uint64(unit)) * gain * sign)
+		}
 	}
 }
 

@@ -80,7 +80,7 @@ func substr(c *typed.Call) {
 		if s = s[measure.size(s, skipped):]; len(s) == 0 && skipped > 0 {
 			c.Out.SetNull(row)
 		}
-		return append(out, s[:measure.size(s, lengths[row])]...)
+		return typed.Append(out, s[:measure.size(s, lengths[row])])
 	})
 }
 
@@ -88,7 +88,7 @@ func left(c *typed.Call) {
 	measure, counts := charactersOf(c.Args[0].Data), typed.Arg[int64](c, 1)
 	c.EachText(func(out []byte, row int) []byte {
 		s := c.Text(0, row)
-		return append(out, s[:measure.size(s, counts[row])]...)
+		return typed.Append(out, s[:measure.size(s, counts[row])])
 	})
 }
 
@@ -96,7 +96,7 @@ func right(c *typed.Call) {
 	measure, counts := charactersOf(c.Args[0].Data), typed.Arg[int64](c, 1)
 	c.EachText(func(out []byte, row int) []byte {
 		s := c.Text(0, row)
-		return append(out, s[measure.size(s, measure.count(s)-max(counts[row], 0)):]...)
+		return typed.Append(out, s[measure.size(s, measure.count(s)-max(counts[row], 0)):])
 	})
 }
 
@@ -109,7 +109,7 @@ func pad(onLeft bool) typed.Kernel {
 			missing := width - measure.count(s)
 			switch {
 			case missing <= 0 || len(filler) == 0:
-				return append(out, s[:measure.size(s, width)]...)
+				return typed.Append(out, s[:measure.size(s, width)])
 			case width > longestMade:
 				c.Failf(row, "cannot pad to %d characters; the limit is %d", width, longestMade)
 				return out

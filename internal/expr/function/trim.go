@@ -36,7 +36,7 @@ func trimFunctions() []Function {
 func bindTrim(trim func(s []byte, set string) []byte) Binder {
 	return WithDefaults(Total(textType, func(c *typed.Call) {
 		c.EachText(func(out []byte, row int) []byte {
-			return append(out, trim(c.Text(0, row), borrow(c.Text(1, row)))...)
+			return typed.Append(out, trim(c.Text(0, row), borrow(c.Text(1, row))))
 		})
 	}), 1, " ")
 }

@@ -3,6 +3,7 @@ package operator
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"math/bits"
 	"slices"
 
@@ -95,9 +96,9 @@ func comparer(kind schema.Kind, r relation) typed.Kernel {
 	case schema.KindFloat64:
 		return compareOrdered[float64](r)
 	case schema.KindDecimal128:
-		return compareBy(r, decimal.Compare)
+		return compareDecimals(r)
 	case schema.KindDecimal256:
-		return compareBy(r, decimal.Compare256)
+		return compareWideDecimals(r)
 	}
 	return func(c *typed.Call) {
 		out := batch.Values[bool](c.Out)
@@ -139,11 +140,24 @@ func compareOrdered[T interface {
 	}
 }
 
-func compareBy[T batch.Fixed](r relation, order func(x, y T) int) typed.Kernel {
+func compareDecimals(r relation) typed.Kernel {
 	return func(c *typed.Call) {
-		out, x, y := batch.Values[bool](c.Out), typed.Arg[T](c, 0), typed.Arg[T](c, 1)
+		out := batch.Values[bool](c.Out)
+		x, y := typed.Arg[batch.Int128](c, 0)[:len(out)], typed.Arg[batch.Int128](c, 1)[:len(out)]
 		for row := range out {
-			out[row] = r.holds(order(x[row], y[row]))
+			// With the sign bits flipped, the borrow of an unsigned subtraction gives the order.
+			lo, borrow := bits.Sub64(x[row].Lo, y[row].Lo, 0)
+			hi, below := bits.Sub64(uint64(x[row].Hi)^1<<63, uint64(y[row].Hi)^1<<63, borrow)
+			out[row] = r.holds(int(min(lo|hi, 1) - 2*below))
+		}
+	}
+}
+
+func compareWideDecimals(r relation) typed.Kernel {
+	return func(c *typed.Call) {
+		out, x, y := batch.Values[bool](c.Out), typed.Arg[batch.Int256](c, 0), typed.Arg[batch.Int256](c, 1)
+		for row := range out {
+			out[row] = r.holds(decimal.Compare256(x[row], y[row]))
 		}
 	}
 }
@@ -156,12 +170,21 @@ func TrimBlanks(text []byte) []byte {
 	return text
 }
 
+// equalsText compares a value's first bytes as one word, so that it rarely takes a branch that depends on the data.
 func equalsText(constant string, wanted bool) typed.Kernel {
+	const wordSize = 8
+	var padded [wordSize]byte
+	size := copy(padded[:], constant)
+	head, mask := binary.LittleEndian.Uint64(padded[:]), ^uint64(0)>>(8*(wordSize-size))
 	return func(c *typed.Call) {
 		out, data, offsets := batch.Values[bool](c.Out), c.Args[0].Data, c.Args[0].Offsets
 		for row := range out {
-			value := TrimBlanks(data[offsets[row]:offsets[row+1]])
-			out[row] = (string(value) == constant) == wanted
+			from, to := int(offsets[row]), int(offsets[row+1])
+			if from+wordSize <= len(data) && binary.LittleEndian.Uint64(data[from:])&mask != head {
+				out[row] = !wanted
+			} else {
+				out[row] = (string(TrimBlanks(data[from:to])) == constant) == wanted
+			}
 		}
 	}
 }
@@ -187,27 +210,37 @@ func In(x *typed.Node, list []*typed.Node, not bool) (*typed.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	const mostCompared = 6 // past this a hash table is faster
 	constants := map[string]bool{}
-	varying := slices.Clip(args[:1])
+	x, found := typed.Column(&args[0].Type, 0), Bool(false)
+	operands := slices.Clip(args[:1])
 	for _, n := range args[1:] {
-		if value := n.Constant(); value == nil {
-			varying = append(varying, n)
-		} else if !value.IsNull(0) {
+		switch value := n.Constant(); {
+		case value == nil:
+			n, operands = typed.Column(&n.Type, len(operands)), append(operands, n)
+		case value.IsNull(0):
+			continue
+		case len(list) > mostCompared:
 			constants[string(Key(value, 0))] = true
+			continue
+		}
+		equals, err := Compare("=", x, n)
+		if err != nil {
+			return nil, err
+		}
+		found = typed.Or(found, equals)
+	}
+	if len(constants) > 0 {
+		found = typed.Or(found, Condition(func(c *typed.Call) {
+			typed.Each(c, func(row int) bool { return constants[string(Key(c.Args[0], row))] })
+		}, true, x))
+	}
+	if not {
+		if found, err = Not(typed.Or(found, IsNull(x, false))); err != nil {
+			return nil, err
 		}
 	}
-	return typed.Apply(typed.Spec{Type: Type(schema.Bit), SeesNulls: true, Safe: true, Kernel: func(c *typed.Call) {
-		out := batch.Values[bool](c.Out)
-		for row := range out {
-			key := Key(c.Args[0], row)
-			found := constants[string(key)]
-			for _, other := range c.Args[1:] {
-				found = found || !other.IsNull(row) && bytes.Equal(key, Key(other, row))
-			}
-			out[row] = found != not
-		}
-		fillNulls(c.Out.Data, c.Args[0], 0)
-	}}, varying...), nil
+	return typed.Apply(typed.Spec{Type: Type(schema.Bit), SeesNulls: true, Safe: true, NewKernel: typed.KernelOf(found)}, operands...), nil
 }
 
 // Between returns x BETWEEN low AND high, or NOT BETWEEN. It evaluates x once.

@@ -32,7 +32,10 @@ func Convert(n *typed.Node, to schema.Field) (*typed.Node, error) {
 		n, err = ToText(n)
 	case isText(n) && (kind == schema.KindDate || kind == schema.KindTimestamp):
 		n = respell(n, '-')
-	case kind == schema.KindDate && n.Loose:
+	case kind == schema.KindDecimal256 && isNumeric(n) && !n.Kind().IsFloat() && n.Type.Scale < to.Scale &&
+		WholeDigits(n)+to.Scale <= schema.DefaultPrecision:
+		n, err = Convert(n, Decimal(WholeDigits(n), to.Scale)) // the digits move faster while they are narrow
+	case kind == schema.KindDate && n.Loose && hasDate(n):
 		return ToDate(n)
 	}
 	if err != nil {

@@ -25,11 +25,13 @@ type decimalOperation struct {
 	xScale, yScale int
 	// shift is how many places the digits of a product, or of a dividend, move to the left.
 	shift int
+	// roomy is whether the result has room for any operands.
+	roomy bool
 }
 
 func decimalArithmetic(op string, x, y *typed.Node) (*typed.Node, error) {
 	xWhole, yWhole := WholeDigits(x), WholeDigits(y)
-	d := decimalOperation{op: op, xScale: x.Type.Scale, yScale: y.Type.Scale}
+	d := &decimalOperation{op: op, xScale: x.Type.Scale, yScale: y.Type.Scale}
 	var whole, scale int
 	switch op {
 	case "*":
@@ -41,7 +43,7 @@ func decimalArithmetic(op string, x, y *typed.Node) (*typed.Node, error) {
 		whole, scale = max(xWhole, yWhole)+1, max(d.xScale, d.yScale)
 		d.xScale, d.yScale = scale, scale
 	}
-	safe := whole+scale <= schema.MaxPrecision
+	d.roomy = whole+scale <= schema.MaxPrecision
 	switch op {
 	case "*":
 		scale = min(scale, max(keptScale, schema.MaxPrecision-whole))
@@ -52,26 +54,30 @@ func decimalArithmetic(op string, x, y *typed.Node) (*typed.Node, error) {
 	}
 	d.result = Decimal(whole, scale)
 
-	spec := typed.Spec{Type: d.result, Loose: AnyLoose([]*typed.Node{x, y}), Kernel: d.wide}
+	spec := typed.Spec{Type: d.result, Loose: AnyLoose([]*typed.Node{x, y}), Safe: d.roomy, Kernel: d.wide}
 	if op == "/" || op == "%" {
 		divisor, constant := ConstantInt(y)
-		safe = safe && constant && divisor != 0
+		spec.Safe = d.roomy && constant && divisor != 0
 	}
-	if spec.Safe = safe; d.result.Kind() == schema.KindDecimal128 {
+	if d.result.Kind() == schema.KindDecimal128 {
 		spec.Kernel = d.narrow
 	}
-	x, err := Convert(x, Decimal(d.result.Length-d.xScale, d.xScale))
+	digits := d.result.Length
+	if op == "*" && digits > decimal.MaxDigits128 && max(xWhole+d.xScale, yWhole+d.yScale) <= decimal.MaxDigits128 {
+		digits, spec.Kernel = decimal.MaxDigits128, multiplyWide
+	}
+	x, err := Convert(x, Decimal(digits-d.xScale, d.xScale))
 	if err != nil {
 		return nil, err
 	}
-	if y, err = Convert(y, Decimal(d.result.Length-d.yScale, d.yScale)); err != nil {
+	if y, err = Convert(y, Decimal(digits-d.yScale, d.yScale)); err != nil {
 		return nil, err
 	}
 	return typed.Apply(spec, x, y), nil
 }
 
 // narrow computes a result of up to 38 digits, whose type has room for any operands.
-func (d decimalOperation) narrow(c *typed.Call) {
+func (d *decimalOperation) narrow(c *typed.Call) {
 	out, x, y := operands[batch.Int128](c)
 	switch d.op {
 	case "+":
@@ -107,8 +113,21 @@ func multiply(x, y batch.Int128) batch.Int128 {
 	return batch.Int128{Lo: lo, Hi: int64(hi) + x.Hi*int64(y.Lo) + int64(x.Lo)*y.Hi}
 }
 
+// multiplyWide computes the product of two decimals of up to 38 digits, which always fits 76.
+func multiplyWide(c *typed.Call) {
+	out, x, y := batch.Values[batch.Int256](c.Out), typed.Arg[batch.Int128](c, 0), typed.Arg[batch.Int128](c, 1)
+	for row := range out {
+		a, aIsSmall := decimal.Int64(x[row])
+		if b, bIsSmall := decimal.Int64(y[row]); aIsSmall && bIsSmall {
+			out[row] = decimal.Widen(decimal.MulInt64(a, b))
+		} else {
+			out[row] = decimal.MulWide(x[row], y[row])
+		}
+	}
+}
+
 // wide computes a result of up to 76 digits, which may overflow.
-func (d decimalOperation) wide(c *typed.Call) {
+func (d *decimalOperation) wide(c *typed.Call) {
 	_, x, y := operands[batch.Int256](c)
 	divides := d.op == "/" || d.op == "%"
 	typed.Each(c, func(row int) batch.Int256 {
@@ -117,7 +136,7 @@ func (d decimalOperation) wide(c *typed.Call) {
 			return batch.Int256{}
 		}
 		result, fits := d.wideValue(x[row], y[row])
-		if !fits || !decimal.Fits256(result, d.result.Length) {
+		if !d.roomy && (!fits || !decimal.Fits256(result, d.result.Length)) {
 			c.Failf(row, "overflow: %s %s %s does not fit %s", Show(c.Args[0], row, Decimal(schema.MaxPrecision, d.xScale)),
 				d.op, Show(c.Args[1], row, Decimal(schema.MaxPrecision, d.yScale)), d.result.TypeName())
 		}
@@ -125,7 +144,7 @@ func (d decimalOperation) wide(c *typed.Call) {
 	})
 }
 
-func (d decimalOperation) wideValue(x, y batch.Int256) (result batch.Int256, fits bool) {
+func (d *decimalOperation) wideValue(x, y batch.Int256) (result batch.Int256, fits bool) {
 	var outcome decimal.Outcome
 	switch d.op {
 	case "+":
@@ -152,7 +171,7 @@ func (d decimalOperation) wideValue(x, y batch.Int256) (result batch.Int256, fit
 }
 
 // unbounded computes a product or quotient whose working takes over 256 bits.
-func (d decimalOperation) unbounded(x, y batch.Int256) (batch.Int256, bool) {
+func (d *decimalOperation) unbounded(x, y batch.Int256) (batch.Int256, bool) {
 	numerator, denominator := decimal.Big256(new(big.Int), x), decimal.Big256(new(big.Int), y)
 	if d.op == "*" {
 		numerator.Mul(numerator, denominator)

@@ -103,7 +103,7 @@ func concatRow(c *typed.Call, out []byte, row int) []byte {
 	null := true
 	for _, arg := range c.Args {
 		if !arg.IsNull(row) {
-			out, null = append(out, arg.Bytes(row)...), false
+			out, null = typed.Append(out, arg.Bytes(row)), false
 		}
 	}
 	if null {

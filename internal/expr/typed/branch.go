@@ -167,7 +167,7 @@ func (c *chooser) merge(n int) {
 	switch c.kind.Width() {
 	case 0:
 		(&Call{Out: &c.out}).EachText(func(out []byte, position int) []byte {
-			return append(out, c.sources[c.which[position]].Bytes(int(c.at[position]))...)
+			return Append(out, c.sources[c.which[position]].Bytes(int(c.at[position])))
 		})
 	case 1:
 		mergeFixed[uint8](c)

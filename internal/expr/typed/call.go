@@ -98,6 +98,28 @@ func Map[A, R batch.Fixed](compute func(A) R) Kernel {
 	}
 }
 
+// KernelOf makes kernels of an expression that cannot fail, whose columns are
+// the arguments. However often it reads one, that is evaluated once.
+func KernelOf(body *Node) func() Kernel {
+	return func() Kernel {
+		evaluator, args := NewEvaluator(body), &batch.Batch{}
+		return func(c *Call) {
+			args.Len, args.Columns = c.Len, c.Args
+			c.Out, _ = evaluator.Eval(c.Context(), args)
+		}
+	}
+}
+
+// Append is the built-in append, but moves a short value as one block instead of calling memmove.
+func Append(out, value []byte) []byte {
+	const block = 16
+	if n := len(out); len(value) <= block && cap(value) >= block && cap(out)-n >= block {
+		*(*[block]byte)(out[n : n+block]) = [block]byte(value[:block])
+		return out[:n+len(value)]
+	}
+	return append(out, value...)
+}
+
 // caller runs one node's kernel.
 type caller struct {
 	Call
