@@ -104,6 +104,14 @@ func TestStageVariablesKeepTheirValues(t *testing.T) {
 	})
 }
 
+func TestVariablesFailOnlyInTheBranchTheyTake(t *testing.T) {
+	f := around(stages.Transformer{
+		Variables: []stages.StageVariable{{Name: "sum", Type: "int", Initial: "0", Value: "$sum + ifthenelse($sum = 3, length(shop), 6 / n)"}},
+		Derive:    derive("sum", "$sum"),
+	}, "out")
+	expectRows(t, f, map[string]table{"out": {{"sum"}, {3}, {6}, {8}, {14}, {17}}})
+}
+
 func TestLoopEmitsRowsAndRejectsThemWhole(t *testing.T) {
 	f := around(stages.Transformer{
 		Loop: &stages.Loop{While: "$iteration <= n", Limit: 2, Variables: []stages.StageVariable{

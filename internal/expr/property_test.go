@@ -76,7 +76,7 @@ func (s *sample) evaluate(t *testing.T, n *typed.Node, size int) (values []strin
 			case n.Type.Nullable:
 				*value = null
 			default:
-				t.Fatalf("a NULL in %s, which is not nullable", n.Type.TypeName())
+				panic("a NULL in a column that is not nullable")
 			}
 		}
 	}

@@ -88,7 +88,7 @@ func newUUIDs() typed.Kernel {
 	var random []byte
 	return func(c *typed.Call) {
 		random = slices.Grow(random[:0], size*c.Len)[:size*c.Len]
-		rand.Read(random) //nolint:errcheck // it never fails
+		rand.Read(random)
 		c.EachText(func(out []byte, row int) []byte {
 			id := random[size*row:][:size]
 			id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80

@@ -43,6 +43,7 @@ type looper struct {
 	test      *typed.Evaluator
 	next      step
 	batchRows int
+	canReject bool
 
 	iteration, iterations batch.Column
 	// list has the row in hand for each turn that is not yet passed on.
@@ -51,9 +52,9 @@ type looper struct {
 }
 
 func (p loopPlan) start(b *Builder, next step) (step, error) {
-	l := &looper{loopPlan: p, variables: b.newRegisters(p.cells), next: next, batchRows: b.planning.Env.BatchRows(), expanded: b.newSubset()}
+	l := &looper{loopPlan: p, variables: b.newRegisters(p.cells, p.counter.slot), next: next, batchRows: b.planning.Env.BatchRows(), expanded: b.newSubset()}
+	l.canReject = len(b.planning.Rejects) > 0
 	l.test = l.variables.evaluator(p.condition)
-	l.variables.own(append([]*cell{p.counter}, p.cells...))
 	l.iteration.Reset(schema.KindInt64, 1)
 	l.variables.row.Columns[p.counter.slot] = &l.iteration
 	return l.run, nil
@@ -62,14 +63,18 @@ func (p loopPlan) start(b *Builder, next step) (step, error) {
 // run passes rows on only between one input row and the next, so that a row is rejected whole.
 func (l *looper) run(t stage.Task, in *rows) error {
 	l.forget()
+	l.variables.begin(t.Context(), in)
 	for row := range in.Len {
 		before := len(l.list)
-		if fault := l.turns(t.Context(), in, row); fault != nil {
+		if fault := l.turns(t.Context(), row); fault != nil {
 			fault.Row = int(in.from[row])
 			t.Reject(*fault)
 			l.truncate(before)
 			if err := t.Context().Err(); err != nil {
 				return err
+			}
+			if !l.canReject {
+				break // the run fails on this row, and an endless loop would be slow on each of the rest
 			}
 		}
 		if len(l.list) >= l.batchRows && row < in.Len-1 {
@@ -85,10 +90,10 @@ func (l *looper) run(t stage.Task, in *rows) error {
 	return l.passOn(t, in)
 }
 
-func (l *looper) turns(ctx context.Context, in *rows, row int) *batch.Fault {
+func (l *looper) turns(ctx context.Context, row int) *batch.Fault {
 	iteration := &batch.Values[int64](&l.iteration)[0]
 	*iteration = 1
-	l.variables.moveTo(in, row)
+	l.variables.moveTo(row)
 	for fault := l.variables.set(ctx, true); ; *iteration++ {
 		if fault != nil {
 			return fault

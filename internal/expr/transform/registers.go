@@ -2,7 +2,6 @@ package transform
 
 import (
 	"context"
-	"slices"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
@@ -23,8 +22,12 @@ type registers struct {
 	rowView
 }
 
-func (b *Builder) newRegisters(cells []*cell) *registers {
-	r := &registers{rowView: b.newRowView()}
+// newRegisters returns the registers of cells. The caller fills the other slots that it names.
+func (b *Builder) newRegisters(cells []*cell, others ...int) *registers {
+	r := &registers{rowView: rowView{own: others, row: batch.Batch{Len: 1, Columns: make([]*batch.Column, len(b.used))}}}
+	for _, c := range cells {
+		r.own = append(r.own, c.slot)
+	}
 	for _, c := range cells {
 		each := &register{cell: c, now: batch.NewColumn(c.field.Kind()), spare: batch.NewColumn(c.field.Kind())}
 		each.initial = r.evaluator(c.initial)
@@ -85,38 +88,4 @@ func (r *registers) fill(out *rows) *rows {
 		out.Columns[each.slot] = &each.all
 	}
 	return out
-}
-
-// rowView shows one row of the batch in hand, in the slots that its evaluators read.
-type rowView struct {
-	row     batch.Batch
-	slots   []int
-	columns []batch.Column
-}
-
-func (b *Builder) newRowView() rowView {
-	return rowView{row: batch.Batch{Len: 1, Columns: make([]*batch.Column, len(b.used))}, columns: make([]batch.Column, len(b.used))}
-}
-
-func (v *rowView) evaluator(n *typed.Node) *typed.Evaluator {
-	n.VisitColumns(func(slot int) {
-		if !slices.Contains(v.slots, slot) {
-			v.slots, v.row.Columns[slot] = append(v.slots, slot), &v.columns[slot]
-		}
-	})
-	return typed.NewEvaluator(n)
-}
-
-// own leaves the cells' slots to their registers.
-func (v *rowView) own(cells []*cell) {
-	for _, c := range cells {
-		v.slots = slices.DeleteFunc(v.slots, func(slot int) bool { return slot == c.slot })
-	}
-}
-
-func (v *rowView) moveTo(in *rows, row int) {
-	for _, slot := range v.slots {
-		v.columns[slot].Reset(in.Columns[slot].Kind, 0)
-		v.columns[slot].AppendRange(in.Columns[slot], row, row+1)
-	}
 }

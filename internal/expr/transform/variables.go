@@ -149,13 +149,13 @@ func (p variablesPlan) start(b *Builder, next step) (step, error) {
 	if fault := variables.set(b.planning.Env.Context(), true); fault != nil {
 		return nil, fmt.Errorf("variable %s: initial: %s", fault.Column, fault.Reason)
 	}
-	variables.own(p.cells)
 	var list []int32
 	return func(t stage.Task, in *rows) error {
 		list = list[:0]
 		variables.forget()
+		variables.begin(t.Context(), in)
 		for row := range in.Len {
-			variables.moveTo(in, row)
+			variables.moveTo(row)
 			if fault := variables.set(t.Context(), false); fault != nil {
 				fault.Row = int(in.from[row])
 				t.Reject(*fault)

@@ -156,7 +156,9 @@ func (c *caller) run(f frame, args []*batch.Column) *batch.Column {
 	c.Len, c.Args, c.Out, c.frame = f.n, args, &c.own, f
 	if !c.seesNulls {
 		for _, arg := range args {
-			c.own.AddNulls(arg)
+			if arg.MayHaveNulls() {
+				c.own.AddNulls(arg)
+			}
 		}
 	}
 	c.kernel(&c.Call)

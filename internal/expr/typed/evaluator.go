@@ -128,7 +128,7 @@ func (e *Evaluator) fail(row int, err error) {
 func (e *Evaluator) compile(n *Node) step {
 	switch n.form {
 	case formConstant, formVariable:
-		return (&repeater{value: n.value}).eval
+		return (&repeater{value: n.value, varies: n.form == formVariable}).eval
 	case formColumn:
 		return e.compileColumn(n.column)
 	case formCall:
@@ -164,11 +164,15 @@ func (e *Evaluator) compileColumn(index int) step {
 // when the value changes or more rows are wanted.
 type repeater struct {
 	value      *batch.Column
+	varies     bool
 	full, view batch.Column
 }
 
 func (r *repeater) eval(f frame) *batch.Column {
 	value, full := r.value, &r.full
+	if f.n == 1 && !r.varies {
+		return value
+	}
 	if full.Len < f.n || full.IsNull(0) != value.IsNull(0) || !bytes.Equal(firstRows(full, 1), value.Data) {
 		full.Repeat(value, 0, f.n)
 	}

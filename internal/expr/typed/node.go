@@ -259,6 +259,20 @@ func (n *Node) VisitColumns(visit func(column int)) {
 	}
 }
 
+// Rewrite returns the expression with parts of it replaced, from the top down.
+// Where replace returns nil, the part stays and its arguments are visited.
+func (n *Node) Rewrite(replace func(*Node) *Node) *Node {
+	if other := replace(n); other != nil {
+		return other
+	}
+	rewritten := *n
+	rewritten.args = make([]*Node, len(n.args))
+	for i, arg := range n.args {
+		rewritten.args[i] = arg.Rewrite(replace)
+	}
+	return &rewritten
+}
+
 func (n *Node) isLeaf() bool { return n.form <= formColumn }
 
 // harmless nodes may be evaluated on rows that do not reach them.
