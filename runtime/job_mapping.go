@@ -2,19 +2,19 @@ package runtime
 
 import (
 	"cmp"
-	"encoding/csv"
+	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/penstock-etl/penstock/flow"
 	"github.com/penstock-etl/penstock/internal/job"
 	"github.com/penstock-etl/penstock/internal/mistake"
+	"github.com/penstock-etl/penstock/internal/sqldb"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
 )
@@ -34,6 +34,7 @@ func addTable(f *flow.Flow, name string, options job.PythonOptions, m job.FileMa
 }
 
 func addFile(f *flow.Flow, name, path string) *stage.Stage {
+	// Left to itself, the stage could take the semicolons in a lone column for delimiters.
 	return f.AddStage("Sequential File", name).Set("path", literal(path)).Set("delimiter", ",")
 }
 
@@ -50,21 +51,25 @@ func exportFlow(options job.PythonOptions, dir string, variables stage.Variables
 }
 
 // importFlow returns the flow that loads a step's outputs, or nil if there is nothing to load.
-func importFlow(options job.PythonOptions, dir string) (*flow.Flow, error) {
+func (t *thread) importFlow(ctx context.Context, s *job.Step, options job.PythonOptions, dir string) (*flow.Flow, error) {
 	f := flow.New("outputs")
 	for i, m := range options.Outputs {
-		fields, err := headerOf(dir, m.Filename)
-		if errors.Is(err, io.EOF) && m.Mode != "replace" {
-			continue // a script that has no rows may well write no header
-		} else if errors.Is(err, io.EOF) {
+		path := filepath.Join(dir, m.Filename)
+		fields, err := columnsOf(ctx, path)
+		if err == nil && fields == nil && m.Mode == "replace" {
 			err = errors.New("the file is empty; to empty the table, write the header line")
+		}
+		if err == nil && fields != nil {
+			err = t.typeLikeTable(ctx, s, options.Datastore, m.Table, fields)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("output %s: %w", m.Filename, err)
 		}
-		name := fmt.Sprint("output ", i+1)
-		table := addTable(f, name, options, m).Set("mode", cmp.Or(m.Mode, "insert")).Set("keys", m.Keys)
-		addFile(f, "read "+name, filepath.Join(dir, m.Filename)).ConnectOutputTo(table).SetSchema(fields).SetName(name)
+		if fields != nil { // a script that has no rows may well write no header
+			name := fmt.Sprint("output ", i+1)
+			table := addTable(f, name, options, m).Set("mode", cmp.Or(m.Mode, "insert")).Set("keys", m.Keys)
+			addFile(f, "read "+name, path).ConnectOutputTo(table).SetSchema(fields).SetName(name)
+		}
 	}
 	if len(f.Stages()) == 0 {
 		return nil, nil
@@ -72,29 +77,49 @@ func importFlow(options job.PythonOptions, dir string) (*flow.Flow, error) {
 	return f, nil
 }
 
-// headerOf returns a file's columns as text, so that only the table's types convert them.
-func headerOf(dir, filename string) (*schema.Schema, error) {
-	file, err := os.Open(filepath.Join(dir, filename))
+// typeLikeTable gives the fields the table's types, so that the file is read by
+// those and not by what its values look like.
+func (t *thread) typeLikeTable(ctx context.Context, s *job.Step, datastore, name string, fields *schema.Schema) error {
+	session := t.pool.NewSession()
+	defer session.Close()
+	return inDatastore(ctx, session, s.Job, datastore, func(_ *sqldb.Session, store *sqldb.Store) error {
+		table, err := session.Table(ctx, store, name)
+		if err != nil {
+			return err
+		}
+		for _, f := range fields.Fields {
+			if column := table.Schema().Field(f.Name); column != nil && !column.Kind().IsVariable() {
+				f.Type, f.Length, f.Scale, f.Unsigned, f.Timezone = column.Type, column.Length, column.Scale, column.Unsigned, column.Timezone
+			}
+		}
+		return nil
+	})
+}
+
+// columnsOf returns a file's columns as text. It returns nil if the file holds no more than a line end.
+func columnsOf(ctx context.Context, path string) (*schema.Schema, error) {
+	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		written, _ := fs.Glob(os.DirFS(dir), "*")
-		return nil, fmt.Errorf("the script did not write it%s", strings.Replace(mistake.Hint(filename, written), "want one of", "its folder has", 1))
+		written, _ := fs.Glob(os.DirFS(filepath.Dir(path)), "*")
+		hint := strings.Replace(mistake.Hint(filepath.Base(path), written), "want one of", "its folder has", 1)
+		return nil, errors.New("the script did not write it" + hint)
 	} else if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	reader := csv.NewReader(file)
-	reader.LazyQuotes = true
-	names, err := reader.Read()
+	if info.Size() <= int64(len("\r\n")) {
+		if content, err := os.ReadFile(path); err != nil || strings.TrimSpace(string(content)) == "" {
+			return nil, err
+		}
+	}
+	f := flow.New("columns")
+	rows := addFile(f, "read", path).ConnectOutputTo(f.AddStage("Copy", ""))
+	found, err := Schema(ctx, f, rows.Name, Logger(slog.New(slog.DiscardHandler)))
 	if err != nil {
 		return nil, err
 	}
-	names[0] = strings.TrimPrefix(names[0], "\uFEFF")
-	if slices.Contains(names, "") {
-		return nil, errors.New("a column has no name in the header line; with pandas, pass index=False")
-	}
 	fields := schema.New()
-	for _, name := range names {
-		fields.AddField(schema.VarChar, strings.TrimSpace(name), schema.Nullable())
+	for _, name := range found.Names() {
+		fields.AddField(schema.VarChar, name, schema.Nullable())
 	}
 	return fields, nil
 }

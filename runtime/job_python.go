@@ -48,7 +48,7 @@ func (t *thread) pythonStep(ctx context.Context, s *job.Step, report *StepReport
 	if outcome.Assigned, err = setVariables(s, options, script, result); err != nil {
 		return err
 	}
-	load, err := importFlow(options, script.Dir)
+	load, err := t.importFlow(ctx, s, options, script.Dir)
 	switch {
 	case err != nil:
 		return err

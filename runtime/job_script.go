@@ -79,20 +79,25 @@ func (t *thread) host(s *job.Step, session *sqldb.Session, together bool) (*scri
 	}
 	t.change(func(state *job.State) { host.RunID = state.Run.ID })
 	host.InDatastore = func(ctx context.Context, name string, do func(*sqldb.Session, *sqldb.Store) error) error {
-		where, ok := s.Job.Datastores[name]
-		if !ok {
-			return errors.New(mistake.Unknown("datastore", name, slices.Sorted(maps.Keys(s.Job.Datastores))))
-		}
-		store, err := session.Open(ctx, name, where)
-		if err == nil {
-			err = do(session, store)
-		}
+		err := inDatastore(ctx, session, s.Job, name, do)
 		if len(session.Transactions()) == 0 {
 			session.Close() // so that a script which waits holds up no other branch
 		}
-		return sqldb.In(name, err)
+		return err
 	}
 	return host, err
+}
+
+func inDatastore(ctx context.Context, session *sqldb.Session, of *job.Job, name string, do func(*sqldb.Session, *sqldb.Store) error) error {
+	where, ok := of.Datastores[name]
+	if !ok {
+		return errors.New(mistake.Unknown("datastore", name, slices.Sorted(maps.Keys(of.Datastores))))
+	}
+	store, err := session.Open(ctx, name, where)
+	if err == nil {
+		err = do(session, store)
+	}
+	return sqldb.In(name, err)
 }
 
 // exceptionOf describes a step's failure to the scripts of a catch.

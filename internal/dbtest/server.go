@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"sync"
 	"syscall"
@@ -138,14 +139,21 @@ func (s *server) start() (err error) {
 	defer log.Close()
 	process := command(s.programs[1], serve)
 	process.Stderr = log
-	if err := process.Start(); err != nil {
+	endWithParent(process.SysProcAttr, s.quit)
+	started := make(chan error)
+	s.exited = make(chan struct{})
+	go func() {
+		runtime.LockOSThread() // the parent is the thread
+		defer close(s.exited)
+		err := process.Start()
+		if started <- err; err == nil {
+			_ = process.Wait()
+		}
+	}()
+	if err := <-started; err != nil {
 		return err
 	}
-	s.process, s.exited = process, make(chan struct{})
-	go func() {
-		_ = process.Wait()
-		close(s.exited)
-	}()
+	s.process = process
 	return s.awaitReady(log.Name())
 }
 

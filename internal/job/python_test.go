@@ -47,7 +47,7 @@ import csv
 with open("in.csv", newline="") as source, open("out.csv", "w", newline="") as target:
     target.write(source.read() + ${LocalVariable.extra})
 with open("log.csv", "w") as log:
-    log.write("ID\n1.0\n")
+    log.write('ID\n1.0\n""\n')
 `
 
 func TestFileMappings(t *testing.T) {
@@ -67,7 +67,7 @@ func TestFileMappings(t *testing.T) {
 		db.Want("SELECT s FROM b UNION ALL SELECT 'logged' FROM log", "old; kept")
 		f.run(runtime.TempDir(temp)).prints("")
 		db.Want("SELECT id, s FROM b ORDER BY id", "1,1.50; 2,; 3,NULL; 4,007; 9,kept")
-		db.Want("SELECT id FROM b WHERE m = 1.25 AND d = '2024-02-29' UNION ALL SELECT id FROM log", "1; 1")
+		db.Want("SELECT id FROM b WHERE m = 1.25 AND d = '2024-02-29' UNION ALL SELECT id FROM log", "1; 1; NULL")
 		if left, _ := os.ReadDir(temp); len(left) > 0 {
 			t.Errorf("the step left %v behind", left)
 		}
@@ -81,7 +81,7 @@ func TestFileMappingMistakes(t *testing.T) {
 	for step, want := range map[string]string{
 		`{python: "open('ou.csv', 'w').write('id')", outputs: [{filename: out.csv, table: t}]}`:        `the script did not write it; did you mean "ou.csv"?`,
 		`{python: "open('o.csv', 'w')", outputs: [{filename: o.csv, table: t, mode: replace}]}`:        "the file is empty",
-		`{python: "open('o.csv', 'w').write(',id')", outputs: [{filename: o.csv, table: t}]}`:          "index=False",
+		`{python: "open('o.csv', 'w').write('id,x')", outputs: [{filename: o.csv, table: t}]}`:         `unknown column "x"`,
 		`{python: "open('` + outside + `')", mappings: {"inputs": [{"filename": "a", "table": "t"}]}}`: "outside the step's folder",
 		`{python: pass, inputs: [{filename: ../a.csv, table: t}]}`:                                     "want a name with no folder",
 		`{python: pass, inputs: [{filename: a.csv}]}`:                                                  "either a table or a query",

@@ -48,10 +48,11 @@ func (s *Source) settleTypes(declared Declared) error {
 
 func isBytes(f *schema.Field) bool { return f.Kind() == schema.KindBytes }
 
-// wantsText reports whether a SQLite column, whose type is only a hint, is better read by the declared fields' rules.
+// wantsText reports whether a SQLite column, whose type is only a hint, is better
+// read by the declared fields' rules. Only for dates does its driver know more spellings.
 func wantsText(c Column, wanted []*schema.Field) bool {
 	return c.Field.Kind() != schema.KindBytes && slices.ContainsFunc(wanted, func(f *schema.Field) bool {
-		return f.Format != "" || f.Kind() == schema.KindText || f.Kind().IsDecimal() || f.Kind().IsFloat() && !c.Field.Kind().IsFloat()
+		return !f.Kind().IsTemporal() || !c.Field.Kind().IsTemporal() || f.Format != "" || f.Timezone != c.Field.Timezone
 	})
 }
 

@@ -154,6 +154,9 @@ func (s *cellScanner) Scan(value any) error {
 }
 
 func (s *cellScanner) appendFloat(data []byte, v float64) []byte {
+	if s.dialect == Postgres && s.field.Kind() == schema.KindFloat32 { // which its driver has widened
+		return strconv.AppendFloat(data, v, 'f', -1, 32)
+	}
 	if s.field.Kind().IsDecimal() && s.field.Size() <= floatDigits {
 		// SQLite holds such a decimal as a float, whose later digits are noise: 0.1 + 0.2 is 0.3.
 		v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', floatDigits, 64), 64)
@@ -179,8 +182,10 @@ func (s *cellScanner) appendTime(data []byte, v time.Time) []byte {
 	_, offset := v.Zone()
 	layout := time.DateTime + ".999999999"
 	switch kind := s.field.Kind(); {
-	case s.field.Timezone || offset != 0 && s.dialect == SQLite:
+	case s.field.Timezone:
 		v, layout = v.UTC(), layout+"-07:00"
+	case offset != 0 && s.dialect == SQLite: // it was stored so, and must not be dropped
+		layout += "-07:00"
 	case kind == schema.KindDate && v.Hour()|v.Minute()|v.Second()|v.Nanosecond() == 0:
 		layout = time.DateOnly
 	}

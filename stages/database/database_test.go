@@ -164,6 +164,16 @@ func TestReadAndWriteOneTable(t *testing.T) {
 	})
 }
 
+func TestATableAsAReference(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *dbtest.Database) {
+		run(t, chain(db, rowsOf(idAndName, "1|a", "2|b"), created("names")))
+		f := chain(db, rowsOf("id INTEGER", "2", "1", "2"), stages.Lookup{}, created("named"))
+		f.Add("names", table("names")).ConnectOutputTo(f.Stages().Get("s1").Set("keys", "id")).Reference()
+		run(t, f)
+		db.Want("SELECT * FROM named", "2,b; 1,a; 2,b")
+	})
+}
+
 func TestParametersAreBound(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *dbtest.Database) {
 		db.Exec("CREATE TABLE t (name VARCHAR(40), m DECIMAL(5,2), d DATE)", `INSERT INTO t VALUES ('x'' OR ''1''=''1', 1.5, '2024-01-02'), ('$who', 9, '2024-01-01')`)

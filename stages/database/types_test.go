@@ -189,6 +189,20 @@ func TestSQLiteDoesNotAlterNumbers(t *testing.T) {
 	same(t, len(rejects.rows), "3")
 }
 
+func TestADeclaredSchemaOutranksSQLitesHints(t *testing.T) {
+	t.Parallel()
+	db := dbtest.New(t, "sqlite")
+	db.Exec("CREATE TABLE t (zoned TIMESTAMP, epoch TIMESTAMP, day DATE, m DECIMAL(5,2), unused DATE)",
+		"INSERT INTO t VALUES ('2024-01-02 10:00:00+02:00', 1700000000, '23/01/2007', 1.005, 'never')")
+	got := &sink{}
+	f := chain(db, table("t"), got)
+	fails(t, f, "it has a time zone")
+	fields := f.Links()[0].CreateSchema().AddFields("zoned TIMESTAMP WITH TIME ZONE", "epoch BIGINT", "m DECIMAL(6,3)")
+	fields.AddField(schema.Date, "d", schema.Source("day"), schema.Format("DD/MM/YYYY"))
+	run(t, f)
+	same(t, got, "2024-01-02 08:00:00+00:00|1700000000|1.005|2007-01-23")
+}
+
 func TestZonesAreInstants(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *dbtest.Database) {
 		db.Exec("CREATE TABLE t (at " + db.Pick("TIMESTAMPTZ", "TIMESTAMPTZ", "TIMESTAMP NULL") + ")")
