@@ -183,7 +183,7 @@ func TestCells(t *testing.T) {
 		{name: "line of a record", in: "a,b\n\"x\r\ny\",1\n\nz,q\n", fields: "a VARCHAR|b INTEGER", fails: `in0.csv:5: stage read: column b: got "q", want INTEGER`},
 		{
 			name: "rejects", in: "a,b\n\"x\"y,1\nx\nx,\"1,234\"\nok,1\n", fields: "a VARCHAR|b INTEGER", want: "a,b\nok,1\n",
-			rejects: "2\t" + `got "\"x\"y", which has text after its closing quote` + "\n3\tgot 1 columns, want 2\n" +
+			rejects: "2\t" + `got "\"x\"y", which has text after its closing quote` + "\n3\tgot 1 column, want 2, in \"x\"\n" +
 				"4\t" + `got "1,234", want INTEGER; decimal_separator and thousands_separator can say how it is written` + "\n",
 		},
 		{name: "unclosed quote", in: "a\n1\n\"2\n3\n", fields: "a VARCHAR", rejects: "-", fails: "in0.csv:3: a quote opens"},
@@ -260,6 +260,7 @@ func TestInferredTypes(t *testing.T) {
 	late := "a,b\n" + strings.Repeat("1,2024-01-31\n", 100_000) + "007,soon\n"
 	runFileCases(t, []fileCase{
 		{name: "last row", in: late, read: seq{Path: "-"}, want: late},
+		{name: "proved by another column", in: "a;b;c;d\n1.200;1.204,5;01/04/2024;13/04/2024\n", want: "a,b,c,d\n1200,1204.5,2024-04-01,2024-04-13\n"},
 		{name: "all files", in: "a,b\n1,x\n", more: []string{"b,a\ny,1.5\n"}, want: "a,b\n1.0,x\n1.5,y\n"},
 		{name: "new column", in: "a\n1\n", more: []string{"b,a\ny,1\n"}, fails: `in1.csv:1: the header has "b", which the first file lacks`},
 		{name: "unnamed column", in: ",a\n0,x\n1,y\n", want: "column_1,a\n0,x\n1,y\n"},

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"unicode/utf8"
 
+	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/stage"
 )
 
@@ -65,7 +65,9 @@ type chunk struct {
 // block returns the space for the next block.
 func (c *chunk) block(size int) []byte {
 	c.room = min(size, 64<<10)
-	c.buffer = slices.Grow(c.buffer[:0], c.room+size+1+slack)
+	if cap(c.buffer) < 2*(c.room+size)+slack { // the second half is for the texts of awkward cells
+		c.buffer = make([]byte, 0, 2*(c.room+size)+slack)
+	}
 	return c.buffer[c.room : c.room+size]
 }
 
@@ -181,7 +183,7 @@ func (s *shape) misread(data []byte) error {
 	switch {
 	case s.strict && bytes.Contains(data, []byte("\ufffd")):
 		return errors.New("the record has bytes that its encoding lacks; set encoding to the right one")
-	case !utf8.Valid(data):
+	case !text.Valid(data):
 		return errNotUTF8
 	}
 	return nil

@@ -2,6 +2,7 @@ package delimited
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -47,7 +48,13 @@ type output struct {
 
 	values    *batch.Column // of the batch in hand; text unless direct
 	formatted batch.Column
-	special   int // in values.Data, the next byte that needs care
+	// If the column is mostly NULL, present lists its other rows, dense has their
+	// values, and taken counts those that are written.
+	sparse  bool
+	present []int32
+	dense   batch.Column
+	taken   int
+	special int // in values.Data, the next byte that needs care
 }
 
 func (t *Target) newEncoder() (*encoder, error) {
@@ -99,7 +106,7 @@ func (e *encoder) header() (line []byte, err error) {
 		// A reader takes spaces around a name for padding.
 		quoted := e.QuoteAll || name != strings.TrimSpace(name) || strings.HasPrefix(name, byteOrderMark)
 		var ok bool
-		if line, ok = e.appendCell(line, []byte(name), quoted && e.Quote != 0); !ok {
+		if line, ok = e.appendCell(line, []byte(name), e.specials.find([]byte(name)) < len(name), quoted && e.Quote != 0); !ok {
 			return nil, fmt.Errorf("the column name %q needs quotes, and quote is none", name)
 		}
 	}
@@ -108,20 +115,19 @@ func (e *encoder) header() (line []byte, err error) {
 
 // appendCell writes a text with the quotes or escapes it needs. It reports false
 // if the dialect has no way to write it.
-func (e *encoder) appendCell(dst, value []byte, quoted bool) (_ []byte, ok bool) {
-	special := e.specials.find(value)
-	if special == len(value) && !quoted {
+func (e *encoder) appendCell(dst, value []byte, special, quoted bool) (_ []byte, ok bool) {
+	if !special && !quoted {
 		return append(dst, value...), true
 	}
 	if e.Quote == 0 {
 		return e.appendEscaped(dst, value, quoted)
 	}
 	dst = append(dst, e.Quote)
-	doubled := specials{e.Quote, e.Quote, e.Quote, e.Quote, cmp.Or(e.Escape, e.Quote)}
-	for special < len(value) {
-		if special += doubled.find(value[special:]); special < len(value) {
-			dst = append(append(dst, value[:special]...), cmp.Or(e.Escape, e.Quote))
-			value, special = value[special:], 1
+	doubled, before := specials{e.Quote, e.Quote, e.Quote, e.Quote, cmp.Or(e.Escape, e.Quote)}, cmp.Or(e.Escape, e.Quote)
+	for special {
+		at := doubled.find(value)
+		if special = at < len(value); special {
+			dst, value = append(append(dst, value[:at]...), before, value[at]), value[at+1:]
 		}
 	}
 	return append(append(dst, value...), e.Quote), true
@@ -147,15 +153,15 @@ func (e *encoder) appendLines(dst []byte, in *batch.Batch) []byte {
 	e.faults, e.rejected = e.faults[:0], e.rejected[:0]
 	for i := range e.columns {
 		c := &e.columns[i]
-		if c.values = in.Columns[c.input]; c.direct {
-			continue
-		}
-		if c.values.Kind != schema.KindText {
+		if c.values = in.Columns[c.input]; !c.direct && c.values.Kind != schema.KindText {
 			c.formatter.Format(&c.formatted, c.values)
 			c.values = &c.formatted
 		}
-		if c.special = e.specials.find(c.values.Data); e.Encoding != nil {
-			e.checkEncoding(c)
+		// Without quotes a value may be rejected, which needs its own row.
+		if c.sparse = e.Quote != 0 && c.condense(); !c.direct {
+			if c.special = e.specials.find(c.written().Data); e.Encoding != nil {
+				e.checkEncoding(c)
+			}
 		}
 	}
 	for from := 0; from < in.Len; from += len(e.starts) {
@@ -166,6 +172,38 @@ func (e *encoder) appendLines(dst []byte, in *batch.Batch) []byte {
 		dst = e.join(dst, from)
 	}
 	return dst
+}
+
+// condense sets the values apart from the NULLs, if at least half the rows are NULL.
+func (c *output) condense() bool {
+	valid, count := c.values.Valid, 0
+	for _, eight := range valid {
+		count += bits.OnesCount8(eight)
+	}
+	if len(valid) == 0 || 2*count > c.values.Len {
+		return false
+	}
+	c.present, c.taken = c.present[:0], 0
+	for i := 0; i < len(valid); i += 8 {
+		var word [8]byte
+		copy(word[:], valid[i:])
+		for rows := binary.LittleEndian.Uint64(word[:]); rows != 0; rows &= rows - 1 {
+			if row := 8*i + bits.TrailingZeros64(rows); row < c.values.Len {
+				c.present = append(c.present, int32(row))
+			}
+		}
+	}
+	all := *c.values
+	all.Valid = nil
+	c.dense.Take(&all, c.present)
+	return true
+}
+
+func (c *output) written() *batch.Column {
+	if c.sparse {
+		return &c.dense
+	}
+	return c.values
 }
 
 func (e *encoder) reject(c *output, row int, reason string) {
@@ -222,23 +260,55 @@ func (e *encoder) putColumn(c *output, from int, last bool) {
 		after = e.lineEnd
 	}
 	e.slots.Separator = after[0]
-	nullable := c.values.MayHaveNulls()
-	if nullable {
+	switch {
+	case c.sparse:
+		e.putSparse(c, from)
+	case c.values.MayHaveNulls():
 		e.before = append(e.before[:0], e.slots.Ends...)
+		e.putValues(c, from)
+		e.putNulls(c.values.Valid, from)
+	default:
+		e.putValues(c, from)
 	}
+	for _, more := range []byte(after[1:]) {
+		addToAll(&e.slots, more)
+	}
+}
+
+func addToAll(slots *text.Slots, c byte) {
+	buffer, ends := slots.Buffer, slots.Ends
+	for line, end := range ends {
+		buffer[end], ends[line] = c, end+1
+	}
+}
+
+func (e *encoder) putValues(c *output, from int) {
 	if c.direct {
-		c.formatter.Put(&e.slots, c.values, from)
+		c.formatter.Put(&e.slots, c.written(), from)
 	} else {
 		e.putTexts(c, from)
 	}
-	if nullable {
-		e.putNulls(c.values.Valid, from)
-	}
-	for _, more := range []byte(after[1:]) {
-		for line, end := range e.slots.Ends {
-			e.slots.Buffer[end], e.slots.Ends[line] = more, end+1
+}
+
+// putSparse writes NULL in every line, and then the few values over it.
+func (e *encoder) putSparse(c *output, from int) {
+	ends, some, rows := e.slots.Ends, e.before[:0], c.present[c.taken:]
+	for _, row := range rows {
+		if int(row) >= from+len(ends) {
+			break
 		}
+		some = append(some, ends[int(row)-from])
 	}
+	for _, each := range []byte(e.null) {
+		addToAll(&e.slots, each)
+	}
+	addToAll(&e.slots, e.slots.Separator)
+	e.slots.Ends = some
+	e.putValues(c, c.taken)
+	for i, end := range some {
+		ends[int(rows[i])-from] = end
+	}
+	e.slots.Ends, e.before, c.taken = ends, some, c.taken+len(some)
 }
 
 // putNulls writes over whatever was put for the NULL rows.
@@ -258,58 +328,58 @@ func (e *encoder) putNulls(valid []byte, from int) {
 }
 
 func (e *encoder) putTexts(c *output, from int) {
-	values, ends, separator := c.values, e.slots.Ends, e.slots.Separator
-	data, buffer := unsafe.Pointer(unsafe.SliceData(values.Data)), unsafe.Pointer(&e.slots.Buffer[0])
+	values, ends := c.written(), e.slots.Ends
 	offsets := values.Offsets[from:][:len(ends)+1]
-	// An empty value is copied as it is, and given its quotes later.
-	nullSize := len(e.null) - int(oneIf(e.null == ""))
 	roomy := cap(values.Data) - text.Slack
 	if e.QuoteAll {
 		roomy = -1
 	}
-	plain, empties := min(c.special, roomy), int32(0)
+	// A value of this size may be the empty text, or look like NULL.
+	doubtful := len(e.null)
+	for line := 0; line < len(ends); line++ {
+		line += copyTexts(&e.slots, ends[line:], unsafe.Pointer(unsafe.SliceData(values.Data)), offsets[line:], min(c.special, roomy), doubtful)
+		if line < len(ends) {
+			e.putCarefully(c, values, from+line, line)
+		}
+	}
+}
+
+// copyTexts copies values that need no care: those before the place plain that
+// are neither empty nor of the doubtful size. It returns how many it copied. It
+// is apart, and makes no calls, so that its variables stay in registers.
+//
+//go:noinline
+func copyTexts(slots *text.Slots, ends []int32, data unsafe.Pointer, offsets []int32, plain, doubtful int) int {
+	buffer, separator, start := unsafe.Pointer(unsafe.SliceData(slots.Buffer)), slots.Separator, int(offsets[0])
+	offsets = offsets[1:][:len(ends)]
 	for line, at := range ends {
-		start, end := int(offsets[line]), int(offsets[line+1])
+		end := int(offsets[line])
 		n := end - start
-		empties += oneIf(n == 0)
-		if end > plain || n == nullSize {
-			e.putCarefully(c, from+line, line)
-			plain = min(c.special, roomy)
-			continue
+		if end > plain || n == 0 || n == doubtful {
+			return line
 		}
 		to := unsafe.Add(buffer, at)
 		text.CopyLoosely(to, unsafe.Add(data, start), n)
-		*(*byte)(unsafe.Add(to, n)), ends[line] = separator, at+int32(n)+1
+		*(*byte)(unsafe.Add(to, n)), ends[line], start = separator, at+int32(n)+1, end
 	}
-	if empties > 0 && e.Quote != 0 && (!c.bareEmpty || e.QuoteAll) {
-		e.quoteEmpties(values, from)
-	}
+	return len(ends)
 }
 
-func (e *encoder) quoteEmpties(values *batch.Column, from int) {
-	offsets, valid := values.Offsets[from:], values.Valid
-	for line, end := range e.slots.Ends {
-		wanted := oneIf(offsets[line] == offsets[line+1])
-		if row := from + line; len(valid) > 0 {
-			wanted &= int32(valid[row>>3] >> (row & 7))
+func (e *encoder) putCarefully(c *output, values *batch.Column, row, line int) {
+	cell, value, end := e.slots.Buffer[:e.slots.Ends[line]], values.Bytes(row), int(values.Offsets[row+1])
+	special := c.special < end
+	if !values.IsNull(row) {
+		likeNull := string(value) == e.null
+		if len(value) == 0 {
+			likeNull = !c.bareEmpty
 		}
-		if wanted != 0 {
-			e.slots.Ends[line] = int32(len(append(e.slots.Buffer[:end-1], e.Quote, e.Quote, e.slots.Separator)))
-		}
-	}
-}
-
-func (e *encoder) putCarefully(c *output, row, line int) {
-	cell, value := e.slots.Buffer[:e.slots.Ends[line]], c.values.Bytes(row)
-	if len(value) > 0 && !c.values.IsNull(row) {
 		var ok bool
-		if cell, ok = e.appendCell(cell, value, e.QuoteAll || string(value) == e.null); !ok {
+		if cell, ok = e.appendCell(cell, value, special, e.QuoteAll || likeNull); !ok {
 			e.reject(c, row, ", which needs quotes, and quote is none")
 		}
 	}
-	e.slots.Ends[line] = int32(len(append(cell, e.slots.Separator)))
-	if end := int(c.values.Offsets[row+1]); c.special < end {
-		c.special = end + e.specials.find(c.values.Data[end:])
+	if e.slots.Ends[line] = int32(len(append(cell, e.slots.Separator))); special {
+		c.special = end + e.specials.find(values.Data[end:])
 	}
 }
 
@@ -330,7 +400,7 @@ func (e *encoder) join(dst []byte, from int) []byte {
 		if n == empty {
 			dst[size], dst[size+1], size = e.Quote, e.Quote, size+2
 		}
-		copy(dst[size:], buffer[start:][:n])
+		text.CopyLoosely(unsafe.Pointer(&dst[size]), unsafe.Pointer(&buffer[start]), n)
 		size += n
 	}
 	return dst[:size]

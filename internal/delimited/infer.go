@@ -49,6 +49,7 @@ func (s *Source) infer() (_ *schema.Schema, err error) {
 	if err != nil {
 		return nil, err
 	}
+	infer.Share(columns)
 	result := schema.New()
 	for i, c := range columns {
 		if s.options.Header && strings.TrimSpace(cells[i]) == "" && c.Empty() && len(cells) > 1 {

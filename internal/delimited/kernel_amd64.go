@@ -62,6 +62,9 @@ func (set *specials) find(data []byte) int {
 	if !useKernel {
 		return set.findPortably(data)
 	}
+	if whole := (len(data) + 31) &^ 31; whole <= cap(data) {
+		return min(findBlocks(set, data[:whole]), len(data))
+	}
 	at := findBlocks(set, data)
 	if at+32 <= len(data) {
 		return at

@@ -2,6 +2,7 @@ package delimited
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"math/bits"
 	"slices"
@@ -184,18 +185,23 @@ func (d *Dialect) unquote(dst, cell []byte) (_ []byte, ok bool) {
 	if inQuote {
 		cell = cell[1:]
 	}
-	for i := 0; i < len(cell); i++ {
-		switch c := cell[i]; {
-		case inQuote && c == d.Quote:
-			if i++; i == len(cell) || cell[i] != c {
-				return dst, len(bytes.Trim(cell[i:], " \t")) == 0
-			}
-		case c == d.Escape && c != 0 && i+1 < len(cell):
-			i++
-		}
-		dst = append(dst, cell[i])
+	marks := specials{d.Escape, d.Escape, d.Escape, d.Escape, d.Escape}
+	if inQuote {
+		marks = specials{d.Quote, d.Quote, d.Quote, d.Quote, cmp.Or(d.Escape, d.Quote)}
 	}
-	return dst, true
+	for {
+		at := marks.find(cell)
+		dst, cell = append(dst, cell[:at]...), cell[at:]
+		switch {
+		case len(cell) == 0:
+			return dst, true
+		case inQuote && cell[0] == d.Quote && (len(cell) == 1 || cell[1] != d.Quote):
+			return dst, len(cell) == 1 || len(bytes.Trim(cell[1:], " \t")) == 0
+		case len(cell) > 1:
+			cell = cell[1:]
+		}
+		dst, cell = append(dst, cell[0]), cell[1:]
+	}
 }
 
 // specials is the bytes for which a written cell needs quotes. Unused entries repeat another.

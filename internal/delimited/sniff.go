@@ -143,7 +143,7 @@ func (s *sniffer) headerAt(d Dialect, at int) (f form, ok bool) {
 		if d.spaced && i > 0 {
 			cell = bytes.TrimPrefix(cell, []byte(" "))
 		}
-		if d.Escape != 0 || len(cell) > 0 && cell[0] == d.Quote {
+		if d.Escape != 0 || len(cell) > 0 && cell[0] == d.Quote && d.Quote != 0 {
 			cell, _ = d.unquote(nil, cell)
 		}
 		f.names[i] = string(cell)

@@ -2,8 +2,9 @@ package delimited
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
+	"strconv"
+	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/text"
@@ -143,9 +144,9 @@ func (t *table) pack() {
 			t.emptyRows++
 			continue
 		case cells != t.width:
-			misfit = fmt.Sprintf("got %d columns, want %d", cells, t.width)
+			misfit = wrongWidth(cells, t.width, raw)
 		case t.spareCell && !t.isEmpty(c.data[bounds[cells-1]:r.end]):
-			misfit = fmt.Sprintf("got %d columns, want %d", cells, t.width-1)
+			misfit = wrongWidth(cells, t.width-1, raw)
 		}
 		if misfit == "" {
 			t.packed = append(t.packed, bounds...)
@@ -156,6 +157,14 @@ func (t *table) pack() {
 		t.records = append(t.records, r)
 	}
 	t.rows, t.bounds = len(t.records), t.packed
+}
+
+func wrongWidth(got, want int, record []byte) string {
+	columns := " columns, want "
+	if got == 1 {
+		columns = " column, want "
+	}
+	return "got " + strconv.Itoa(got) + columns + strconv.Itoa(want) + ", in " + text.Quote(bytes.TrimSuffix(record, []byte("\r")))
 }
 
 func (t *table) packEmptyRow() {
@@ -196,11 +205,9 @@ func (t *table) quotedElsewhere() int {
 }
 
 func (t *table) countQuoted(column int) (n int) {
-	data, quote := t.chunk.data, t.Quote
-	for i := column; i < len(t.bounds)-1; i += t.stride {
-		if data[t.bounds[i]+1] == quote {
-			n++
-		}
+	data, quote, bounds, stride := t.chunk.data, t.Quote, t.bounds[:len(t.bounds)-1], t.stride
+	for i := column; i < len(bounds); i += stride {
+		n += int(oneIf(data[bounds[i]+1] == quote))
 	}
 	return n
 }
@@ -246,23 +253,47 @@ func oneIf(condition bool) int32 {
 
 // trim is the quick form of refine: it removes outer quotes and CR.
 func (t *table) trim(raw *text.Cells, column int, name string, nulls nulls) {
-	data, bounds, spans, stride := raw.Data[:len(raw.Data)+1], raw.Bounds, t.spans, raw.Stride
-	quote, returns := int32(t.Quote)-oneIf(t.Quote == 0), t.chunk.hasCR && column == t.width-1
-	markEmpty, awkward := nulls.empty && !nulls.quotedEmpty, t.awkward
+	// The values stand for no byte where there is no quote, or no CR to remove.
+	quote, lineEnd := int32(t.Quote)-oneIf(t.Quote == 0), int32(-1)
+	if t.chunk.hasCR && column == t.width-1 {
+		lineEnd = '\r'
+	}
+	t.valid = slices.Grow(t.valid, t.rows/8+1)[:(t.rows+7)/8]
+	if anyEmpty := trimCells(raw, t.spans, t.valid, quote, lineEnd); !anyEmpty || !nulls.empty || nulls.quotedEmpty {
+		t.valid = t.valid[:0]
+	}
+	if len(t.awkward) == 0 {
+		return
+	}
+	awkward, bounds := t.awkward, raw.Bounds
 	for row := range t.rows {
-		start, end := bounds[row*stride]+1, bounds[row*stride+1]
-		if returns && end > start {
-			end -= oneIf(data[end-1] == '\r')
-		}
-		if markEmpty && start == end {
-			t.setNull(row)
-		}
-		quoted := oneIf(int32(data[start]) == quote) & oneIf(end > start)
-		spans[2*row], spans[2*row+1] = start+quoted, end-quoted
-		if len(awkward) > 0 && awkward[start>>6]>>(start&63)&1 != 0 {
+		if start := bounds[row*raw.Stride] + 1; awkward[start>>6]>>(start&63)&1 != 0 {
 			t.refine(raw, row, column, name, nulls)
 		}
 	}
+}
+
+// trimCells also clears a bit of filled for each cell that is empty without quotes.
+func trimCells(raw *text.Cells, spans []int32, filled []byte, quote, lineEnd int32) (anyEmpty bool) {
+	data, bounds, step := unsafe.Pointer(unsafe.SliceData(raw.Data)), unsafe.Pointer(&raw.Bounds[0]), 4*raw.Stride
+	for i := range filled {
+		filled[i] = 0xff
+	}
+	for i := 1; i < len(spans); i += 2 {
+		cell := (*[2]int32)(unsafe.Add(bounds, i>>1*step))
+		start, end := cell[0]+1, cell[1]
+		if lineEnd >= 0 && end > start {
+			end -= oneIf(int32(*(*byte)(unsafe.Add(data, end-1))) == lineEnd)
+		}
+		if end == start {
+			filled[i>>4] &^= 1 << (i >> 1 & 7)
+			spans[i-1], spans[i], anyEmpty = start, start, true
+			continue
+		}
+		quoted := oneIf(int32(*(*byte)(unsafe.Add(data, start))) == quote)
+		spans[i-1], spans[i] = start+quoted, end-quoted
+	}
+	return anyEmpty
 }
 
 // refine finds the text of one cell, and whether it is NULL.

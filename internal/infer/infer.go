@@ -132,6 +132,28 @@ func (c *Column) Merge(other *Column) {
 	c.moments.add(other.moments)
 }
 
+// Share lets columns whose cells could be read in two ways take the spelling
+// that the others prove, if they prove just one.
+func Share(columns []*Column) {
+	var dates, numbers uint32
+	for _, c := range columns {
+		if c.values && bits.OnesCount32(c.dates) == 1 {
+			dates |= c.dates
+		}
+		if c.values {
+			numbers |= c.numbers.proven(c.given)
+		}
+	}
+	for _, c := range columns {
+		if bits.OnesCount32(c.dates&dates) == 1 {
+			c.dates &= dates
+		}
+		if c.values && c.numbers.alive != 0 && c.numbers.proven(c.given) == 0 {
+			c.numbers.adopt(numbers)
+		}
+	}
+}
+
 // Field returns the column's field, and the spelling in which to read its cells.
 // If the field is text only because the cells can be read in two ways, note says so.
 func (c *Column) Field(name string) (f *schema.Field, form text.Spelling, note string) {

@@ -15,12 +15,13 @@ const exactDigits = 15
 
 // numbers is what the cells have in common as numbers.
 type numbers struct {
-	forms  []text.Spelling
-	alive  uint32    // the forms that read every cell
-	commas uint32    // the forms with a decimal comma
-	byMark [2]extent // of the values as read with a point, and with a comma
-	marked bool      // some cell is more than a sign and digits
-	buffer [40]byte
+	forms   []text.Spelling
+	alive   uint32    // the forms that read every cell
+	commas  uint32    // the forms with a decimal comma
+	byMark  [2]extent // of the values as read with a point, and with a comma
+	marked  bool      // some cell is more than a sign and digits
+	adopted bool      // another column proved the form
+	buffer  [40]byte
 }
 
 // extent is the room that some numbers need.
@@ -110,15 +111,36 @@ func (n *numbers) merge(other *numbers) {
 	}
 }
 
+// twoReadings reports whether the cells are other numbers with another decimal mark.
+func (n *numbers) twoReadings(given spelling.Given) bool {
+	bothMarks := n.alive&n.commas != 0 && n.alive&^n.commas != 0
+	return bothMarks && n.marked && n.byMark[0] != n.byMark[1] &&
+		(n.forms[bits.TrailingZeros32(n.alive)].Thousands != 0 || given.CommaLikely)
+}
+
+// proven returns the bit of the form that the cells' decimals prove, or 0.
+func (n *numbers) proven(given spelling.Given) uint32 {
+	if n.alive == 0 || n.twoReadings(given) || n.extentOf(bits.TrailingZeros32(n.alive)).scale == 0 {
+		return 0
+	}
+	return n.alive & -n.alive
+}
+
+// adopt narrows the forms to those that other columns proved, if they have one decimal mark.
+func (n *numbers) adopt(proven uint32) {
+	if oneMark := proven&n.commas == 0 || proven&^n.commas == 0; oneMark && n.marked && n.alive&proven != 0 {
+		n.alive, n.adopted = n.alive&proven, true
+	}
+}
+
 // field leaves the type empty if the cells are best kept as text.
 func (n *numbers) field(f *schema.Field, given spelling.Given) (form text.Spelling, note string) {
 	first := bits.TrailingZeros32(n.alive)
 	form, e := n.forms[first], n.extentOf(first)
-	bothMarks := n.alive&n.commas != 0 && n.alive&^n.commas != 0
 	switch digits := e.whole + e.scale; {
-	case bothMarks && n.marked && n.byMark[0] != n.byMark[1] && (form.Thousands != 0 || given.CommaLikely):
+	case n.twoReadings(given):
 		return form, "its numbers may have a decimal mark or a thousands separator; set decimal_separator or thousands_separator"
-	case form.Thousands != 0 && given.Thousands == 0 && e.scale == 0: // such as phone numbers and IP addresses
+	case form.Thousands != 0 && given.Thousands == 0 && e.scale == 0 && !n.adopted: // such as phone numbers and IP addresses
 	case e.floating && e.significant <= exactDigits && e.whole < 308 && e.scale < 308:
 		f.Type = schema.Double
 	case e.infinite || digits > schema.MaxPrecision:

@@ -1,13 +1,13 @@
 package text
 
 import (
-	"math"
 	"math/bits"
 	"sync"
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/calendar"
+	"github.com/penstock-etl/penstock/internal/decimal"
 	"github.com/penstock-etl/penstock/schema"
 )
 
@@ -46,8 +46,10 @@ func (w *Formatter) Put(s *Slots, c *batch.Column, from int) {
 		putIntegers(s, batch.Values[uint32](c)[from:])
 	case schema.KindUint64:
 		putIntegers(s, batch.Values[uint64](c)[from:])
+	case schema.KindFloat32:
+		putFloats[float32](w, s, c, from)
 	case schema.KindFloat64:
-		w.putDoubles(s, c, from)
+		putFloats[float64](w, s, c, from)
 	case schema.KindDecimal128:
 		w.putDecimals(s, c, from)
 	case schema.KindDate:
@@ -78,108 +80,99 @@ func (s *Slots) parts() (buffer unsafe.Pointer, ends []int32, separator byte) {
 	return unsafe.Pointer(unsafe.SliceData(s.Buffer)), s.Ends, s.Separator
 }
 
-func putByte(at unsafe.Pointer, offset int, c byte) { *(*byte)(unsafe.Add(at, offset)) = c }
-
-// putDigits writes what [splitDigits] returned, without its leading zeros, and returns the size.
-func putDigits(at unsafe.Pointer, word uint64) int {
-	skip := uint(bits.TrailingZeros64(word|1<<56)) & 56
-	store(at, (word+zeros)>>skip)
-	return int(8 - skip>>3)
-}
-
-func putUnsigned(at unsafe.Pointer, value uint64) (n int) {
-	switch {
-	case value < 1e8:
-		return putDigits(at, splitDigits(value))
-	case value < 1e16:
-		n = putDigits(at, splitDigits(value/1e8))
-	default:
-		n = putDigits(at, splitDigits(value/1e16)) + 8
-		store(unsafe.Add(at, n-8), splitDigits(value/1e8%1e8)+zeros)
-	}
-	store(unsafe.Add(at, n), splitDigits(value%1e8)+zeros)
-	return n + 8
-}
-
 type integer interface {
 	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64
 }
 
+// The kernels come in pairs. The inner one makes no calls, so that its variables
+// stay in registers, and stops at the first line whose value is too much for it.
+
 func putIntegers[T integer](s *Slots, values []T) {
 	buffer, ends, separator := s.parts()
-	for i, value := range values[:len(ends)] {
-		at := unsafe.Add(buffer, ends[i])
-		var n int
-		if uint64(value) < 1e8 {
-			n = putDigits(at, splitDigits(uint64(value)))
-		} else {
-			minus := oneIf(value < 0)
-			putByte(at, 0, '-')
-			n = minus + putUnsigned(unsafe.Add(at, minus), uint64(value)^-uint64(minus)+uint64(minus))
+	table := tabledDigits()
+	for i := 0; i < len(ends); i++ {
+		if uint64(values[i]) < 1e8 {
+			if i += putSmallIntegers(buffer, ends[i:], values[i:], table, separator); i == len(ends) {
+				break
+			}
 		}
+		at, minus := unsafe.Add(buffer, ends[i]), oneIf(values[i] < 0)
+		putByte(at, 0, '-')
+		n := minus + table.putUnsigned(unsafe.Add(at, minus), uint64(values[i])^-uint64(minus)+uint64(minus))
 		putByte(at, n, separator)
 		ends[i] += int32(n + 1)
 	}
+}
+
+//go:noinline
+func putSmallIntegers[T integer](buffer unsafe.Pointer, ends []int32, values []T, table *digitTable, separator byte) int {
+	values = values[:len(ends)]
+	for i, end := range ends {
+		if uint64(values[i]) >= 1e8 {
+			return i
+		}
+		end := int(end)
+		end += putDigits(unsafe.Add(buffer, end), table.split(uint64(values[i])))
+		putByte(buffer, end, separator)
+		ends[i] = int32(end + 1)
+	}
+	return len(ends)
 }
 
 func (w *Formatter) putDecimals(s *Slots, c *batch.Column, from int) {
 	buffer, ends, separator := s.parts()
-	if w.scale > 7 {
-		w.putEach(s, c, from)
-		return
-	}
-	mark, scale := w.spelling.Decimal, w.scale
-	point := uint(8-scale) * 8 & 63
-	units := uint64(1) << ((point - 8) & 63)
-	size := scale + oneIf(scale > 0) // of the mark and what follows it
-	for i, value := range batch.Values[batch.Int128](c)[from:][:len(ends)] {
-		if value.Hi != int64(value.Lo)>>63 {
+	table, values := tabledDigits(), batch.Values[batch.Int128](c)[from:][:len(ends)]
+	for i := 0; i < len(ends); i++ {
+		if uint(w.scale-1) < 7 && values[i].Lo+1e8 < 2e8 {
+			if i += w.putSmallDecimals(s, i, values, table); i == len(ends) {
+				break
+			}
+		}
+		size := decimal.Abs(values[i])
+		if w.scale > 19 || uint64(size.Hi) >= powersOfTen[w.scale] {
 			w.putOne(s, i, c, from+i)
 			continue
 		}
-		at := unsafe.Add(buffer, ends[i])
+		at, n := unsafe.Add(buffer, ends[i]), oneIf(values[i].Hi < 0)
 		putByte(at, 0, '-')
-		n, magnitude := int(-value.Hi), value.Lo^uint64(value.Hi)-uint64(value.Hi)
-		first := units
-		if magnitude >= 1e8 {
-			n += putUnsigned(unsafe.Add(at, n), magnitude/1e8)
-			magnitude, first = magnitude%1e8, 1
+		whole, fraction := bits.Div64(uint64(size.Hi), size.Lo, powersOfTen[w.scale])
+		if n += table.putUnsigned(unsafe.Add(at, n), whole); w.scale > 0 {
+			putByte(at, n, w.spelling.Decimal)
+			table.putFraction(unsafe.Add(at, n+1), fraction, w.scale)
+			n += 1 + w.scale
 		}
-		word := splitDigits(magnitude)
-		skip := uint(bits.TrailingZeros64(word|first)) & 56
-		store(unsafe.Add(at, n), (word+zeros)>>skip)
-		n += 8 - scale - int(skip>>3)
-		store(unsafe.Add(at, n), (word+zeros)>>point<<8|uint64(mark))
-		putByte(at, n+size, separator)
-		ends[i] += int32(n + size + 1)
-	}
-}
-
-// putDoubles is quick for values below 1e9 with at most six decimals. If such
-// digits give the value back they are its shortest, for there are at most 15.
-func (w *Formatter) putDoubles(s *Slots, c *batch.Column, from int) {
-	buffer, ends, separator := s.parts()
-	for i, value := range batch.Values[float64](c)[from:][:len(ends)] {
-		size := math.Abs(value)
-		millionths := int64(size*1e6 + 0.5)
-		if !(size < 1e9) || float64(millionths)/1e6 != size {
-			w.putOne(s, i, c, from+i)
-			continue
-		}
-		at := unsafe.Add(buffer, ends[i])
-		putByte(at, 0, '-')
-		n := int(math.Float64bits(value) >> 63)
-		n += putUnsigned(unsafe.Add(at, n), uint64(millionths)/1e6)
-		n += putMillionths(unsafe.Add(at, n), uint64(millionths)%1e6, w.spelling.Decimal)
 		putByte(at, n, separator)
 		ends[i] += int32(n + 1)
 	}
 }
 
+//go:noinline
+func (w *Formatter) putSmallDecimals(s *Slots, first int, values []batch.Int128, table *digitTable) int {
+	buffer, ends := unsafe.Pointer(unsafe.SliceData(s.Buffer)), s.Ends[first:]
+	values = values[first:][:len(ends)]
+	units := uint(7-w.scale) * 8 & 63 // the place of the last digit before the mark
+	for i, end := range ends {
+		sign := uint64(values[i].Hi)
+		size := values[i].Lo ^ sign - sign
+		if size >= 1e8 || sign+1 > 1 {
+			return i
+		}
+		putByte(buffer, int(end), '-')
+		word, at := table.split(size), int(end)-int(sign)
+		skip := uint(bits.TrailingZeros64(word|1<<units|1<<63)) & 56
+		store(unsafe.Add(buffer, at), (word+zeros)>>skip)
+		at += 9 - int(skip>>3)
+		store(unsafe.Add(buffer, at-w.scale-1), (word+zeros)>>units&^0xff|uint64(w.spelling.Decimal))
+		putByte(buffer, at, s.Separator)
+		ends[i] = int32(at + 1)
+	}
+	return len(ends)
+}
+
 // putMillionths writes a fraction without trailing zeros, and nothing for zero.
-func putMillionths(at unsafe.Pointer, millionths uint64, mark byte) int {
+func putMillionths(at unsafe.Pointer, millionths uint64) int {
 	word := splitDigits(millionths) >> 8
-	store(at, (word+zeros)&^0xff|uint64(mark))
+	store(at, (word+zeros)&^0xff|'.')
 	return (bits.Len64(word) + 7) >> 3
 }
 
@@ -216,52 +209,72 @@ func spellPairs(pairs, blank uint64) uint64 {
 }
 
 func spellSeconds(seconds uint32) uint64 {
-	minutes, hours := uint64(seconds/60), uint64(seconds/3600)
+	minutes, hours := uint64(seconds)*139811>>23, uint64(seconds)*37283>>27 // exact within a day
 	return spellPairs(hours|(minutes-60*hours)<<24|(uint64(seconds)-60*minutes)<<48, clockZeros)
 }
 
 func putClock(at unsafe.Pointer, micros uint64) int {
 	store(at, spellSeconds(uint32(micros/microsPerSecond)))
-	return 8 + putMillionths(unsafe.Add(at, 8), micros%microsPerSecond, '.')
+	return 8 + putMillionths(unsafe.Add(at, 8), micros%microsPerSecond)
 }
 
 func (w *Formatter) putDates(s *Slots, c *batch.Column, from int) {
 	buffer, ends, separator := s.parts()
-	table := tabledDates()
-	for i, value := range batch.Values[int32](c)[from:][:len(ends)] {
-		days := uint32(value - firstTabledDay)
-		if days >= tabledDays {
+	table, values := tabledDates(), batch.Values[int32](c)[from:]
+	for i := 0; i < len(ends); i++ {
+		if i += table.putDates(buffer, ends[i:], values[i:], separator); i < len(ends) {
 			w.putOne(s, i, c, from+i)
-			continue
 		}
-		at := unsafe.Add(buffer, ends[i])
-		table.put(at, days)
-		putByte(at, 10, separator)
-		ends[i] += 11
 	}
+}
+
+//go:noinline
+func (t *dayTable) putDates(buffer unsafe.Pointer, ends, values []int32, separator byte) int {
+	values = values[:len(ends)]
+	for i, end := range ends {
+		days := uint32(values[i] - firstTabledDay)
+		if days >= tabledDays {
+			return i
+		}
+		t.put(unsafe.Add(buffer, end), days)
+		putByte(buffer, int(end)+10, separator)
+		ends[i] = end + 11
+	}
+	return len(ends)
 }
 
 func (w *Formatter) putTimestamps(s *Slots, c *batch.Column, from int) {
 	buffer, ends, separator := s.parts()
-	table := tabledDates()
-	for i, value := range batch.Values[int64](c)[from:][:len(ends)] {
-		micros := uint64(value - firstTabledDay*batch.MicrosPerDay)
-		if micros >= tabledDays*batch.MicrosPerDay {
+	table, values := tabledDates(), batch.Values[int64](c)[from:]
+	for i := 0; i < len(ends); i++ {
+		if i += table.putTimestamps(buffer, ends[i:], values[i:], separator, w.timezone); i < len(ends) {
 			w.putOne(s, i, c, from+i)
-			continue
 		}
-		at, n := unsafe.Add(buffer, ends[i]), 19
-		seconds, days := micros/microsPerSecond, micros/batch.MicrosPerDay
-		table.put(at, uint32(days))
+	}
+}
+
+//go:noinline
+func (t *dayTable) putTimestamps(buffer unsafe.Pointer, ends []int32, values []int64, separator byte, zoned bool) int {
+	values = values[:len(ends)]
+	for i, end := range ends {
+		micros := uint64(values[i] - firstTabledDay*batch.MicrosPerDay)
+		if micros >= tabledDays*batch.MicrosPerDay {
+			return i
+		}
+		at, n := unsafe.Add(buffer, end), 19
+		seconds := micros / microsPerSecond
+		days := uint32(seconds>>7) / (86400 >> 7)
+		t.put(at, days)
 		putByte(at, 10, ' ')
-		store(unsafe.Add(at, 11), spellSeconds(uint32(seconds-86400*days)))
-		if micros != seconds*microsPerSecond {
-			n += putMillionths(unsafe.Add(at, n), micros-seconds*microsPerSecond, '.')
+		store(unsafe.Add(at, 11), spellSeconds(uint32(seconds)-86400*days))
+		if micros -= seconds * microsPerSecond; micros != 0 {
+			n += putMillionths(unsafe.Add(at, n), micros)
 		}
-		if w.timezone {
+		if zoned {
 			n += copy((*[len(utcOffset)]byte)(unsafe.Add(at, n))[:], utcOffset)
 		}
 		putByte(at, n, separator)
-		ends[i] += int32(n + 1)
+		ends[i] = end + int32(n+1)
 	}
+	return len(ends)
 }

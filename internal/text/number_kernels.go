@@ -1,8 +1,10 @@
 package text
 
 import (
+	"bytes"
 	"math"
 	"math/bits"
+	"strconv"
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
@@ -16,26 +18,28 @@ func skipMinus(at unsafe.Pointer, n int) (_ unsafe.Pointer, _ int, mask uint64) 
 	return unsafe.Add(at, minus), n - minus, -uint64(minus)
 }
 
-func parseBits(out []uint8, cells cursor, misses []int32) []int32 {
+func parseBits(out []uint8, cells cursor, rows []int32) []int32 {
+	left := 0
 	const lowerCase = 0x20 * eachByte
-	for row := range out {
-		at, n := cells.cell(row)
+	for _, row := range rows {
+		at, n := cells.cell(int(row))
 		word := load(at)
 		isTrue := oneIf(n == 4) & oneIf(uint32(word|lowerCase) == 't'|'r'<<8|'u'<<16|'e'<<24)
 		isFalse := oneIf(n == 5) & oneIf((word|lowerCase)<<24>>24 == 'f'|'a'<<8|'l'<<16|'s'<<24|'e'<<32)
 		isDigit := oneIf(n == 1) & oneIf(byte(word)|1 == '1')
 		out[row] = uint8(isTrue | isDigit&int(word))
 		if isTrue|isFalse|isDigit == 0 {
-			misses = append(misses, int32(row))
+			rows[left], left = row, left+1
 		}
 	}
-	return misses
+	return rows[:left]
 }
 
-func parseIntegers[T int8 | int16 | int32 | int64](out []T, cells cursor, kind schema.Kind, misses []int32) []int32 {
+func parseIntegers[T int8 | int16 | int32 | int64](out []T, cells cursor, kind schema.Kind, rows []int32) []int32 {
+	left := 0
 	above, below := largestMagnitude(kind, false), largestMagnitude(kind, true)
-	for row := range out {
-		at, n := cells.cell(row)
+	for _, row := range rows {
+		at, n := cells.cell(int(row))
 		if uint(n-1) < 8 {
 			word := digitsAt(at, n)
 			if value := joinDigits(word); nonDigits(word) == 0 && value <= above {
@@ -49,9 +53,9 @@ func parseIntegers[T int8 | int16 | int32 | int64](out []T, cells cursor, kind s
 				continue
 			}
 		}
-		misses = append(misses, int32(row))
+		rows[left], left = row, left+1
 	}
-	return misses
+	return rows[:left]
 }
 
 // cutMark takes the decimal mark, if any, out of what [digitsAt] returned. It
@@ -72,14 +76,15 @@ func splitAtMark(at unsafe.Pointer, n int, mark byte) (whole, decimals int, ok b
 	return whole, n - whole - 1, n > 1 && *(*byte)(unsafe.Add(at, whole)) == mark
 }
 
-func (p *Parser) parseDecimals(out []batch.Int128, cells cursor, misses []int32) []int32 {
+func (p *Parser) parseDecimals(out []batch.Int128, cells cursor, rows []int32) []int32 {
+	left := 0
 	mark, scale := p.spelling.Decimal, p.field.Scale
 	limit := powersOfTen[min(p.size, 18)]
 	if scale > 10 {
 		limit = 0 // eight digits could overflow as they are scaled
 	}
-	for row := range out {
-		at, n, minus := skipMinus(cells.cell(row))
+	for _, row := range rows {
+		at, n, minus := skipMinus(cells.cell(int(row)))
 		if uint(n-1) < 8 {
 			word, decimals := cutMark(digitsAt(at, n), mark)
 			value := joinDigits(word) * powersOfTen[(scale-decimals)&15]
@@ -91,20 +96,21 @@ func (p *Parser) parseDecimals(out []batch.Int128, cells cursor, misses []int32)
 		}
 		var ok bool
 		if out[row], ok = p.longDecimal(at, n, minus); !ok {
-			misses = append(misses, int32(row))
+			rows[left], left = row, left+1
 		}
 	}
-	return misses
+	return rows[:left]
 }
 
-func (p *Parser) parseWideDecimals(out []batch.Int256, cells cursor, misses []int32) []int32 {
-	for row := range out {
-		value, ok := p.longDecimal(skipMinus(cells.cell(row)))
+func (p *Parser) parseWideDecimals(out []batch.Int256, cells cursor, rows []int32) []int32 {
+	left := 0
+	for _, row := range rows {
+		value, ok := p.longDecimal(skipMinus(cells.cell(int(row))))
 		if out[row] = decimal.Widen(value); !ok {
-			misses = append(misses, int32(row))
+			rows[left], left = row, left+1
 		}
 	}
-	return misses
+	return rows[:left]
 }
 
 // longDecimal reads a plain decimal of up to 38 digits.
@@ -138,10 +144,11 @@ func shiftIn(hi, lo uint64, n int, value uint64) (uint64, uint64) {
 	return hi*powersOfTen[n] + carried + carry, lo
 }
 
-func parseFloats[T float32 | float64](out []T, cells cursor, mark byte, misses []int32) []int32 {
+func parseFloats[T float32 | float64](out []T, cells cursor, mark byte, rows []int32) []int32 {
+	left := 0
 	signs := [2]T{1, -1}
-	for row := range out {
-		at, n, minus := skipMinus(cells.cell(row))
+	for _, row := range rows {
+		at, n, minus := skipMinus(cells.cell(int(row)))
 		if uint(n-2) < 7 {
 			// Both operands are exact, so the quotient is the nearest float.
 			if word, decimals := cutMark(digitsAt(at, n), mark); nonDigits(word) == 0 {
@@ -157,9 +164,16 @@ func parseFloats[T float32 | float64](out []T, cells cursor, mark byte, misses [
 				continue
 			}
 		}
-		misses = append(misses, int32(row))
+		// The standard library takes more than we do, but not if a point follows the first digits.
+		if ok && whole > 0 && decimals > 0 && mark == '.' && bytes.IndexByte(unsafe.Slice((*byte)(at), n), '_') < 0 {
+			if value, err := strconv.ParseFloat(unsafe.String((*byte)(at), n), 8*int(unsafe.Sizeof(T(0)))); err == nil {
+				out[row] = T(value) * signs[minus&1]
+				continue
+			}
+		}
+		rows[left], left = row, left+1
 	}
-	return misses
+	return rows[:left]
 }
 
 // nearestQuotient divides to 62 bits or more and keeps the remainder as a last

@@ -50,7 +50,10 @@ type Parser struct {
 	reasons []byte // the block that reasons are cut from
 	digits  []byte
 	roomy   []byte // cells that came without slack
-	misses  []int32
+	rows    []int32
+
+	vector   *vector
+	prepared bool // whether vector was looked for
 }
 
 // NewParser returns a parser for a field. It fails if the field's format or
@@ -144,16 +147,11 @@ func (p *Parser) Parse(dst *batch.Column, cells Cells, faults []batch.Fault) []b
 	if p.kind.IsVariable() {
 		return p.parseVariable(dst, &cells, faults)
 	}
-	p.misses = slices.Grow(p.misses[:0], cells.Len+1)
-	dst.Valid = append(dst.Valid, cells.Valid...)
 	var bad []batch.Fault
-	for _, miss := range p.runKernel(dst, cells.cursor(), p.misses) {
+	for _, miss := range p.runKernel(dst, cells.cursor(), p.sift(dst, &cells)) {
 		row := int(miss)
-		s := cells.At(row)
-		if len(s) > 0 {
-			s = TrimSpace(s)
-		}
-		if len(s) == 0 && cells.EmptyIsNull || cells.marked(row) {
+		s := TrimSpace(cells.At(row))
+		if len(s) == 0 && cells.EmptyIsNull {
 			setWords(dst, row, [4]uint64{})
 			dst.SetNull(row)
 			continue
@@ -193,29 +191,30 @@ func (p *Parser) replaceNulls(dst *batch.Column, faults []batch.Fault) []batch.F
 	return faults
 }
 
-// runKernel fills the rows that are spelled in the commonest way, and lists the others.
-func (p *Parser) runKernel(dst *batch.Column, cells cursor, misses []int32) []int32 {
+// runKernel fills those of the listed rows that are spelled in a common way, and
+// returns the others, in the same memory.
+func (p *Parser) runKernel(dst *batch.Column, cells cursor, rows []int32) []int32 {
 	switch p.kind {
 	case schema.KindBool:
-		return parseBits(batch.Values[uint8](dst), cells, misses)
+		return parseBits(batch.Values[uint8](dst), cells, rows)
 	case schema.KindInt8, schema.KindUint8:
-		return parseIntegers(batch.Values[int8](dst), cells, p.kind, misses)
+		return parseIntegers(batch.Values[int8](dst), cells, p.kind, rows)
 	case schema.KindInt16, schema.KindUint16:
-		return parseIntegers(batch.Values[int16](dst), cells, p.kind, misses)
+		return parseIntegers(batch.Values[int16](dst), cells, p.kind, rows)
 	case schema.KindInt32, schema.KindUint32:
-		return parseIntegers(batch.Values[int32](dst), cells, p.kind, misses)
+		return parseIntegers(batch.Values[int32](dst), cells, p.kind, rows)
 	case schema.KindInt64, schema.KindUint64:
-		return parseIntegers(batch.Values[int64](dst), cells, p.kind, misses)
+		return parseIntegers(batch.Values[int64](dst), cells, p.kind, rows)
 	case schema.KindFloat32:
-		return parseFloats(batch.Values[float32](dst), cells, p.spelling.Decimal, misses)
+		return parseFloats(batch.Values[float32](dst), cells, p.spelling.Decimal, rows)
 	case schema.KindFloat64:
-		return parseFloats(batch.Values[float64](dst), cells, p.spelling.Decimal, misses)
+		return parseFloats(batch.Values[float64](dst), cells, p.spelling.Decimal, rows)
 	case schema.KindDecimal128:
-		return p.parseDecimals(batch.Values[batch.Int128](dst), cells, misses)
+		return p.parseDecimals(batch.Values[batch.Int128](dst), cells, rows)
 	case schema.KindDecimal256:
-		return p.parseWideDecimals(batch.Values[batch.Int256](dst), cells, misses)
+		return p.parseWideDecimals(batch.Values[batch.Int256](dst), cells, rows)
 	default:
-		return p.parseTemporals(dst, cells, misses)
+		return p.parseTemporals(dst, cells, rows)
 	}
 }
 

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"sync"
 	"unsafe"
 
@@ -76,10 +77,10 @@ func threePairs(word, blank uint64) (pairs uint64, bad uint64) {
 	return word*10 + word>>8, ((word + (0x76*eachByte + 9*pairGaps)) | word) & highBits
 }
 
-// secondsAt reads HH:MM:SS.
-func secondsAt(at unsafe.Pointer) (seconds int64, ok bool) {
+// secondsOf reads HH:MM:SS.
+func secondsOf(word uint64) (seconds int64, ok bool) {
 	const overflow = 128 - 24 | (128-60)<<24 | (128-60)<<48
-	pairs, bad := threePairs(load(at), clockZeros)
+	pairs, bad := threePairs(word, clockZeros)
 	pairs &= 0x00ff0000ff0000ff
 	return int64(pairs&0xff*3600 + pairs>>24&0xff*60 + pairs>>48), bad|(pairs+overflow)&highBits == 0
 }
@@ -96,96 +97,129 @@ func microsAt(at unsafe.Pointer, n, mostDigits int) (micros int64, ok bool) {
 	return int64(joinDigits(word) * powersOfTen[7-n]), nonDigits(word) == 0
 }
 
-// parseDays is the kernel for the dates that cells start with. It gives notADay for any other.
-func parseDays[T int32 | int64](out []T, cells cursor, layout *fixedLayout, least, most int) {
-	months := tabledMonths()
-	blank := zeros&pairDigits | uint64(layout.separator)*pairGaps
-	for row := range out {
-		at, n := cells.cell(row)
-		// Both forms become a century and a word such as "24-03-31".
-		word, century := load(unsafe.Add(at, 2)), load(at)
-		if !layout.yearFirst {
-			word, century = century<<16>>16|word>>48<<48, century>>48
+// day reads a date such as 2024-03-04.
+func (l *fixedLayout) day(at unsafe.Pointer, months *monthTable) (_ int32, ok bool) {
+	pairs, bad := threePairs(load(unsafe.Add(at, 2)), zeros&pairDigits|uint64(l.separator)*pairGaps)
+	century := (load(at) ^ zeros) & 0xffff
+	day, ok := l.lookUp(months, century, pairs&0xff, pairs>>24&0xff, pairs>>48&0xff)
+	return day, ok && bad|nonDigits(century) == 0
+}
+
+// lookUp takes the two digits of a century, and a date's other three numbers as they are written.
+func (l *fixedLayout) lookUp(months *monthTable, century, year, month, day uint64) (_ int32, ok bool) {
+	if !l.yearFirst {
+		year, month, day = day, year, month
+		if l.dayFirst {
+			month, day = day, month
 		}
-		pairs, bad := threePairs(word, blank)
-		year, month, day := pairs&0xff, pairs>>24&0xff, pairs>>48&0xff
-		if !layout.yearFirst {
-			year, month, day = day, year, month
-			if layout.dayFirst {
-				month, day = day, month
-			}
-		}
-		century = century&0xffff ^ '0'*0x101
-		year += century&0xff*1000 + century>>8*100 - firstTabledYear
-		out[row] = notADay
-		if bad|nonDigits(century) == 0 && year < tabledYears && month < 16 && uint(n-least) <= uint(most-least) {
-			if entry := months[16*year+month]; day-1 < uint64(entry&31) {
-				out[row] = T(entry>>5) + T(day)
-			}
-		}
+	}
+	year += century&0xff*1000 + century>>8*100 - firstTabledYear
+	if year >= tabledYears || month >= 16 {
+		return 0, false
+	}
+	entry := months[16*year+month]
+	return entry>>5 + int32(day), day-1 < uint64(entry&31)
+}
+
+// shortPair reads a number of one or two digits, and the character after it.
+func shortPair(word uint64) (value uint64, after byte, size int, ok bool) {
+	digits := word ^ zeros
+	two := oneIf(byte(digits>>8) <= 9)
+	return digits&0xff + uint64(two)*(digits&0xff*9+digits>>8&0xff), byte(word >> (8 + 8*two&8)), 2 + two, byte(digits) <= 9
+}
+
+// shortDay reads a date such as 3/4/2024, and returns its size.
+func (l *fixedLayout) shortDay(at unsafe.Pointer, months *monthTable) (_ int32, size int, ok bool) {
+	word := load(at)
+	first, firstGap, size, firstOK := shortPair(word)
+	second, secondGap, more, secondOK := shortPair(word >> (8 * size & 24))
+	year := (load(unsafe.Add(at, size+more)) ^ zeros) & 0xffffffff
+	day, ok := l.lookUp(months, year&0xffff, first, second, year>>16&0xff*10+year>>24)
+	return day, size + more + 4, ok && firstOK && secondOK && firstGap == l.separator && secondGap == l.separator && nonDigits(year) == 0
+}
+
+func (l *fixedLayout) cutDay(at unsafe.Pointer, months *monthTable) (_ int32, size int, ok bool) {
+	if !l.yearFirst {
+		return l.shortDay(at, months)
+	}
+	day, ok := l.day(at, months)
+	return day, 10, ok
+}
+
+// fixedLayout returns the layout of a date or timestamp if the kernels can read it.
+func (p *Parser) fixedLayout() *fixedLayout {
+	fixed := cmp.Or(p.spelling.Layout, isoDate()).fixed
+	if p.kind == schema.KindTime || fixed != nil && fixed.clock && p.kind == schema.KindDate {
+		return nil
+	}
+	return fixed
+}
+
+func (p *Parser) parseTemporals(dst *batch.Column, cells cursor, rows []int32) []int32 {
+	switch fixed := p.fixedLayout(); {
+	case p.kind == schema.KindTime && p.spelling.Layout == nil:
+		return parseClocks(batch.Values[int64](dst), cells, p.fractionDigits(), rows)
+	case fixed == nil:
+		return rows
+	case p.kind == schema.KindDate:
+		return parseDates(batch.Values[int32](dst), cells, fixed, rows)
+	default:
+		return parseTimestamps(batch.Values[int64](dst), cells, fixed, p.fractionDigits(), rows)
 	}
 }
 
-const notADay = batch.MinDate - 1
-
-func (p *Parser) parseTemporals(dst *batch.Column, cells cursor, misses []int32) []int32 {
-	layout := p.spelling.Layout
-	if layout == nil && p.kind == schema.KindTime {
-		return parseClocks(batch.Values[int64](dst), cells, p.fractionDigits(), misses)
-	}
-	if layout == nil {
-		layout = isoDate()
-	}
-	switch fixed := layout.fixed; {
-	case fixed != nil && p.kind == schema.KindDate && !fixed.clock:
-		out := batch.Values[int32](dst)
-		parseDays(out, cells, fixed, 10, 10)
-		for row, day := range out {
-			if day == notADay {
-				misses = append(misses, int32(row))
-			}
+func parseDates(out []int32, cells cursor, layout *fixedLayout, rows []int32) []int32 {
+	left, months := 0, tabledMonths()
+	for _, row := range rows {
+		at, n := cells.cell(int(row))
+		day, size, ok := layout.cutDay(at, months)
+		if out[row] = day; !ok || size != n {
+			rows[left], left = row, left+1
 		}
-		return misses
-	case fixed != nil && p.kind == schema.KindTimestamp:
-		return parseTimestamps(batch.Values[int64](dst), cells, fixed, p.fractionDigits(), misses)
 	}
-	return batch.Sequence(misses, 0, dst.Len)
+	return rows[:left]
 }
 
-func parseTimestamps(out []int64, cells cursor, layout *fixedLayout, mostDigits int, misses []int32) []int32 {
-	most, otherGap := 27, byte('T')
-	if layout.clock {
-		most, otherGap = 19, ' '
-	}
-	parseDays(out, cells, layout, 19, most)
-	for row, day := range out {
-		at, n := cells.cell(row)
-		seconds, ok := secondsAt(unsafe.Add(at, 11))
-		if gap := *(*byte)(unsafe.Add(at, 10)); ok && day != notADay && (gap == ' ' || gap == otherGap) {
-			var micros int64
-			if n > 19 {
-				micros, ok = microsAt(unsafe.Add(at, 19), n-19, mostDigits)
-			}
-			if out[row] = (day*86400+seconds)*microsPerSecond + micros; ok {
+func parseTimestamps(out []int64, cells cursor, layout *fixedLayout, mostDigits int, rows []int32) []int32 {
+	left, months := 0, tabledMonths()
+	for _, row := range rows {
+		at, n := cells.cell(int(row))
+		day, size, ok := layout.cutDay(at, months)
+		gap, rest := *(*byte)(unsafe.Add(at, size)), n-size-1
+		if ok && rest > 0 && (gap == ' ' && rest == 8 || !layout.clock && (gap == ' ' || gap == 'T')) {
+			micros, ok := clockAt(unsafe.Add(at, size+1), rest, mostDigits)
+			if out[row] = int64(day)*batch.MicrosPerDay + micros; ok && (!layout.clock || *(*byte)(unsafe.Add(at, size+3)) == ':') {
 				continue
 			}
 		}
-		misses = append(misses, int32(row))
+		rows[left], left = row, left+1
 	}
-	return misses
+	return rows[:left]
 }
 
-func parseClocks(out []int64, cells cursor, mostDigits int, misses []int32) []int32 {
-	for row := range out {
-		at, n := cells.cell(row)
-		seconds, ok := secondsAt(at)
-		var micros int64
-		if ok && n > 8 {
-			micros, ok = microsAt(unsafe.Add(at, 8), n-8, mostDigits)
-		}
-		if out[row] = seconds*microsPerSecond + micros; !ok || n < 8 {
-			misses = append(misses, int32(row))
+// clockAt reads n characters as H:MM, with optional seconds and fraction.
+func clockAt(at unsafe.Pointer, n, mostDigits int) (micros int64, ok bool) {
+	word := load(at)
+	short := oneIf(byte(word>>8) == ':')
+	word, at, n = word<<(8*short&8)|uint64('0'*short), unsafe.Add(at, 8-short), n+short
+	if n == 5 {
+		word, n = word<<24>>24|clockZeros>>40<<40, 8
+	}
+	seconds, ok := secondsOf(word)
+	if ok && n > 8 {
+		micros, ok = microsAt(at, n-8, mostDigits)
+	}
+	return seconds*microsPerSecond + micros, ok && n >= 8
+}
+
+func parseClocks(out []int64, cells cursor, mostDigits int, rows []int32) []int32 {
+	left := 0
+	for _, row := range rows {
+		at, n := cells.cell(int(row))
+		var ok bool
+		if out[row], ok = clockAt(at, n, mostDigits); !ok {
+			rows[left], left = row, left+1
 		}
 	}
-	return misses
+	return rows[:left]
 }

@@ -2,11 +2,13 @@ package text
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"strconv"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/schema"
@@ -135,6 +137,12 @@ func randomText(r *rand.Rand, f *schema.Field, layout *Layout) string {
 	case kind.IsTemporal():
 		micros := r.Int64N(8e15) - 3e15
 		s = string(layout.Append(nil, micros))
+		if r.IntN(3) == 0 {
+			s = strings.NewReplacer("/0", "/", " 0", " ").Replace(strings.TrimPrefix(s, "0"))
+		}
+		if r.IntN(5) == 0 && kind != schema.KindDate {
+			s = s[:len(s)-3]
+		}
 		if kind != schema.KindDate && r.IntN(2) == 0 {
 			s += "." + randomDigits(r, 7)
 		}
@@ -143,7 +151,7 @@ func randomText(r *rand.Rand, f *schema.Field, layout *Layout) string {
 	default:
 		s = []string{"", "", "-"}[r.IntN(3)] + randomDigits(r, []int{3, 8, 21, 40}[r.IntN(4)])
 		if r.IntN(2) == 0 && kind != schema.KindBytes {
-			s += "." + randomDigits(r, []int{2, 6, 20}[r.IntN(3)])
+			s += "." + randomDigits(r, []int{2, 6, 20}[r.IntN(3)]) + []string{"", "", "", "", "e-12", "E3", "_1"}[r.IntN(7)]
 		}
 	}
 	if r.IntN(5) == 0 && s != "" && f.Kind() != schema.KindText {
@@ -156,15 +164,18 @@ func randomText(r *rand.Rand, f *schema.Field, layout *Layout) string {
 func TestKernelsAgreeWithTheGeneralForms(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for _, declared := range []string{
-		"BIT", "TINYINT", "SMALLINT UNSIGNED", "INTEGER", "BIGINT", "BIGINT UNSIGNED", "REAL", "DOUBLE",
+		"BIT", "TINYINT", "SMALLINT UNSIGNED", "INTEGER", "INTEGER UNSIGNED", "BIGINT", "BIGINT UNSIGNED", "DECIMAL(3,0)", "DECIMAL(9,6)", "DECIMAL(38,19)", "REAL", "DOUBLE",
 		"DECIMAL(5,2)", "DECIMAL(18,0)", "DECIMAL(20,7)", "DECIMAL(38,10)", "DECIMAL(38,20)", "DECIMAL(60,4)",
 		"DATE", "DATE|DD.MM.YYYY", "DATE|MM/DD/YYYY", "DATE|DD MON YYYY", "TIME", "TIME(3)", "TIMESTAMP", "TIMESTAMP WITH TIME ZONE",
-		"TIMESTAMP|DD/MM/YYYY HH24:MI:SS", "VARCHAR", "VARCHAR(9)", "CHAR(9)", "VARBINARY(9)",
+		"TIMESTAMP|DD/MM/YYYY HH24:MI:SS", "TIMESTAMP|MM/DD/YYYY", "VARCHAR", "VARCHAR(9)", "CHAR(9)", "VARBINARY(9)",
 	} {
 		declared, format, _ := strings.Cut(declared, "|")
 		f := field(t, declared, schema.Nullable(), schema.Format(format))
 		if format == "" {
 			format = map[schema.Kind]string{schema.KindTime: "HH24:MI:SS", schema.KindTimestamp: "YYYY-MM-DD HH24:MI:SS"}[f.Kind()]
+		}
+		if f.Kind() == schema.KindTimestamp && !strings.Contains(format, "HH") {
+			format += " HH24:MI:SS"
 		}
 		layout, err := CompileLayout(format)
 		if err != nil {
@@ -175,7 +186,14 @@ func TestKernelsAgreeWithTheGeneralForms(t *testing.T) {
 			texts.AppendText(randomText(r, f, layout))
 		}
 		checkKernels(t, f, texts)
+		withoutVectors(func() { checkKernels(t, f, texts) })
 	}
+}
+
+func withoutVectors(do func()) {
+	defer func(was bool) { useVectors = was }(useVectors)
+	useVectors = false
+	do()
 }
 
 func checkKernels(t *testing.T, f *schema.Field, texts *batch.Column) {
@@ -217,6 +235,55 @@ func TestFloatsComeBackExactly(t *testing.T) {
 	for row, value := range batch.Values[float64](&got) {
 		if value != want[row] {
 			t.Fatalf("got %v, want %v", value, want[row])
+		}
+	}
+}
+
+func TestFloatsAreWrittenAsTheStandardLibraryDoes(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	doubles, reals := batch.NewColumn(schema.KindFloat64), batch.NewColumn(schema.KindFloat32)
+	for i := range 100_000 {
+		value := math.Ldexp([]float64{1, 1 + r.Float64(), float64(r.IntN(999))}[i%3], r.IntN(80)-24)
+		if i%2 == 0 && i > 3000 {
+			value = float64(r.Int64()>>r.IntN(63)) / -math.Pow10(r.IntN(20))
+		}
+		batch.Append(doubles, value)
+		batch.Append(reals, float32(value))
+	}
+	for declared, values := range map[string]*batch.Column{"DOUBLE": doubles, "REAL": reals} {
+		formatter, _ := NewFormatter(field(t, declared), Spelling{})
+		var got batch.Column
+		formatter.Format(&got, values)
+		for row := range got.Len {
+			if want := formatter.Append(nil, values, row); !bytes.Equal(got.Bytes(row), want) {
+				t.Fatalf("%s: got %s, want %s", declared, got.Bytes(row), want)
+			}
+		}
+	}
+}
+
+func TestEveryTabledDay(t *testing.T) {
+	texts := batch.NewColumn(schema.KindText)
+	for year := 1899; year <= 2101; year++ {
+		for month := range 14 {
+			for _, day := range []int{0, 1, 28, 29, 30, 31, 32} {
+				texts.AppendText(fmt.Sprintf("%d-%02d-%02d", year, month, day))
+			}
+		}
+	}
+	checkKernels(t, field(t, "DATE NULL"), texts)
+}
+
+func TestValidAgreesWithTheStandardLibrary(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	edges := []byte{0x7f, 0x80, 0x8f, 0x90, 0x9f, 0xa0, 0xbf, 0xc0, 0xc1, 0xc2, 0xdf, 0xe0, 0xe1, 0xed, 0xef, 0xf0, 0xf1, 0xf4, 0xf5, 0xff}
+	for range 200_000 {
+		data := []byte(strings.Repeat([]string{"a", "é", "日", "😀"}[r.IntN(4)], r.IntN(70)))
+		for range r.IntN(5) {
+			data = append(data, edges[r.IntN(len(edges))])
+		}
+		if data = append(data, strings.Repeat("z", r.IntN(70))...); Valid(data) != utf8.Valid(data) {
+			t.Fatalf("%q: got %v", data, Valid(data))
 		}
 	}
 }

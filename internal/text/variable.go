@@ -83,9 +83,9 @@ func (p *Parser) parseVariable(dst *batch.Column, cells *Cells, faults []batch.F
 
 // copyTexts is the kernel for text. It reports whether every value is right as it stands.
 func (p *Parser) copyTexts(dst *batch.Column, cells *Cells) bool {
-	shortest, longest := gather(dst, cells)
+	anyEmpty, longest := gather(dst, cells)
 	dst.Valid = append(dst.Valid, cells.Valid...)
-	if shortest == 0 && cells.EmptyIsNull {
+	if anyEmpty && cells.EmptyIsNull {
 		markEmpty(dst)
 	}
 	if dst.MayHaveNulls() && (p.standIn != nil || !p.field.Nullable) {
@@ -94,7 +94,7 @@ func (p *Parser) copyTexts(dst *batch.Column, cells *Cells) bool {
 	if !p.padded && (p.size == 0 || longest <= p.size) {
 		return true
 	}
-	if p.padded && shortest == p.size && longest == p.size && countRunes(dst.Data) == len(dst.Data) {
+	if p.padded && longest == p.size && len(dst.Data) == dst.Len*p.size && countRunes(dst.Data) == len(dst.Data) {
 		return true
 	}
 	for row := range dst.Len {
@@ -105,31 +105,52 @@ func (p *Parser) copyTexts(dst *batch.Column, cells *Cells) bool {
 	return true
 }
 
-// gather copies the cells end to end, and returns their least and greatest size.
-func gather(dst *batch.Column, cells *Cells) (shortest, longest int) {
+// gather copies the cells end to end. It returns whether any is empty, and the greatest size.
+func gather(dst *batch.Column, cells *Cells) (anyEmpty bool, longest int) {
 	from, ends := cells.cursor(), dst.Offsets[1:]
-	size, shortest := 0, len(cells.Data)
-	for row := range ends {
+	size := 0
+	for row := 0; row < len(ends); {
 		_, n := from.cell(row)
-		size, shortest, longest = size+n, min(shortest, n), max(longest, n)
+		dst.Data = slices.Grow(dst.Data[:size], n+Slack+1)
+		var least, most int
+		row, size, least, most = gatherWhileRoom(unsafe.Pointer(unsafe.SliceData(dst.Data)), size, cap(dst.Data)-Slack, from, ends, row)
+		anyEmpty, longest = anyEmpty || least < 0, max(longest, most)
+	}
+	dst.Data = dst.Data[:size]
+	return anyEmpty, longest
+}
+
+// gatherWhileRoom is apart, and makes no calls, so that its variables stay in
+// registers. It returns signs, which is negative if a cell was empty.
+//
+//go:noinline
+func gatherWhileRoom(to unsafe.Pointer, size, room int, from cursor, ends []int32, row int) (_, _, signs, longest int) {
+	data := from.data
+	for bounds := unsafe.Add(from.bounds, row*from.step); ; bounds = unsafe.Add(bounds, from.step) {
+		start := int((*[2]int32)(bounds)[0]) + from.gap
+		n := int((*[2]int32)(bounds)[1]) - start
+		if size+n > room {
+			break
+		}
+		CopyLoosely(unsafe.Add(to, size), unsafe.Add(data, start), n)
+		size, signs, longest = size+n, signs|(n-1), max(longest, n)
 		ends[row] = int32(size)
+		if row++; row >= len(ends) {
+			break
+		}
 	}
-	dst.Data = slices.Grow(dst.Data, size+Slack+1)[:size]
-	to := unsafe.Pointer(unsafe.SliceData(dst.Data))
-	for row := range ends {
-		at, n := from.cell(row)
-		CopyLoosely(to, at, n)
-		to = unsafe.Add(to, n)
-	}
-	return shortest, longest
+	return row, size, signs, longest
 }
 
 // CopyLoosely copies n bytes in whole blocks, so both sides need [Slack] after them.
 func CopyLoosely(to, from unsafe.Pointer, n int) {
-	type block = struct{ a, b, c, d uint64 }
-	*(*block)(to) = *(*block)(from)
-	for i := Slack; i < n; i += Slack {
-		*(*block)(unsafe.Add(to, i)) = *(*block)(unsafe.Add(from, i))
+	for i := 0; ; {
+		target, source := (*[2][16]byte)(unsafe.Add(to, i)), (*[2][16]byte)(unsafe.Add(from, i))
+		target[0] = source[0]
+		target[1] = source[1]
+		if i += Slack; i >= n {
+			return
+		}
 	}
 }
 
@@ -139,12 +160,15 @@ func markEmpty(c *batch.Column) {
 		c.SetNull(0)
 		c.Valid[0] = 0xff
 	}
-	for i := range c.Valid {
-		offsets := c.Offsets[8*i : min(8*i+9, len(c.Offsets))]
-		filled := 0
-		for bit := len(offsets) - 1; bit > 0; bit-- {
-			filled = 2*filled + oneIf(offsets[bit] != offsets[bit-1])
+	offsets := c.Offsets
+	for i := range c.Len / 8 {
+		o := (*[9]int32)(offsets[8*i:])
+		c.Valid[i] &= byte(uint32(o[0]-o[1])>>31 | uint32(o[1]-o[2])>>31<<1 | uint32(o[2]-o[3])>>31<<2 | uint32(o[3]-o[4])>>31<<3 |
+			uint32(o[4]-o[5])>>31<<4 | uint32(o[5]-o[6])>>31<<5 | uint32(o[6]-o[7])>>31<<6 | uint32(o[7]-o[8])>>31<<7)
+	}
+	for row := c.Len &^ 7; row < c.Len; row++ {
+		if offsets[row] == offsets[row+1] {
+			c.SetNull(row)
 		}
-		c.Valid[i] &= byte(filled)
 	}
 }

@@ -1,0 +1,74 @@
+package text
+
+import (
+	"math"
+	"math/bits"
+	"unsafe"
+
+	"github.com/penstock-etl/penstock/batch"
+)
+
+var powersOfFive = func() (powers [28]uint64) {
+	powers[0] = 1
+	for i := 1; i < len(powers); i++ {
+		powers[i] = 5 * powers[i-1]
+	}
+	return powers
+}()
+
+// shortest returns the fewest digits, padded with zeros to that many decimals,
+// that read back as the float mantissa/2^down. It is Giulietti's Schubfach, in
+// the range where its products are exact in 128 bits: down is 1 to 76, and the
+// mantissa no power of two.
+func shortest(mantissa uint64, down int) (digits uint64, decimals int) {
+	decimals = (down*315653 + 1<<20 - 1) >> 20 // the least for which a unit is no more than the float's step
+	shift := uint(down-decimals) & 63
+	scaled := func(quarters uint64) uint64 { // rounded to odd
+		hi, lo := bits.Mul64(quarters, powersOfFive[decimals])
+		return hi<<1<<(63-shift) | lo>>shift | uint64(oneIf(lo&(1<<shift-1) != 0))
+	}
+	odd := mantissa & 1
+	least, value, most := scaled(4*mantissa-2)+odd, scaled(4*mantissa), scaled(4*mantissa+2)-odd
+
+	digits = value >> 2
+	tens := digits / 10 * 10
+	lowerFits, upperFits := oneIf(least <= 4*digits), oneIf(4*digits+4 <= most)
+	nearerUp := oneIf(value+digits&1 > 4*digits+2)
+	digits += uint64(upperFits & (nearerUp | (1 - lowerFits)))
+	if least <= 4*tens {
+		digits = tens
+	}
+	if 4*tens+40 <= most {
+		digits = tens + 10
+	}
+	return digits, decimals
+}
+
+// putFloats is quick for values without an exponent, up to where floats are whole numbers.
+func putFloats[T float32 | float64](w *Formatter, s *Slots, c *batch.Column, from int) {
+	buffer, ends, separator := s.parts()
+	table, precision := tabledDigits(), 53
+	if unsafe.Sizeof(T(0)) == 4 {
+		precision = 24
+	}
+	limit := float64(int64(1) << (precision - 1))
+	for i, each := range batch.Values[T](c)[from:][:len(ends)] {
+		value := float64(each)
+		size, raw := math.Abs(value), math.Float64bits(value)
+		fraction := raw & (1<<52 - 1)
+		if !(size < limit) || (size < 1e-6 || fraction == 0 && size < 1) && size != 0 {
+			w.putOne(s, i, c, from+i)
+			continue
+		}
+		at, whole := unsafe.Add(buffer, ends[i]), int64(size)
+		putByte(at, 0, '-')
+		n := int(raw >> 63)
+		if n += table.putUnsigned(unsafe.Add(at, n), uint64(whole)); float64(whole) != size {
+			digits, decimals := shortest((fraction|1<<52)>>(53-precision), 1022+precision-int(raw>>52&0x7ff))
+			putByte(at, n, w.spelling.Decimal)
+			n += 1 + table.putFraction(unsafe.Add(at, n+1), digits-uint64(whole)*powersOfTen[min(decimals, 19)], decimals)
+		}
+		putByte(at, n, separator)
+		ends[i] += int32(n + 1)
+	}
+}

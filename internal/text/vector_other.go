@@ -1,0 +1,15 @@
+//go:build !amd64
+
+package text
+
+import (
+	"unicode/utf8"
+	"unsafe"
+)
+
+var useVectors = false
+
+func (*vector) read(cursor, int, int, unsafe.Pointer) (read, empty uint64) { return 0, 0 }
+
+// Valid is [utf8.Valid].
+func Valid(data []byte) bool { return utf8.Valid(data) }
