@@ -146,7 +146,7 @@ func (j *Joiner) appendValue(c *output, row int) {
 	value := c.values.Bytes(row)
 	likeNull := string(value) == j.null && (len(value) > 0 || j.Quote != 0)
 	var ok bool
-	if j.out.Data, ok = j.appendCell(j.out.Data, value, j.QuoteAll || likeNull); !ok {
+	if j.out.Data, ok = j.appendCell(j.out.Data, value, j.specials.find(value) < len(value), j.QuoteAll || likeNull); !ok {
 		j.reject(c, row, ", which needs quotes, and quote is none")
 	}
 }
