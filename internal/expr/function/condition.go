@@ -48,7 +48,7 @@ func conditionFunctions() []Function {
 		},
 		{
 			"raise_exception_ext(message text, code integer)",
-			"Like `raise_exception`, with an exit code from 1 to 255 for a job that does not catch it.",
+			"Like `raise_exception`, with an exit code from 1 to 255 that the command ends with if nothing catches it.",
 			"ifthenelse(1 < 0, raise_exception_ext('negative', 7), 1)", "1", bindRaise,
 		},
 	}
@@ -76,6 +76,9 @@ func bindCoalesce(args []*typed.Node) (*typed.Node, error) {
 	values, err := operator.Alternatives(args...)
 	if err != nil {
 		return nil, err
+	}
+	if value := args[0].Constant(); value != nil && !value.IsNull(0) {
+		return args[0], nil
 	}
 	first := typed.Coalesce(operator.TypeOfAll(values), values)
 	first.Loose = operator.AnyLoose(args) && first.Kind().IsDecimal()

@@ -168,6 +168,10 @@ func regexReplace(c *typed.Call, m *matcher) {
 			} else {
 				out = typed.Append(out, replacement)
 			}
+			if start := int(c.Out.Offsets[row]); len(out)-start > len(s)+mostGrowth {
+				c.Fail(row, errGrowth)
+				return out[:start]
+			}
 		}
 		return typed.Append(out, s[done:])
 	})

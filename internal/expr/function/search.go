@@ -2,6 +2,7 @@ package function
 
 import (
 	"bytes"
+	"errors"
 	"unicode"
 	"unicode/utf8"
 
@@ -144,10 +145,15 @@ func splitPart(c *typed.Call) {
 // noText is in no valid UTF-8.
 var noText = []byte{0xff}
 
+// mostGrowth is the most bytes that replacing adds to one value.
+const mostGrowth = 16 << 20
+
+var errGrowth = errors.New("replacing makes the text grow past the limit of 16 MiB")
+
 func bindReplace(args []*typed.Node) (*typed.Node, error) {
 	t := textType
 	t.Nullable = args[0].Type.Nullable
-	return WithDefaults(Of(typed.Spec{Type: t, SeesNulls: true, Safe: true, Kernel: replace}), 3, 1, 0)(args)
+	return WithDefaults(Of(typed.Spec{Type: t, SeesNulls: true, Kernel: replace}), 3, 1, 0)(args)
 }
 
 func replace(c *typed.Call) {
@@ -155,7 +161,7 @@ func replace(c *typed.Call) {
 	firsts, counts := typed.Arg[int64](c, 3), typed.Arg[int64](c, 4)
 	c.EachText(func(out []byte, row int) []byte {
 		s, find, replacement := c.Text(0, row), c.TextOrEmpty(1, row), c.TextOrEmpty(2, row)
-		first, count := firsts[row], counts[row]
+		first, count, most := firsts[row], counts[row], len(out)+len(s)+mostGrowth
 		if c.Args[3].IsNull(row) {
 			first = 1
 		}
@@ -172,7 +178,10 @@ func replace(c *typed.Call) {
 			} else {
 				out, count = append(append(out, s[:at]...), replacement...), count-1
 			}
-			s = s[at+len(find):]
+			if s = s[at+len(find):]; len(out) > most {
+				c.Fail(row, errGrowth)
+				return out[:c.Out.Offsets[row]]
+			}
 		}
 		return append(out, s...)
 	})

@@ -128,6 +128,14 @@ func Choose(conditions, values []*typed.Node) (*typed.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	for i, value := range values { // constant conditions leave one value, which keeps its own type
+		if i < len(conditions) && conditions[i].Constant() == nil || value.Untyped() {
+			break
+		}
+		if i == len(conditions) || conditions[i].Constant().Data[0] != 0 {
+			return value, nil
+		}
+	}
 	chosen := typed.Choose(TypeOfAll(converted), conditions, converted)
 	chosen.Loose = AnyLoose(values) && chosen.Kind().IsDecimal()
 	return chosen, nil

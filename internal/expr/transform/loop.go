@@ -100,7 +100,7 @@ func (l *looper) turns(ctx context.Context, row int) *batch.Fault {
 		}
 		switch holds, failures := l.test.Eval(ctx, &l.variables.row); {
 		case len(failures) > 0:
-			return &batch.Fault{Reason: failures[0].Err.Error()}
+			return new(failures[0].Fault(""))
 		case holds.Data[0] == 0:
 			return nil
 		case *iteration > int64(l.limit):

@@ -118,7 +118,8 @@ func gather(out, values, list []int32) []int32 {
 // reject lays failures to a column of the input rows that they stem from.
 func reject(t stage.Task, in *rows, column string, failures []typed.Failure) {
 	for _, f := range failures {
-		t.Reject(batch.Fault{Row: int(in.from[f.Row]), Column: column, Reason: f.Err.Error()})
+		f.Row = int(in.from[f.Row])
+		t.Reject(f.Fault(column))
 	}
 }
 

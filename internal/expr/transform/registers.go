@@ -50,7 +50,7 @@ func (r *registers) set(ctx context.Context, initial bool) *batch.Fault {
 			var failures []typed.Failure
 			if value, failures = evaluator.Eval(ctx, &r.row); len(failures) > 0 {
 				r.show()
-				return &batch.Fault{Column: "$" + each.name, Reason: failures[0].Err.Error()}
+				return new(failures[0].Fault("$" + each.name))
 			}
 		}
 		each.spare.Reset(value.Kind, 0)

@@ -14,6 +14,11 @@ type Failure struct {
 	Err error
 }
 
+// Fault words the failure as that of a column, for a stage to reject.
+func (f Failure) Fault(column string) batch.Fault {
+	return batch.Fault{Row: f.Row, Column: column, Reason: f.Err.Error(), Cause: f.Err}
+}
+
 // Evaluator computes one expression on one goroutine, one call at a time.
 type Evaluator struct {
 	root step
@@ -103,7 +108,7 @@ func (e *Evaluator) Scalar(ctx context.Context) (*batch.Column, error) {
 func (e *Evaluator) Faults(column string, failures []Failure) []batch.Fault {
 	faults := resize(&e.faults, len(failures))
 	for i, f := range failures {
-		faults[i] = batch.Fault{Row: f.Row, Column: column, Reason: f.Err.Error()}
+		faults[i] = f.Fault(column)
 	}
 	return faults
 }

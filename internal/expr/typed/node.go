@@ -112,7 +112,7 @@ func Variable(f *schema.Field, value *batch.Column) *Node {
 
 // Column returns the node for a column of the evaluated batch.
 func Column(f *schema.Field, index int) *Node {
-	return &Node{Type: TypeOf(f), form: formColumn, column: index}
+	return &Node{Type: TypeOf(f), Loose: f.Computed && f.Kind() == schema.KindTimestamp, form: formColumn, column: index}
 }
 
 // Spec describes a computation for [Apply].
