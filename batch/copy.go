@@ -37,13 +37,25 @@ func (c *Column) AppendRows(src *Column, rows []int32) {
 	default:
 		signs = gather[Int256](c, src, rows)
 	}
-	if signs >= 0 && !src.MayHaveNulls() {
-		return
+	if signs < 0 || src.MayHaveNulls() {
+		c.gatherNulls(src, rows, start)
 	}
+}
+
+func (c *Column) gatherNulls(src *Column, rows []int32, start int) {
+	hadNulls, found := c.MayHaveNulls(), false
+	if !hadNulls {
+		c.coverRows(0)
+	}
+	in, out := src.Valid, c.Valid
 	for i, row := range rows {
-		if row < 0 || src.IsNull(int(row)) {
-			c.SetNull(start + i)
+		if row < 0 || len(in) > 0 && in[row>>3]>>(row&7)&1 == 0 {
+			out[(start+i)>>3] &^= 1 << ((start + i) & 7)
+			found = true
 		}
+	}
+	if !hadNulls && !found {
+		c.Valid = c.Valid[:0]
 	}
 }
 
@@ -67,37 +79,52 @@ func gather[T Fixed](c, src *Column, rows []int32) (signs int32) {
 func gatherVariable(c, src *Column, rows []int32) (signs int32) {
 	first := len(c.Offsets)
 	c.Offsets = extend(c.Offsets, len(rows))
-	ends, offsets := c.Offsets[first:][:len(rows)], src.Offsets
-	in, out, at := src.Data[:cap(src.Data)], c.Data[:cap(c.Data)], len(c.Data)
-	for i, row := range rows {
-		if signs |= row; row >= 0 {
-			from := int(offsets[row])
-			size := int(offsets[row+1]) - from
-			if size <= blockBytes && from+blockBytes <= len(in) && at+blockBytes <= len(out) {
-				moveBlock(unsafe.Pointer(&out[at]), unsafe.Pointer(&in[from]))
-			} else {
-				checkOffset(at + size)
-				out = append(slices.Grow(out[:at], size+blockBytes), in[from:from+size]...)
-				out = out[:cap(out)]
-			}
-			at += size
+	for ends := c.Offsets[first:]; ; {
+		done, some := gatherShort(c, src, rows, ends)
+		if signs |= some; done == len(rows) {
+			checkOffset(len(c.Data))
+			return signs
 		}
-		ends[i] = int32(at)
+		// This value is long, or near the end of a buffer; so may the next be.
+		for long := true; long && done < len(rows) && rows[done] >= 0; done++ {
+			value := src.Bytes(int(rows[done]))
+			checkOffset(len(c.Data) + len(value))
+			c.Data = append(slices.Grow(c.Data, len(value)+blockBytes), value...)
+			ends[done], long = int32(len(c.Data)), len(value) > blockBytes
+		}
+		rows, ends = rows[done:], ends[done:]
 	}
-	checkOffset(at)
-	c.Data = out[:at]
-	return signs
 }
 
 // A short value is moved as one block, whose surplus the next value overwrites.
 const blockBytes = 48
 
-// moveBlock goes in 16-byte steps, since a larger assignment compiles to a call.
-func moveBlock(to, from unsafe.Pointer) {
-	out, in := (*[3][16]byte)(to), (*[3][16]byte)(from)
-	out[0] = in[0]
-	out[1] = in[1]
-	out[2] = in[2]
+// gatherShort appends values for as long as each fits a block. Its loop makes no
+// call, so that it runs in registers.
+func gatherShort(c, src *Column, rows, ends []int32) (done int, signs int32) {
+	in, out := unsafe.Pointer(unsafe.SliceData(src.Data)), unsafe.Pointer(unsafe.SliceData(c.Data))
+	lastIn, lastOut, at := cap(src.Data)-blockBytes, cap(c.Data)-blockBytes, len(c.Data)
+	offsets, tiny := src.Offsets, len(src.Data) <= 12*src.Len
+	for ends = ends[:len(rows)]; done < len(rows); done++ {
+		if row := int(rows[done]); row < 0 {
+			signs = -1
+		} else {
+			size, from := int(offsets[row+1]), int(offsets[row])
+			if size -= from; uint(size) > blockBytes || from < 0 || from > lastIn || at > lastOut {
+				break
+			}
+			// Steps of 16 bytes, since a larger assignment compiles to a call.
+			to, value := (*[3][16]byte)(unsafe.Add(out, at)), (*[3][16]byte)(unsafe.Add(in, from))
+			if to[0] = value[0]; !tiny || size > 16 {
+				to[1] = value[1]
+				to[2] = value[2]
+			}
+			at += size
+		}
+		ends[done] = int32(at)
+	}
+	c.Data = c.Data[:at]
+	return done, signs
 }
 
 // AppendRange adds copies of rows from to to-1 of src, which has the same kind.

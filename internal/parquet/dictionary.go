@@ -1,8 +1,10 @@
 package parquet
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -26,9 +28,16 @@ type dictionary struct {
 	indexes []int32
 
 	slots  []int32 // an entry's number plus one, or 0
-	keys   []stringKey
+	keys   []key
+	shift  int
 	firsts []int32 // where each entry was first seen
 }
+
+// key is a number, or a string of under 16 bytes with its length in the top byte,
+// or else a string's hash.
+type key struct{ low, high uint64 }
+
+const hashedKey = 0xff << 56
 
 // build gives up, and returns false, as soon as there are too many entries.
 func (d *dictionary) build(values *batch.Column) bool {
@@ -38,94 +47,96 @@ func (d *dictionary) build(values *batch.Column) bool {
 	}
 	d.slots = resize(d.slots, 2<<bits.Len(uint(most)))
 	clear(d.slots)
-	d.indexes, d.firsts = resize(d.indexes, values.Len), d.firsts[:0]
-	var pays bool
-	switch values.Kind {
-	case schema.KindInt32:
-		pays = indexWords(d, batch.Values[uint32](values), most)
-	case schema.KindInt64:
-		pays = indexWords(d, batch.Values[uint64](values), most)
-	default:
-		pays = d.indexStrings(values, most)
-	}
+	d.shift = bits.LeadingZeros64(uint64(len(d.slots) - 1))
+	d.indexes, d.firsts, d.keys = resize(d.indexes, values.Len), d.firsts[:0], d.keys[:0]
+	values.Data = slices.Grow(values.Data, 16)
+	pays := d.index(values, most, func(row int) (int, key) {
+		switch values.Kind {
+		case schema.KindInt32:
+			return knownWords(d, batch.Values[uint32](values), row)
+		case schema.KindInt64:
+			return knownWords(d, batch.Values[uint64](values), row)
+		}
+		return d.knownStrings(values, row)
+	})
 	if pays {
 		d.entries.Take(values, d.firsts)
 	}
 	return pays && len(d.entries.Data) <= maxDictionaryBytes
 }
 
-func indexWords[T uint32 | uint64](d *dictionary, values []T, most int) bool {
-	slots, indexes, firsts := d.slots, d.indexes[:len(values)], d.firsts
-	mask, shift := uint64(len(slots)-1), bits.LeadingZeros64(uint64(len(slots)-1))&63
-	defer func() { d.firsts = firsts }()
-	for i, v := range values {
-		slot := uint64(v) * golden >> shift
-		for slots[slot] != 0 && values[firsts[slots[slot]-1]] != v {
-			slot = (slot + 1) & mask
-		}
-		if slots[slot] == 0 {
-			if len(firsts) == most || len(firsts) == sampleValues && i < sampleValues+sampleRepeats {
-				return false
-			}
-			firsts = append(firsts, int32(i))
-			slots[slot] = int32(len(firsts))
-		}
-		indexes[i] = slots[slot] - 1
-	}
-	return true
+// home returns the slot at which the search for a key starts.
+func (d *dictionary) home(k key) uint64 {
+	return (k.low ^ bits.RotateLeft64(k.high*golden, 32)) * golden >> (d.shift & 63)
 }
 
-// stringKey is a value of under 16 bytes itself, with its length in the top
-// byte, or else its hash.
-type stringKey struct{ low, high uint64 }
+// index numbers the values. The function known takes the common case, for as
+// long as it lasts: values that have an entry, and are their own key.
+func (d *dictionary) index(values *batch.Column, most int, known func(row int) (int, key)) bool {
+	for row := 0; ; row++ {
+		var k key
+		if row, k = known(row); row == values.Len {
+			return true
+		}
+		hashed := k.high == hashedKey
+		if hashed {
+			k.low = xxh3.Hash(values.Bytes(row))
+		}
+		slot := d.home(k)
+		for ; d.slots[slot] != 0; slot = (slot + 1) & uint64(len(d.slots)-1) {
+			entry := d.slots[slot] - 1
+			if d.keys[entry] == k && (!hashed || bytes.Equal(values.Bytes(row), values.Bytes(int(d.firsts[entry])))) {
+				break
+			}
+		}
+		if d.slots[slot] == 0 {
+			if n := len(d.keys); n == most || n == sampleValues && row < sampleValues+sampleRepeats && !values.Kind.IsVariable() {
+				return false
+			}
+			d.firsts, d.keys = append(d.firsts, int32(row)), append(d.keys, k)
+			d.slots[slot] = int32(len(d.keys))
+		}
+		d.indexes[row] = d.slots[slot] - 1
+	}
+}
 
-const hashedKey = 0xff << 56
+func knownWords[T uint32 | uint64](d *dictionary, values []T, row int) (int, key) {
+	slots, keys, indexes := d.slots, d.keys, d.indexes[:len(values)]
+	for ; row < len(values); row++ {
+		k := key{low: uint64(values[row])}
+		entry := slots[d.home(k)] - 1
+		if entry < 0 || keys[entry].low != k.low {
+			return row, k
+		}
+		indexes[row] = entry
+	}
+	return row, key{}
+}
 
 // keyMasks keeps the first n of 16 bytes.
-var keyMasks = func() (masks [16]stringKey) {
+var keyMasks = func() (masks [16]key) {
 	for n := range masks {
-		masks[n] = stringKey{1<<(8*min(n, 8)) - 1, 1<<(8*max(n-8, 0)) - 1}
+		masks[n] = key{1<<(8*min(n, 8)) - 1, 1<<(8*max(n-8, 0)) - 1}
 	}
 	return masks
 }()
 
-func (d *dictionary) indexStrings(values *batch.Column, most int) bool {
-	data := append(values.Data, make([]byte, 16)...) //nolint:gocritic // padding, so that any value starts 16 readable bytes
-	values.Data = data[:len(values.Data)]
-	slots, indexes, offsets := d.slots, d.indexes[:values.Len], values.Offsets[:values.Len+1]
-	mask, shift := uint64(len(slots)-1), bits.LeadingZeros64(uint64(len(slots)-1))&63
-	keys := resize(d.keys, most)[:0]
-	d.keys = keys
-	for i := range indexes {
-		start, size := int(offsets[i]), uint(offsets[i+1]-offsets[i])
-		var key stringKey
-		if size < 16 {
-			head := (*[16]byte)(data[start:])
-			key.low = binary.LittleEndian.Uint64(head[:]) & keyMasks[size].low
-			key.high = binary.LittleEndian.Uint64(head[8:])&keyMasks[size].high | uint64(size)<<56
-		} else {
-			key = stringKey{xxh3.Hash(values.Bytes(i)), hashedKey}
+// knownStrings needs 16 bytes of spare capacity after the values.
+func (d *dictionary) knownStrings(values *batch.Column, row int) (int, key) {
+	data, offsets := values.Data[:cap(values.Data)], values.Offsets
+	slots, keys, indexes := d.slots, d.keys, d.indexes[:len(offsets)-1]
+	for ; row < len(indexes); row++ {
+		size := uint(offsets[row+1] - offsets[row])
+		if size >= 16 {
+			return row, key{high: hashedKey}
 		}
-		slot := (key.low ^ bits.RotateLeft64(key.high*golden, 32)) * golden >> shift
-		for ; slots[slot] != 0; slot = (slot + 1) & mask {
-			entry := slots[slot] - 1
-			found := keys[entry]
-			if (found.low^key.low)|(found.high^key.high) == 0 && (size < 16 || d.isEntry(values, i, entry)) {
-				break
-			}
+		head := (*[16]byte)(data[offsets[row]:])
+		k := key{binary.LittleEndian.Uint64(head[:]) & keyMasks[size].low, binary.LittleEndian.Uint64(head[8:])&keyMasks[size].high | uint64(size)<<56}
+		entry := slots[d.home(k)] - 1
+		if entry < 0 || (keys[entry].low^k.low)|(keys[entry].high^k.high) != 0 {
+			return row, k
 		}
-		if slots[slot] == 0 {
-			if len(d.firsts) == most {
-				return false
-			}
-			d.firsts, keys = append(d.firsts, int32(i)), append(keys, key)
-			slots[slot] = int32(len(d.firsts))
-		}
-		indexes[i] = slots[slot] - 1
+		indexes[row] = entry
 	}
-	return true
-}
-
-func (d *dictionary) isEntry(values *batch.Column, row int, entry int32) bool {
-	return string(values.Bytes(row)) == string(values.Bytes(int(d.firsts[entry])))
+	return row, key{}
 }
