@@ -33,10 +33,13 @@ func (e *RowError) Error() string { return e.describe("stage " + e.Stage + ": ")
 
 func (e *RowError) describe(stage string) string {
 	message := stage + batch.Fault{Column: e.Column, Reason: e.Reason}.String()
+	if e.File != "" {
+		message = fmt.Sprintf("%s:%d: %s", e.File, e.Line, message)
+	}
 	switch {
-	case e.File != "":
-		return fmt.Sprintf("%s:%d: %s", e.File, e.Line, message)
-	case e.Row != "":
+	case e.Row != "" && strings.Contains(e.Reason, "\n"): // a traceback, which shows no values
+		return message + "\nthe row is " + e.Row
+	case e.Row != "" && e.File == "":
 		return message + "; the row is " + e.Row
 	}
 	return message

@@ -36,11 +36,11 @@ func findUsage(script *host.Script, parsed bool) error {
 		ast.Walk(u.visit, u.source.Tree...)
 	}
 	reflective := !parsed || u.escapes["eval"] || u.escapes["exec"] || u.escapes["globals"]
-	script.WantsRows = reflective || u.escapes["INPUT_DATA"]
+	script.WantsRows, script.WantsItem = reflective || u.escapes["INPUT_DATA"], reflective || u.escapes["_input"]
 	if script.Input != nil {
 		for column := range script.Input.Fields {
 			named := slices.ContainsFunc(u.mentions["_input"], func(m mention) bool { return script.Input.Index(m.column) == column })
-			if named || script.WantsRows || u.escapes["_input"] || u.escapes["INPUT_TABLE"] {
+			if named || script.WantsRows || script.WantsItem || u.escapes["INPUT_TABLE"] {
 				script.Reads = append(script.Reads, column)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strconv"
 	"unicode/utf8"
 
 	"github.com/penstock-etl/penstock/batch"
@@ -112,8 +113,10 @@ func (w *Writer) appendComputed(v py.Value) error {
 	switch x := v.(type) {
 	case py.Bool:
 		b = py.AppendStr(b, py.ToInt(v))
-	case py.Int, py.BigInt, py.Float:
+	case py.Int, py.BigInt:
 		b = py.AppendStr(b, v)
+	case py.Float:
+		b = strconv.AppendFloat(b, float64(x), 'f', -1, 64)
 	case *decimal.Decimal:
 		b = x.N.Append(b, 'f')
 	case *datetime.Moment:

@@ -26,11 +26,13 @@ const (
 	printReply    = 'p' // text
 	logReply      = 'l' // a level, a space and a message
 	progressReply = 'h' // the row being run
-	rowsReply     = 'r' // JSON: input row, output, attributes, input row, ...
 	tableReply    = 't' // input row and output as two uint32, then an Arrow stream
 	raisedReply   = 'x' // JSON: input row, message, frames
-	doneReply     = 'd'
-	replyKinds    = "plhrtxd"
+	// rowsReply has, as uint32, a count and then each row's input row, output and shape. Two JSON
+	// lists follow, within a third: the names of each shape, and the values of all rows end to end.
+	rowsReply  = 'r'
+	doneReply  = 'd'
+	replyKinds = "plhrtxd"
 )
 
 type engine struct {
@@ -96,7 +98,7 @@ func (e *engine) settings(w *worker) object {
 		"setup":     object{"name": s.Setup.Name, "text": s.Setup.Text},
 		"script":    object{"name": s.Body.Name, "text": s.Body.Text},
 		"variables": variables, "attributes": attributes, "is_step": s.Attributes != nil,
-		"input_names": names(s.Input), "columns": columns, "wants_rows": s.WantsRows,
+		"input_names": names(s.Input), "columns": columns, "wants_rows": s.WantsRows, "wants_item": s.WantsItem,
 		"output_names": names(s.OutputSchema()), "links": links,
 		"pass_through": s.PassThrough, "rejecting": w.sink.Rejecting,
 	}

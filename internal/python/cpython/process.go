@@ -14,7 +14,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -98,8 +97,9 @@ func (p *process) launch() (err error) {
 		return errors.Join(err, p.stdout.Close())
 	}
 	go func() {
-		_ = p.cmd.Wait()             // the state is read from the command
-		_ = killGroup(p.cmd.Process) // whatever it started; usually there is nothing
+		_ = p.cmd.Wait()                   // the state is read from the command
+		_ = killGroup(p.cmd.Process)       // whatever it started; usually there is nothing
+		_, _ = p.stray.Write([]byte("\n")) // ends its last line, and cannot fail
 		close(p.exited)
 	}()
 	return nil
@@ -181,33 +181,32 @@ func (p *process) close() {
 	_ = p.stdout.Close() // nothing was written to it
 }
 
-// strayOutput takes what bypasses sys.stdout: warnings, and the output of C libraries and child processes.
+// strayOutput logs what bypasses sys.stdout: warnings, and the output of C libraries and child processes.
 type strayOutput struct {
-	log  *slog.Logger
-	mu   sync.Mutex
-	tail string
+	log    *slog.Logger
+	unsaid string   // a line that has not ended yet
+	last   []string // the latest lines
 }
 
 func (s *strayOutput) Write(data []byte) (int, error) {
-	const kept = 2000
-	text := strings.ToValidUTF8(string(data), "?")
-	for line := range strings.Lines(text) {
-		if line = strings.TrimRight(line, "\r\n"); line != "" {
+	const longestLine, linesKept = 4000, 20
+	s.unsaid += string(data)
+	for {
+		line, rest, ended := strings.Cut(s.unsaid, "\n")
+		if !ended && len(line) < longestLine {
+			return len(data), nil
+		}
+		if s.unsaid, line = rest, strings.ToValidUTF8(strings.TrimRight(line, "\r"), "?"); line != "" {
 			s.log.Info("python: " + line)
+			s.last = append(s.last[max(len(s.last)-linesKept, 0):], line)
 		}
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.tail += text
-	s.tail = strings.ToValidUTF8(s.tail[max(len(s.tail)-kept, 0):], "")
-	return len(data), nil
 }
 
+// lastWords may be called once the process has ended.
 func (s *strayOutput) lastWords() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if strings.TrimSpace(s.tail) == "" {
+	if len(s.last) == 0 {
 		return ""
 	}
-	return "; it last wrote:\n" + strings.TrimSpace(s.tail)
+	return "; it last wrote:\n" + strings.Join(s.last, "\n")
 }

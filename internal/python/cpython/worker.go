@@ -91,11 +91,9 @@ func (w *worker) exchange(request byte, payload []byte) error {
 				if err := w.take(kind, reply); err != nil {
 					return err
 				}
-			case string(reply) != at:
-				if at != "" || w.perRow {
-					progressed()
-				}
+			case w.perRow && string(reply) != at:
 				at = string(reply)
+				progressed()
 			}
 		}
 	})
@@ -109,7 +107,7 @@ func (w *worker) take(kind byte, reply []byte) error {
 		level, message, _ := strings.Cut(string(reply), " ")
 		return w.in.Run(func() { w.sink.Log(level, message) })
 	case rowsReply:
-		return w.takeRows(string(reply))
+		return w.takeRows(reply)
 	case tableReply:
 		return w.takeTable(int(binary.LittleEndian.Uint32(reply)), w.sink.Outputs[binary.LittleEndian.Uint32(reply[4:])], reply[8:])
 	case raisedReply:
@@ -143,15 +141,27 @@ func (w *worker) emitting(row int, emit func()) error {
 	return err
 }
 
-func (w *worker) takeRows(encoded string) error {
-	var rows []py.Value
-	if err := w.in.Run(func() { rows = py.Items(w.codec.Decode(encoded, w.decimals)) }); err != nil {
+func (w *worker) takeRows(reply []byte) error {
+	const word, headSize = 4, 3 * 4
+	end := word + headSize*int(binary.LittleEndian.Uint32(reply))
+	var shapes, values []py.Value
+	if err := w.in.Run(func() {
+		lists := py.Items(w.codec.Decode(string(reply[end:]), w.decimals))
+		shapes, values = py.Items(lists[0]), py.Items(lists[1])
+	}); err != nil {
 		return fmt.Errorf("reading what the script emitted: %w", err)
 	}
-	var row []py.Value
-	emit := func() { w.sink.Outputs[py.AsIndex(row[1])].EmitDict(row[2].(*py.Dict), py.AsIndex(row[0])) }
-	for row = range slices.Chunk(rows, 3) {
-		if err := w.emitting(py.AsIndex(row[0]), emit); err != nil {
+	for head := range slices.Chunk(reply[word:end], headSize) {
+		number := func(i int) int { return int(binary.LittleEndian.Uint32(head[word*i:])) }
+		inputRow, out, names := number(0), w.sink.Outputs[number(1)], py.Items(shapes[number(2)])
+		err := w.emitting(inputRow, func() {
+			out.Begin()
+			for i, name := range names {
+				out.Set(host.Name(name), values[i])
+			}
+			out.End(inputRow)
+		})
+		if values = values[len(names):]; err != nil {
 			return err
 		}
 	}

@@ -159,7 +159,7 @@ func (w *worker) runScript(row int) {
 		clear(old.values)
 	}
 	w.output.Value = w.outputItem
-	w.emitReturned(w.instance.Script())
+	w.emitReturned(w.call())
 	output := w.output.Value
 	switch {
 	case w.run.dropped:
@@ -168,6 +168,18 @@ func (w *worker) runScript(row int) {
 	case w.script.PassThrough && !w.run.emitted:
 		w.emit(nothingSet, 0)
 	}
+}
+
+// call runs the script. One that runs once may end with sys.exit(), as a program of its own would.
+func (w *worker) call() (returned py.Value) {
+	if w.script.PerRow {
+		return w.instance.Script()
+	}
+	raised := w.in.Try(func() { returned = w.instance.Script() })
+	if raised != nil && (!raised.Class().Extends(py.SystemExit) || len(raised.Args) > 0 && bool(raised.Args[0].Truth())) {
+		panic(raised)
+	}
+	return returned
 }
 
 var nothingSet = &item{layout: &layout{}}
@@ -213,20 +225,22 @@ func (w *worker) emit(row py.Value, link int) {
 	if len(w.sink.Outputs) == 0 {
 		return
 	}
-	switch out := w.sink.Outputs[link]; r := row.(type) {
+	out := w.sink.Outputs[link]
+	switch out.Begin(); r := row.(type) {
 	case *py.Dict:
-		out.EmitDict(r, w.run.row)
+		for key, v := range r.All() {
+			out.Set(host.Name(key), v)
+		}
 	case *item:
-		out.Begin()
 		for slot, v := range r.values {
 			if v != nil {
 				out.Set(r.names[slot], v)
 			}
 		}
-		out.End(w.run.row)
 	default:
 		panic(py.TypeError.Errorf("a row must be a dict or an item, not %s", py.TypeOf(row).Name))
 	}
+	out.End(w.run.row)
 }
 
 func (w *worker) Close() error {

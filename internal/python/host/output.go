@@ -148,17 +148,13 @@ func (o *Output) End(inputRow int) {
 	}
 }
 
-// EmitDict adds a row with the items of a dict.
-func (o *Output) EmitDict(row *py.Dict, inputRow int) {
-	o.Begin()
-	for key, v := range row.All() {
-		name, ok := key.(py.Str)
-		if !ok {
-			panic(py.TypeError.Errorf("the keys of a row must be str, not %s", py.TypeName(key)))
-		}
-		o.Set(string(name), v)
+// Name returns a row's key. It raises unless that is a str.
+func Name(key py.Value) string {
+	name, ok := key.(py.Str)
+	if !ok {
+		panic(py.TypeError.Errorf("the keys of a row must be str, not %s", py.TypeName(key)))
 	}
-	o.End(inputRow)
+	return string(name)
 }
 
 // Batch returns the rows as the link declares them, and adds to the sink's faults. It is valid until the

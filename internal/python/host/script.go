@@ -46,8 +46,8 @@ type Script struct {
 	Input *schema.Schema
 	// Reads lists the input's columns that the script can reach.
 	Reads []int
-	// WantsRows is whether it uses INPUT_DATA.
-	WantsRows bool
+	// WantsRows is whether it uses INPUT_DATA, and WantsItem whether it uses _input other than to read a fixed column.
+	WantsRows, WantsItem bool
 	// Attributes, if not nil, are a job step's _input, in which a missing one is None.
 	Attributes []Attribute
 

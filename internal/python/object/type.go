@@ -237,7 +237,13 @@ func Special(v Value, name string, args ...Value) Value {
 	case *Function:
 		return m.in.Call(m, append([]Value{v}, args...)...)
 	case *Builtin:
-		return m.Call(t.in, append([]Value{v}, args...), nil)
+		if t.in != nil { // a dataclass's method, which recurses if an instance holds itself
+			caller := t.in.pushFrame(name)
+			result := t.in.Call(m, append([]Value{v}, args...)...)
+			t.in.popFrame(caller)
+			return result
+		}
+		return m.Call(nil, append([]Value{v}, args...), nil)
 	}
 	return nil
 }

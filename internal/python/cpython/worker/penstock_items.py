@@ -5,7 +5,8 @@ from __future__ import annotations
 import collections
 import decimal
 import json
-from collections.abc import ItemsView, Iterator, KeysView, ValuesView
+from collections.abc import ItemsView, Iterable, Iterator, KeysView, ValuesView
+from functools import partial
 from typing import Any
 
 from penstock_wire import has_text
@@ -76,7 +77,7 @@ class Item:
     _penstock_names: Names
 
     def _penstock_values(self) -> dict[str, Any]:
-        raise NotImplementedError
+        return self.__dict__  # where Python finds attributes fastest
 
     def _penstock_read(self, spelling: str, missing: type[Exception]) -> Any:
         names = self._penstock_names
@@ -155,11 +156,6 @@ class Item:
 
 
 class WritableItem(Item):
-    """Keeps its attributes in its __dict__, where Python finds them fastest."""
-
-    def _penstock_values(self) -> dict[str, Any]:
-        return self.__dict__
-
     def _penstock_write(self, spelling: str, value: Any, missing: type[Exception]) -> None:
         names = self._penstock_names
         name = names.find(spelling)
@@ -207,30 +203,36 @@ def output_type(names: Names) -> type[Any]:
 
 
 def input_type(names: Names) -> type[Any]:
-    """Return the class of a read-only item that is made from a tuple of its values."""
+    """Return the class of a read-only item that is made from its values."""
+
+    def fill(self: Item, values: Iterable[Any]) -> None:
+        self.__dict__.update(zip(names.order, values))
+
+    return type("SyncScriptItem", (Item,), {"_penstock_names": names, "__init__": fill})
+
+
+def fast_input_type(names: Names) -> type[Any]:
+    """Is input_type as a tuple. That is far quicker to make, but only fit for reading columns."""
     slots = [f"slot{i}" for i in range(len(names.order))]
     accessors = collections.namedtuple("accessors", slots)  # type: ignore[misc]
-    getters = {name: getattr(accessors, slot) for name, slot in zip(names.order, slots)}
     positions = {name: i for i, name in enumerate(names.order)}
 
     def read(self: Any, spelling: str, missing: type[Exception] = KeyError) -> Any:
         name = names.get(spelling) or names.find(spelling)
         if name is None:
-            return Item._penstock_read(self, spelling, missing)
+            raise missing(names.complaint(spelling))
         return tuple.__getitem__(self, positions[name])
 
-    def absent(name: str) -> property:
-        return property(lambda self: read(self, name, AttributeError))
+    def get(self: Any, attr: str, default: Any = ABSENT) -> Any:
+        return default if default is not ABSENT and names.find(attr) is None else read(self, attr)
 
     members = {
-        "count": absent("count"),
-        "index": absent("index"),
-        **{name: getter for name, getter in getters.items() if not name.startswith("__") and name != "keys"},
+        **{name: property(partial(read, spelling=name, missing=AttributeError)) for name in ("count", "index")},
+        **{name: getattr(accessors, slot) for name, slot in zip(names.order, slots) if not name.startswith("__")},
         "__slots__": (),
-        "_penstock_names": names,
-        "_penstock_values": lambda self: dict(zip(names.order, tuple.__iter__(self))),
         "_penstock_read": read,
         "__getitem__": read,
+        "get": get,
     }
     return type("SyncScriptItem", (Item, tuple), members)
 

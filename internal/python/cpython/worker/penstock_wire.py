@@ -10,6 +10,7 @@ import os
 import struct
 import sys
 import threading
+from itertools import chain
 from typing import Any, Callable
 
 GREETING = b"penstock worker 1\n"
@@ -67,8 +68,18 @@ class Codec:
         self._tag = tag
         self._encoder = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=self._tagged)
 
-    def encode(self, value: Any) -> bytes:
-        return self._encoder.encode(value).encode()
+    def encode_rows(self, emitted: list[Any]) -> bytes:
+        """Encode input row, output and attributes, input row, ... as rowsReply in Go describes.
+
+        Names are sent once, and no step is a loop in Python.
+        """
+        rows = emitted[2::3]
+        names = list(map(tuple, rows))
+        shapes = {shape: number for number, shape in enumerate(dict.fromkeys(names))}
+        heads = emitted.copy()
+        heads[2::3] = map(shapes.__getitem__, names)
+        values = list(chain.from_iterable(map(dict.values, rows)))
+        return struct.pack(f"<{len(heads) + 1}I", len(rows), *heads) + self._encoder.encode([list(shapes), values]).encode()
 
     def decode(self, text: str) -> Any:
         return json.loads(text, object_hook=self._untagged)

@@ -18,7 +18,7 @@ from typing import Any, Callable
 
 import penstock_compile
 from penstock_columns import Column, read_batches
-from penstock_items import FreeItem, Item, Names, constant_item, hint, input_type, output_type
+from penstock_items import FreeItem, Item, Names, constant_item, fast_input_type, hint, input_type, output_type
 from penstock_wire import Channel, Codec
 
 LEVELS = ("TRACE", "DEBUG", "INFO", "WARN", "WARNING", "ERROR")
@@ -147,7 +147,8 @@ class Worker:
         self.codec = Codec(settings.tag)
         self.columns = [Column(**column) for column in settings.columns]
         self.new_output = output_type(Names(settings.output_names, "the output")) if settings.output_names else FreeItem
-        self.new_input = input_type(Names([column.name for column in self.columns], "the input", settings.input_names))
+        read = Names([column.name for column in self.columns], "the input", settings.input_names)
+        self.new_input = input_type(read) if settings.wants_item else fast_input_type(read)
         if settings.imports:
             sys.path.insert(0, settings.imports)
         main = sys.modules["__main__"] = types.ModuleType("__main__")
@@ -230,7 +231,7 @@ class Worker:
                 self.pushed_output = self.names["output"]
         elif returned is not None:
             self.pushed = True
-            several = isinstance(returned, (list, tuple, Iterator)) and not isinstance(returned, Item)
+            several = isinstance(returned, (list, tuple, Iterator))
             for row in returned if several else [returned]:
                 self.push(snapshot(row) if row is None else row)
         output = self.names["output"]
@@ -256,12 +257,12 @@ class Worker:
         assert script is not None
         keys = [column.name for column in self.columns]
         wants_rows, pass_through, stateless = settings.wants_rows, settings.pass_through, not settings.setup["text"]
-        decimal_context = self.decimal_context
-        for self.row, item in enumerate(map(self.new_input, rows)):
-            names["_input"] = item
+        new_input, decimal_context = self.new_input, self.decimal_context
+        for self.row, values in enumerate(rows):
+            names["_input"] = new_input(values)
             names["output"] = output = new_output()
             if wants_rows:
-                names["INPUT_DATA"] = [dict(zip(keys, tuple.__iter__(item)))]
+                names["INPUT_DATA"] = [dict(zip(keys, values))]
             if decimal_context:
                 decimal.setcontext(decimal_context.copy())
             try:
@@ -308,7 +309,7 @@ class Worker:
         for start in range(0, len(self.emitted) if self.settings.links else 0, 3 * ROWS_PER_REPLY):
             part = self.emitted[start : start + 3 * ROWS_PER_REPLY]
             try:
-                self.channel.send(b"r", self.codec.encode(part))
+                self.channel.send(b"r", self.codec.encode_rows(part))
             except (TypeError, ValueError, RecursionError):
                 for at in range(0, len(part), 3):
                     self.send_alone(part[at : at + 3])
@@ -316,7 +317,7 @@ class Worker:
 
     def send_alone(self, row: list[Any]) -> None:
         try:
-            self.channel.send(b"r", self.codec.encode(row))
+            self.channel.send(b"r", self.codec.encode_rows(row))
         except (TypeError, ValueError, RecursionError) as raised:
             self.report(raised.with_traceback(None), row[0])
 
@@ -357,6 +358,7 @@ def main() -> None:
     channel = Channel()
     worker, working = Worker(channel), threading.Event()
     sys.stdout = Printed(channel)
+    gc.set_threshold(50_000)  # rows in hand are many small containers, and none of them is garbage
     threading.Thread(target=beat, args=(worker, working), daemon=True).start()
     handlers = {b"c": worker.configure, b"e": worker.each_row, b"o": worker.once}
     while request := channel.receive():
