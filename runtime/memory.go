@@ -6,7 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/penstock-etl/penstock/internal/machine"
 )
 
 // heldPercent is the share of a run's memory that stages may fill with rows.
@@ -18,12 +18,7 @@ const heldPercent = 60
 func DefaultMemory() int64 { return defaultMemory() }
 
 var defaultMemory = sync.OnceValue(func() int64 {
-	usable := uint64(debug.SetMemoryLimit(-1))
-	for _, limit := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup} {
-		if bytes, err := limit(); err == nil {
-			usable = min(usable, bytes)
-		}
-	}
+	usable := min(uint64(debug.SetMemoryLimit(-1)), machine.Memory())
 	return int64(min(usable/2, math.MaxInt64/100))
 })
 

@@ -116,7 +116,11 @@ func (w *Writer) appendComputed(v py.Value) error {
 	case py.Int, py.BigInt:
 		b = py.AppendStr(b, v)
 	case py.Float:
-		b = strconv.AppendFloat(b, float64(x), 'f', -1, 64)
+		decimals := -1 // the fewest that identify it
+		if w.Column.Kind.IsInteger() && math.Abs(float64(x)) > 1<<53 {
+			decimals = 0
+		}
+		b = strconv.AppendFloat(b, float64(x), 'f', decimals, 64)
 	case *decimal.Decimal:
 		b = x.N.Append(b, 'f')
 	case *datetime.Moment:

@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/penstock-etl/penstock/internal/machine"
 	"github.com/penstock-etl/penstock/internal/python/host"
 	"github.com/penstock-etl/penstock/internal/python/lower"
 	py "github.com/penstock-etl/penstock/internal/python/object"
@@ -70,15 +71,12 @@ const (
 	rowSteps        = 200_000_000
 	runSteps        = 2_000_000_000
 	stepsPerBulkRow = 20_000
-	// memoryGrowth stops a loop that appends for ever before it takes the machine down.
-	memoryGrowth     = 2 << 30
-	memoryPerBulkRow = 4 << 10
 )
 
 func (e *engine) limits(oneRow bool, bulkRows int) py.Limits {
 	limits := py.Limits{
 		Steps: runSteps + stepsPerBulkRow*uint64(bulkRows), Time: e.script.TimeLimit(oneRow),
-		Memory: memoryGrowth + memoryPerBulkRow*uint64(bulkRows),
+		Memory: machine.Memory() / 2, // stops a loop that appends for ever before it takes the machine down
 	}
 	if e.script.MaxSteps > 0 {
 		limits.Steps = uint64(e.script.MaxSteps)
@@ -96,6 +94,7 @@ func (e *engine) Start(ctx context.Context, sink *host.Sink) (_ host.Worker, err
 		}
 	}()
 	w.in.Print, w.in.Limits, w.decimals = sink.Print, e.limits(false, 0), decimal.StateOf(w.in)
+	w.in.FormatException = func(raised *py.Exception) string { return w.traced(raised.Summary(), raised.Trace, nil).Traceback() }
 	if e.script.Dir != "" {
 		if w.in.Files, err = os.OpenRoot(e.script.Dir); err != nil {
 			return nil, err
@@ -120,6 +119,10 @@ func (w *worker) failure(err error) *host.Failure {
 	} else if abort, ok := errors.AsType[*py.Abort](err); ok {
 		trace, cause = abort.Trace, abort.Cause
 	}
+	return w.traced(message, trace, cause)
+}
+
+func (w *worker) traced(message string, trace []py.Frame, cause error) *host.Failure {
 	var frames []host.Frame
 	for _, frame := range trace {
 		name := frame.Function[strings.LastIndexByte(frame.Function, '.')+1:]

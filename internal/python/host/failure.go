@@ -54,11 +54,16 @@ func (f *Failure) Brief() string { return f.at + f.Message }
 
 // Error adds the traceback to [Failure.Brief].
 func (f *Failure) Error() string {
-	const shownAtEachEnd = 10
 	if len(f.Frames) == 0 {
 		return f.Brief()
 	}
-	lines := []string{f.Brief(), "Traceback (most recent call last):"}
+	return f.Brief() + "\n" + f.Traceback()
+}
+
+// Traceback is as Python prints it, with the middle of a very deep one left out.
+func (f *Failure) Traceback() string {
+	const shownAtEachEnd = 10
+	lines := []string{"Traceback (most recent call last):"}
 	for i, frame := range f.Frames {
 		switch hidden := len(f.Frames) - 2*shownAtEachEnd; {
 		case i < shownAtEachEnd || i >= shownAtEachEnd+hidden:

@@ -345,19 +345,30 @@ func (l *lowerer) walrus(e *ast.Walrus) syntax.Expr {
 	}, l.expr(e.Value), l.cell(v))
 }
 
-// moduleMember resolves module.name where the name is certain to mean a module.
+// knownModule returns the module that an expression is certain to mean, or nil.
+func (l *lowerer) knownModule(node ast.Expr) (module *object.Module) {
+	switch e := node.(type) {
+	case *ast.Name:
+		if v := l.find(e.ID); v != nil && v.bindings == v.imports {
+			module = v.module
+		}
+	case *ast.Attribute:
+		if outer := l.knownModule(e.Value); outer != nil {
+			module, _ = outer.Members[e.Name].(*object.Module)
+		}
+	}
+	return module
+}
+
+// moduleMember resolves module.name while compiling, or returns nil.
 func (l *lowerer) moduleMember(e *ast.Attribute) value {
-	name, ok := e.Value.(*ast.Name)
-	if !ok {
+	module := l.knownModule(e.Value)
+	if module == nil {
 		return nil
 	}
-	v := l.find(name.ID)
-	if v == nil || v.module == nil || v.bindings > 1 {
-		return nil
-	}
-	member := v.module.Members[e.Name]
+	member := module.Members[e.Name]
 	if member == nil {
-		l.report(object.Unsupported("%s.%s", v.module.Name, e.Name))
+		l.report(object.Unsupported("%s.%s", module.Name, e.Name))
 		return object.None
 	}
 	return member

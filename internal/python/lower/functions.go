@@ -151,13 +151,11 @@ func (l *lowerer) class(e *ast.Class) syntax.Expr {
 		class := s.declare(classVariable)
 		l.block(e.Body)
 		l.emit(l.assign(l.target(class), l.apply(func(in *object.Interp, v []value) value {
-			members := map[string]value{}
-			for i, name := range names {
-				if member := v[i+1].(*Cell).Value; member != nil {
-					members[name] = member
-				}
+			members := make([]value, len(names))
+			for i := range members {
+				members[i] = v[i+1].(*Cell).Value
 			}
-			return in.NewClass(e.Name, v[0], members, fields)
+			return in.NewClass(e.Name, v[0], names, members, fields)
 		}, operands...)))
 		l.emitReturn(l.use(class))
 	})

@@ -44,7 +44,9 @@ type variable struct {
 	uses     []*syntax.ParenExpr
 	initial  syntax.Expr // of a parameter, or of a top-level name that hides another
 	bindings int
-	module   *object.Module // what an import bound it to
+	// module is what an import bound it to, and imports counts those lowered so far that did so.
+	module  *object.Module
+	imports int
 }
 
 func (l *lowerer) newScope(kind scopeKind, name string) *scope {

@@ -180,7 +180,9 @@ func (l *lowerer) importStatement(s *ast.Import) {
 			continue
 		}
 		v := l.find(name)
-		v.module, _ = imported[name].(*object.Module)
+		if module, _ := imported[name].(*object.Module); module != nil && (v.module == nil || v.module == module) {
+			v.module, v.imports = module, v.imports+1
+		}
 		l.emit(l.assign(l.target(v), l.constant(imported[name])))
 	}
 }

@@ -180,7 +180,7 @@ func runWith(in *object.Interp, v []value) value {
 		in.Call(exit, manager, object.None, object.None, object.None)
 		return ended
 	}
-	if !handling(in, raised, func() value { return in.Call(exit, manager, raised.Class(), raised, object.None) }).Truth() {
+	if !handling(in, raised, func() value { return in.Call(exit, manager, raised.Class(), raised, object.OpaqueTraceback) }).Truth() {
 		panic(raised)
 	}
 	return object.None

@@ -110,8 +110,6 @@ func operandError(op Op, a, b Value, suffix string) error {
 	}
 	symbol := opSymbols[op] + suffix
 	switch left := TypeOf(a); {
-	case op == Or && (left == TypeType || TypeOf(b) == TypeType):
-		return Unsupported("unions of types")
 	case op == Add && left == BytesType:
 		return TypeError.Errorf("can't concat %s to bytes", TypeName(b))
 	case op == Add && isSequence(a):
@@ -292,6 +290,8 @@ func sequenceBinary(op Op, a, b Value) Value {
 		return repeat(a, max(AsIndex(b), 0))
 	case op == Mul && IsInt(a):
 		return repeat(b, max(AsIndex(a), 0))
+	case op == Or:
+		return unite(a, b)
 	case op == Mod:
 		switch format := a.(type) {
 		case Str:

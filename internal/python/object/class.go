@@ -1,6 +1,10 @@
 package object
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
 
 // Instance is an instance of a script's class, or a plain object.
 type Instance struct {
@@ -55,20 +59,26 @@ var UnsupportedSpecials = []string{
 	"__init_subclass__", "__class_getitem__", "__instancecheck__", "__subclasscheck__", "__index__", "__bytes__",
 }
 
-// NewClass returns a script's class. Its parent is nil if it names none.
-func (in *Interp) NewClass(name string, parent Value, members map[string]Value, fields []string) *Type {
-	base := ObjectType
-	if parent != nil {
-		t, ok := parent.(*Type)
-		if !ok || t.New != nil || t.Fixed() && t != ObjectType && !t.Extends(BaseException) {
-			panic(Unsupported("classes derived from %s", Repr(parent)))
+// NewClass returns a script's class. Members has a value for each of names, which is nil if the body never assigned it.
+func (in *Interp) NewClass(name string, parent Value, names []string, members []Value, fields []string) *Type {
+	base, ok := parent.(*Type)
+	if !ok || base.New != nil || base.Fixed() && base != ObjectType && !base.Extends(BaseException) && base.Derive == nil {
+		panic(Unsupported("classes derived from %s", cmp.Or(base, TypeOf(parent)).Name))
+	}
+	t := &Type{Name: name, Module: "__main__", Parent: base, Members: map[string]Value{}, Fields: fields, in: in}
+	var assigned []string
+	for i, member := range members {
+		if member != nil {
+			t.Members[names[i]], assigned = member, append(assigned, names[i])
 		}
-		base = t
 	}
-	if members["__eq__"] != nil && members["__hash__"] == nil {
-		members["__hash__"] = None
+	if t.Members["__eq__"] != nil && t.Members["__hash__"] == nil {
+		t.Members["__hash__"] = None
 	}
-	return &Type{Name: name, Module: "__main__", Parent: base, Members: members, Fields: fields, in: in}
+	if base.Derive != nil {
+		return base.Derive(t, assigned)
+	}
+	return t
 }
 
 func (t *Type) instantiate(in *Interp, args []Value, names []string) Value {
@@ -132,6 +142,28 @@ func (*super) SetAttr(name string, _ Value) {
 	panic(AttributeError.Errorf("'super' object has no attribute '%s'", name))
 }
 
+// union is int | str.
+type union struct {
+	Base
+	types Tuple
+}
+
+// unite returns the union of types, unions and None, or nil for other operands.
+func unite(a, b Value) Value {
+	u := &union{types: Tuple{a, b}}
+	for i, operand := range u.types {
+		switch operand.(type) {
+		case *Type, *union:
+		default:
+			if !IsNone(operand) || IsNone(a) && IsNone(b) {
+				return nil
+			}
+			u.types[i] = NoneType
+		}
+	}
+	return u
+}
+
 // IsInstance is isinstance(v, classes).
 func IsInstance(v, classes Value) bool { return isSubclass(TypeOf(v), classes) }
 
@@ -141,6 +173,11 @@ func isSubclass(t *Type, classes Value) bool {
 		return t.Extends(c)
 	case Tuple:
 		return slices.ContainsFunc(c, func(class Value) bool { return isSubclass(t, class) })
+	case *union:
+		return isSubclass(t, c.types)
+	}
+	if strings.HasPrefix(TypeName(classes), "typing.") {
+		panic(Unsupported("isinstance with the names of typing"))
 	}
 	panic(TypeError.Errorf("isinstance() arg 2 must be a type, a tuple of types, or a union"))
 }

@@ -52,6 +52,8 @@ type Interp struct {
 	Print func(text string)
 	// Files is the only folder that open reaches; if it is nil, open is refused.
 	Files *os.Root
+	// FormatException gives the text of a traceback.
+	FormatException func(*Exception) string
 	// Handling is the exception that the innermost running except clause caught.
 	Handling *Exception
 
@@ -69,7 +71,7 @@ type Interp struct {
 
 // NewInterp returns an interpreter that stops when ctx is done. The caller must Close it.
 func NewInterp(ctx context.Context) *Interp {
-	in := &Interp{ctx: ctx, Print: func(string) {}, locals: map[any]any{}}
+	in := &Interp{ctx: ctx, Print: func(string) {}, FormatException: (*Exception).Summary, locals: map[any]any{}}
 	in.thread = in.newThread()
 	return in
 }

@@ -1,6 +1,7 @@
 package object
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -18,8 +19,13 @@ type Type struct {
 	Lacks string
 	// Fields names the annotated attributes of a script's class, in order.
 	Fields []string
-	also   *Type   // a second base class, which adds no members
-	in     *Interp // set for a script's class
+	// Derive, if set, lets scripts subclass a built-in type. It gets each new subclass and the names of
+	// its members in order, and returns the class to use.
+	Derive func(class *Type, names []string) *Type
+	// Meta, if set, is the class's own type.
+	Meta *Type
+	also *Type   // a second base class, which adds no members
+	in   *Interp // set for a script's class
 }
 
 // NewType returns a built-in type with no members. The name may start with its module's.
@@ -37,8 +43,8 @@ func (t *Type) AlsoA(other *Type) *Type {
 	return t
 }
 
-// Class returns type.
-func (*Type) Class() *Type { return TypeType }
+// Class returns type, or the metaclass.
+func (t *Type) Class() *Type { return cmp.Or(t.Meta, TypeType) }
 
 // Lookup finds a member of t or its ancestors, or returns nil.
 func (t *Type) Lookup(name string) Value {
@@ -179,6 +185,15 @@ func IsMethod(member Value) bool {
 		return m.owner != nil
 	}
 	return false
+}
+
+// IsDescriptor reports whether a member of a class is a function or property of any kind.
+func IsDescriptor(member Value) bool {
+	switch member.(type) {
+	case *property, *staticMethod, *classMethod:
+		return true
+	}
+	return IsMethod(member)
 }
 
 // SetAttr is v.name = value, or del v.name if value is nil.

@@ -80,7 +80,9 @@ func (s *Singleton) Class() *Type { return s.class }
 var (
 	// NotImplemented is what an operator's method returns to let the other operand try.
 	NotImplemented Value = &Singleton{name: "NotImplemented", class: NewType("NotImplementedType", ObjectType)}
-	ellipsis       Value = &Singleton{name: "Ellipsis", class: NewType("ellipsis", ObjectType)}
+	// OpaqueTraceback stands for a traceback object, which scripts can only pass on.
+	OpaqueTraceback Value = &Singleton{name: "<traceback object>", class: &Type{Name: "traceback", Lacks: "tb_frame tb_lasti tb_lineno tb_next"}}
+	ellipsis        Value = &Singleton{name: "Ellipsis", class: NewType("ellipsis", ObjectType)}
 )
 
 // The core types.

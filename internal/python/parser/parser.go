@@ -1,7 +1,7 @@
 // Package parser turns Python source into an [ast] tree.
 //
 // It reads the grammar of Python 3.12 by recursive descent, with return allowed at the top level.
-// The few constructs that the tree has no node for (async, match, except*, complex numbers) are
+// The few constructs that the tree has no node for (async, except*, complex numbers, structural patterns) are
 // recognised and reported as unsupported rather than as mistakes.
 package parser
 

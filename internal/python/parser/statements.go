@@ -25,21 +25,9 @@ func (p *parser) statement() []ast.Stmt {
 	case p.is("async"):
 		refuse(at, "async")
 	case p.atMatch():
-		refuse(at, "match statements")
+		return p.match()
 	}
 	return p.simpleLine()
-}
-
-// atMatch tells a match statement from a use of the name "match": only the former's line ends in a colon.
-func (p *parser) atMatch() bool {
-	if p.peek().text != "match" {
-		return false
-	}
-	n := 0
-	for p.tokens[p.pos+n].kind != newlineToken {
-		n++
-	}
-	return p.isAt(n-1, ":")
 }
 
 func (p *parser) block() (body []ast.Stmt) {
@@ -259,7 +247,7 @@ func (p *parser) imports(at ast.At) (body []ast.Stmt) {
 		if p.accept("as") {
 			s.Target = p.name()
 		} else if top != module { // "import a.b" loads a.b and binds a
-			body = append(body, &ast.Import{At: at, Module: module, Target: s.Target})
+			body = append(body, &ast.Import{At: at, Module: module, Target: &ast.Name{At: at, ID: module}})
 			s.Module = top
 		}
 		body = append(body, s)

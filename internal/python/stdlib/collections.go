@@ -47,6 +47,10 @@ func defineCollections(m *py.Module) {
 		}
 		return py.NewRecordType(a.Str(0), fields, defaults)
 	})
+}
+
+// Other modules make counters too, so the types cannot wait for an import to be filled in.
+func init() {
 	defineOrderedDict()
 	defineCounter()
 	defineDeque()

@@ -7,13 +7,6 @@ import (
 	py "github.com/penstock-etl/penstock/internal/python/object"
 )
 
-// defineTyping provides names for annotations, which are parsed and never evaluated.
-func defineTyping(m *py.Module) {
-	for name := range strings.FieldsSeq("Any Callable Dict Generator Iterable Iterator List Literal Mapping Optional Sequence Set Tuple Type Union") {
-		m.Types(py.NewType("typing."+name, py.ObjectType))
-	}
-}
-
 // fieldFactory is field(default_factory=...).
 type fieldFactory struct {
 	py.Base

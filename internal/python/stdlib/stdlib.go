@@ -18,43 +18,55 @@ import (
 )
 
 var definitions = map[string]func(*py.Module){
-	"__future__":  func(m *py.Module) { m.Members["annotations"] = py.None },
-	"base64":      defineBase64,
-	"calendar":    datetime.DefineCalendar,
-	"collections": defineCollections,
-	"copy":        defineCopy,
-	"csv":         files.DefineCSV,
-	"dataclasses": defineDataclasses,
-	"datetime":    datetime.Define,
-	"decimal":     decimal.Define,
-	"functools":   defineFunctools,
-	"hashlib":     defineHashlib,
-	"hmac":        defineHMAC,
-	"html":        defineHTML,
-	"io":          files.DefineIO,
-	"itertools":   defineItertools,
-	"json":        json.Define,
-	"math":        defineMath,
-	"operator":    defineOperator,
-	"re":          re.Define,
-	"statistics":  defineStatistics,
-	"string":      defineString,
-	"time":        datetime.DefineTime,
-	"typing":      defineTyping,
-	"unicodedata": defineUnicodeData,
-	"uuid":        defineUUID,
-	"zlib":        defineZlib,
-	"zoneinfo":    datetime.DefineZoneInfo,
+	"__future__":   func(m *py.Module) { m.Members["annotations"] = py.None },
+	"base64":       defineBase64,
+	"bisect":       defineBisect,
+	"calendar":     datetime.DefineCalendar,
+	"collections":  defineCollections,
+	"copy":         defineCopy,
+	"csv":          files.DefineCSV,
+	"dataclasses":  defineDataclasses,
+	"datetime":     datetime.Define,
+	"decimal":      decimal.Define,
+	"enum":         defineEnum,
+	"functools":    defineFunctools,
+	"hashlib":      defineHashlib,
+	"heapq":        defineHeapq,
+	"hmac":         defineHMAC,
+	"html":         defineHTML,
+	"io":           files.DefineIO,
+	"itertools":    defineItertools,
+	"json":         json.Define,
+	"math":         defineMath,
+	"operator":     defineOperator,
+	"os":           defineOS,
+	"os.path":      definePath,
+	"random":       defineRandom,
+	"re":           re.Define,
+	"statistics":   defineStatistics,
+	"string":       defineString,
+	"sys":          defineSys,
+	"time":         datetime.DefineTime,
+	"traceback":    defineTraceback,
+	"typing":       defineTyping,
+	"unicodedata":  defineUnicodeData,
+	"urllib":       func(m *py.Module) { m.Members["parse"] = build("urllib.parse", defineURLParse) },
+	"urllib.parse": defineURLParse,
+	"uuid":         defineUUID,
+	"zlib":         defineZlib,
+	"zoneinfo":     datetime.DefineZoneInfo,
+}
+
+func build(name string, define func(*py.Module)) *py.Module {
+	m := &py.Module{Name: name, Members: map[string]py.Value{}}
+	define(m)
+	return m
 }
 
 var modules = func() map[string]func() *py.Module {
 	lazy := map[string]func() *py.Module{}
 	for name, define := range definitions {
-		lazy[name] = sync.OnceValue(func() *py.Module {
-			m := &py.Module{Name: name, Members: map[string]py.Value{}}
-			define(m)
-			return m
-		})
+		lazy[name] = sync.OnceValue(func() *py.Module { return build(name, define) })
 	}
 	return lazy
 }()

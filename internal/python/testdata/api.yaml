@@ -342,6 +342,10 @@
     - "stage work: setup line 2: TypeError: object of type 'NoneType' has no len()"
     - "Traceback (most recent call last):\n  File \"script\", line 2, in <module>\n    size(_input.s)\n  File \"setup\", line 2, in size\n    return len(s)\nTypeError"
     - "the row is n:2 s:NULL"
+- name: a script can format its own traceback
+  script: "import sys, traceback\ntry: 1 / 0\nexcept Exception: print(traceback.format_exc(), sys.exc_info()[0])"
+  rows: []
+  says: ["Traceback (most recent call last):\n  File \"script\", line 2, in <module>\n", "ZeroDivisionError: division by zero\n <class 'ZeroDivisionError'>"]
 - name: a syntax error names its line
   script: "x = 1\nif x = 2: pass"
   fails: ["script line 2: SyntaxError"]
@@ -389,9 +393,9 @@
 # The embedded engine alone
 - name: what is not supported is refused at validation
   engine: embedded
-  script: "import os\nimport math\nmath.gamma(1)\nprint(totl)\ntotal = 1"
+  script: "import socket\nimport math\nmath.gamma(1)\nprint(totl)\ntotal = 1"
   fails:
-    - "script line 1: the embedded engine does not support the module os; use engine: cpython"
+    - "script line 1: the embedded engine does not support the module socket; use engine: cpython"
     - "script line 3: the embedded engine does not support math.gamma"
     - 'script line 4: NameError: unknown name "totl"; did you mean "total"?'
 - name: a refusal is neither caught nor rejected

@@ -1,5 +1,7 @@
 """Run snippets on CPython: a JSON list of sources comes in, and a list of their results goes out."""
 
+# ruff: noqa: S102, BLE001 - running any snippet and recording what it raises is the job
+
 import ast
 import contextlib
 import io

@@ -6,7 +6,7 @@ import datetime
 import decimal
 import struct
 from collections.abc import Iterator
-from itertools import repeat
+from itertools import islice, repeat
 from typing import Any, NamedTuple
 
 RECORD_BATCH = 3
@@ -101,7 +101,7 @@ def numbers(data: memoryview, code: Any) -> list[Any]:
 def read_variable(column: Column, offsets: memoryview, content: memoryview) -> list[Any]:
     bounds = numbers(offsets, "i")
     data = bytes(content)
-    spans = zip(bounds, bounds[1:])
+    spans = zip(bounds, islice(bounds, 1, None))
     if column.kind == "bytes":
         return [data[start:end] for start, end in spans]
     if data.isascii():

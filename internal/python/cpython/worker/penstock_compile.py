@@ -1,11 +1,14 @@
 """Turns a script into a function whose top-level names behave as those of a module would."""
 
+# ruff: noqa: S102 - running the user's code is the job
+
 from __future__ import annotations
 
 import ast
 import builtins
 import types
-from typing import Any, Callable
+from collections.abc import Callable
+from typing import Any
 
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 

@@ -10,8 +10,9 @@ import os
 import struct
 import sys
 import threading
+from collections.abc import Callable
 from itertools import chain
-from typing import Any, Callable
+from typing import Any
 
 GREETING = b"penstock worker 1\n"
 HEADER = struct.Struct("<cQ")

@@ -1,10 +1,13 @@
 """Runs one script for the Go process, until that closes the channel."""
 
+# ruff: noqa: BLE001 - whatever a script raises is reported
+
 from __future__ import annotations
 
 import copy
 import decimal
 import gc
+import importlib
 import io
 import json
 import os
@@ -13,12 +16,21 @@ import sys
 import threading
 import time
 import types
-from collections.abc import Iterable, Iterator
-from typing import Any, Callable
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 import penstock_compile
 from penstock_columns import Column, read_batches
-from penstock_items import FreeItem, Item, Names, constant_item, fast_input_type, hint, input_type, output_type
+from penstock_items import (
+    FreeItem,
+    Item,
+    Names,
+    constant_item,
+    fast_input_type,
+    hint,
+    input_type,
+    output_type,
+)
 from penstock_wire import Channel, Codec
 
 LEVELS = ("TRACE", "DEBUG", "INFO", "WARN", "WARNING", "ERROR")
@@ -104,7 +116,7 @@ def is_table(value: Any) -> bool:
 def table_stream(table: Any) -> bytes | None:
     """Return a pandas, Polars or pyarrow table as an Arrow stream, or None if that cannot carry it."""
     try:
-        import pyarrow
+        pyarrow = importlib.import_module("pyarrow")
     except ImportError:
         return None
     try:
@@ -293,9 +305,7 @@ class Worker:
 
     def offer_rows(self, stream: bytes) -> None:
         if any("INPUT_TABLE" in source["text"] for source in (self.settings.setup, self.settings.script)):
-            import pyarrow
-
-            self.names["INPUT_TABLE"] = pyarrow.ipc.open_stream(stream).read_all()
+            self.names["INPUT_TABLE"] = importlib.import_module("pyarrow.ipc").open_stream(stream).read_all()
         if self.settings.wants_rows:
             keys = [column.name for column in self.columns]
             gc.disable()  # it would search the growing list again and again, and find nothing

@@ -12,6 +12,8 @@ import (
 var structTimeType = py.NewRecordType("time.struct_time",
 	strings.Fields("tm_year tm_mon tm_mday tm_hour tm_min tm_sec tm_wday tm_yday tm_isdst"), nil)
 
+func init() { structTimeType.Lacks = "tm_zone tm_gmtoff" }
+
 func (m *Moment) structTime() *py.Record {
 	f, summer := m.fields(), py.Value(py.Int(-1))
 	if m.Zone != nil && m.Zone.location != nil {
@@ -36,7 +38,6 @@ func fromStructTime(v py.Value) *Moment {
 
 // DefineTime fills the time module.
 func DefineTime(m *py.Module) {
-	structTimeType.Lacks = "tm_zone tm_gmtoff"
 	started := time.Now()
 	m.Func("time()", func(py.Args) py.Value { return py.Float(float64(time.Now().UnixNano()) / 1e9) })
 	m.Func("time_ns()", func(py.Args) py.Value { return py.Int(time.Now().UnixNano()) })

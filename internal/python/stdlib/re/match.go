@@ -47,6 +47,24 @@ func (m *match) groups(unmatched py.Value) py.Tuple {
 	return groups
 }
 
+// lastClosed returns the number of the group that ended last, or None.
+func (m *match) lastClosed() py.Value {
+	last := 0
+	for i, span := range m.spans {
+		switch {
+		case i == 0 || span[0] < 0:
+		case last == 0 || span[1] > m.spans[last][1]:
+			last = i
+		case span[0] == m.spans[last][1]:
+			panic(py.Unsupported("lastindex after an empty group"))
+		}
+	}
+	if last == 0 {
+		return py.None
+	}
+	return py.Int(last)
+}
+
 // expand appends a replacement template with its group references filled in.
 func (m *match) expand(out []byte, template string) []byte {
 	t := translator{source: template, rest: template}
@@ -83,9 +101,18 @@ func (m *match) expand(out []byte, template string) []byte {
 }
 
 func defineMatch() {
-	matchType.Lacks = "lastindex lastgroup pos endpos regs"
+	matchType.Lacks = "pos endpos regs"
 	get := py.Getters[*match](matchType)
 	get("string", func(m *match) py.Value { return py.Str(m.subject.text) })
+	get("lastindex", func(m *match) py.Value { return m.lastClosed() })
+	get("lastgroup", func(m *match) py.Value {
+		for name, number := range m.pattern.names.All() {
+			if number == m.lastClosed() {
+				return name
+			}
+		}
+		return py.None
+	})
 	get("re", func(m *match) py.Value { return m.pattern })
 	method := py.Methods[*match](matchType)
 	method("__getitem__(group)", func(m *match, a py.Args) py.Value { return m.group(m.number(a.V[0]), py.None) })

@@ -1,0 +1,22 @@
+// Package machine tells what the process has to run on.
+package machine
+
+import (
+	"math"
+	"sync"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+)
+
+// Memory returns the lesser of the machine's memory and its control group's limit, in bytes.
+func Memory() uint64 { return memory() }
+
+var memory = sync.OnceValue(func() uint64 {
+	usable := uint64(math.MaxInt64)
+	for _, limit := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup} {
+		if bytes, err := limit(); err == nil {
+			usable = min(usable, bytes)
+		}
+	}
+	return usable
+})
