@@ -304,6 +304,7 @@ func (x *jobExpansion) resolveFlow(s *Step, r *job.Step, settings plan.Settings)
 	}
 	r.Flow, r.Loads, r.Name = f, true, cmp.Or(r.Name, f.Name)
 	graph := f.resolve(settings)
+	graph.CheckDatastores(true)
 	x.fault(r, graph.Check())
 	for _, value := range graph.Secrets {
 		x.graph.Secrets.Add(value)
@@ -313,8 +314,14 @@ func (x *jobExpansion) resolveFlow(s *Step, r *job.Step, settings plan.Settings)
 		for _, v := range n.Variables {
 			taken = append(taken, v.Field.Name)
 		}
-		if name := option.EncodeOptions(n.Type, "").Get("datastore"); name != nil && len(n.Inputs) > 0 {
-			x.noteWritten(name.Text, n.Datastores)
+		if len(n.Inputs) == 0 {
+			continue
+		}
+		x.noteWritten(n.Datastore(), n.Datastores)
+		for _, name := range slices.Sorted(maps.Keys(n.Datastores)) {
+			if n.TypeName == "Database" && n.Datastore() == "" { // a variable chooses it
+				x.noteWritten(name, n.Datastores)
+			}
 		}
 	}
 	r.Takes = x.named(taken)

@@ -122,7 +122,7 @@ func (r *jobRun) finishEarlier(ctx context.Context) error {
 }
 
 func (r *jobRun) runToEnd(ctx context.Context) error {
-	t := &thread{jobRun: r, trail: r.state.Run.Trail}
+	t := &thread{jobRun: r, trail: r.state.Run.Trail, share: cmp.Or(r.memory, DefaultMemory())}
 	err := t.steps(ctx, r.plan.Root.Steps)
 	r.reportVariables()
 	if r.inDoubt {

@@ -43,7 +43,7 @@ func (t *thread) runFlow(ctx context.Context, s *job.Step, f *flow.Flow, variabl
 		outcome.Loaded, outcome.Trail.Rows = true, rowCounts(report)
 		return t.ledger.Stage(env.Context(), point.begin(s, *outcome), env, sqldb.SessionOf(env))
 	}}
-	report, err := Run(ctx, f, append(slices.Clip(t.options), Stdout(t.stdout), func(set *settings) {
+	report, err := Run(ctx, f, append(slices.Clip(t.options), Stdout(t.stdout), Memory(t.share), func(set *settings) {
 		set.inJob = hook
 		set.Settings = plan.Settings{
 			Values: values, Inherited: variables, InheritedIn: s.Job.Dir,

@@ -43,6 +43,8 @@ type thread struct {
 	trail job.Trail
 	// caught is the failure that the running catch is about.
 	caught *script.Exception
+	// share is the memory for its flows. Branches divide it.
+	share int64
 }
 
 func (t *thread) steps(ctx context.Context, steps []*job.Step) error {
@@ -220,6 +222,7 @@ func (t *thread) parallelStep(ctx context.Context, s *job.Step) error {
 	var running sync.WaitGroup
 	for i, branch := range s.Body {
 		branches[i] = *t
+		branches[i].share = max(1, t.share/int64(len(s.Body)))
 		running.Go(func() { errs[i] = branches[i].step(ctx, branch) })
 	}
 	running.Wait()

@@ -58,6 +58,7 @@ func Validate(f *flow.Flow, options ...Option) error {
 
 func (s *settings) resolve(f *flow.Flow) *plan.Graph {
 	graph := plan.Resolve(f, s.Settings)
+	graph.CheckDatastores(!s.Incomplete)
 	graph.Mistakes.Absorb("", "", errors.Join(s.mistakes...))
 	return graph
 }

@@ -77,7 +77,7 @@ func TestEveryStep(t *testing.T) {
 }
 
 func TestEveryMistakeAtOnce(t *testing.T) {
-	newFolder(t).write("bad.yaml", "version: 1\nstages:\n  a: {type: Peak}\n").job(`variables: [n INTEGR, {name: key, type: SECRET, persistent: true}]
+	newFolder(t).write("bad.yaml", "version: 1\nstages:\n  a: {type: Peak}\n  b: {type: Database, datastore: x}\n").job(`variables: [n INTEGR, {name: key, type: SECRET, persistent: true}]
 	steps:
 	  - scrpt: x
 	  - {script: print(1);, flow: bad.yaml}
@@ -89,7 +89,7 @@ func TestEveryMistakeAtOnce(t *testing.T) {
 	  - {while: 1 = 1}`).run().fails(
 		`job.yaml:3: parameter: field n: unknown type "INTEGR"`, "a secret cannot be persistent",
 		`job.yaml:5: unknown kind of step "scrpt"; did you mean "script"?`, "one step has the keys flow and script",
-		`bad.yaml:3: step 1 (bad): stage a: unknown stage type "Peak"`, "missing.yaml", "calls itself",
+		`bad.yaml:3: step 1 (bad): stage a: unknown stage type "Peak"`, `unknown datastore "x"`, "missing.yaml", "calls itself",
 		`unknown function "x"`, `unknown key "els"`, "try needs a catch", "no steps under do")
 }
 

@@ -50,6 +50,9 @@ func TestMergeHeedsOnlyItsKeys(t *testing.T) {
 		run(t, f, runtime.BatchRows(1))
 		db.Want("SELECT * FROM t ORDER BY coalesce(name, '')", "9,NULL; 1,b; NULL,c; NULL,d")
 		same(t, len(rejects.rows), "1")
+		if db.Dialect == "sqlite" {
+			db.Want("SELECT name FROM sqlite_master WHERE name LIKE 'penstock%'", "")
+		}
 		fails(t, chain(db, rowsOf(idAndName), into("t", database.Delete)), "no primary key, so mode delete needs keys")
 	})
 }
