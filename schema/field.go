@@ -28,6 +28,7 @@ type Field struct {
 	Rounding    Rounding `option:"rounding" choices:"round_inf,half_even,trunc_zero,floor,ceil" help:"How a value with too many decimals is made to fit. Without it such a value is rejected."`
 	Format      string   `option:"format" help:"The text form of a date, time or timestamp, such as DD/MM/YYYY."`
 
+	Layout
 	Generator
 
 	// Computed marks a number that an expression or script produced. It rounds
@@ -143,7 +144,7 @@ func (f *Field) Downstream() *Field {
 	clone := *f
 	clone.Type = f.Type.canonical()
 	clone.Source, clone.Derivation, clone.Default, clone.Rounding, clone.Format = "", "", nil, "", ""
-	clone.Generator = Generator{}
+	clone.Layout, clone.Generator = Layout{}, Generator{}
 	return &clone
 }
 

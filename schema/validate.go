@@ -44,6 +44,8 @@ var optionKinds = map[string]func(Kind) bool{
 	"timezone":            hasClock,
 	"rounding":            func(k Kind) bool { return k.IsInteger() || hasDecimals(k) },
 	"format":              Kind.IsTemporal,
+	"sign":                func(k Kind) bool { return k.IsInteger() || k.IsDecimal() },
+	"zero_fill":           Kind.IsNumber,
 	"alphabet":            func(k Kind) bool { return k == KindText },
 	"cycle_initial_value": isOrdered,
 	"cycle_increment":     isOrdered,
@@ -74,6 +76,7 @@ func (f *Field) faults() (faults []string) {
 		require(!limited || has(kind), "%s has no option %s", f.Type.canonical(), name)
 	}
 	require(f.Length >= 0, "got length %d, want 1 or more", f.Length)
+	require(f.Start >= 0 && f.Width >= 0 && f.Start+f.Width <= MaxFixedLength, "got start %d and width %d, want 1 to %d", f.Start, f.Width, MaxFixedLength)
 	switch {
 	case kind.IsDecimal():
 		require(f.Length <= MaxPrecision, "got length %d, want at most %d digits", f.Length, MaxPrecision)
@@ -86,7 +89,7 @@ func (f *Field) faults() (faults []string) {
 	require(f.Source == "" || f.Derivation == "", "it has both a source and a derivation; want one")
 	require(f.PercentNull == 0 || f.Nullable, "percent_null needs a nullable field")
 	require(0 <= f.PercentNull && f.PercentNull <= 100, "got percent_null %v, want 0 to 100", f.PercentNull)
-	if f.Rounding != "" || f.GenerateType != "" {
+	if f.Rounding != "" || f.GenerateType != "" || f.Layout != (Layout{}) {
 		// Decoding holds a field built in Go to the declared choices.
 		if err := (option.Decoder{}).Decode(option.EncodeOptions(f, ""), &Field{}); err != nil {
 			faults = append(faults, strings.TrimPrefix(err.Error(), f.At+": "))

@@ -29,6 +29,10 @@ type SequentialFile struct {
 	DecimalSeparator   string `option:"decimal_separator" help:"A point or a comma. A source finds it by itself; a target writes a point."`
 	ThousandsSeparator string `option:"thousands_separator" help:"The character between groups of digits."`
 
+	FixedWidth   bool   `option:"fixed_width" help:"Whether each field has its own place in the record, as the schema's width, start and storage say. There is then no delimiter, quote or header."`
+	RecordLength int    `option:"record_length" help:"Fixed width: the bytes of each record, in a file without line ends."`
+	WidthUnit    string `option:"width_unit" choices:"characters,bytes" help:"Fixed width: what is counted in lines of UTF-8; characters unless set."`
+
 	Skip          int        `option:"skip" help:"Source: the lines to leave out at the start of each file."`
 	Footer        int        `option:"footer" help:"Source: the lines to leave out at the end of each file."`
 	FileColumn    string     `option:"file_column" help:"Source: the field that takes the name of each row's file."`
@@ -47,10 +51,10 @@ type SequentialFile struct {
 func (SequentialFile) Info() stage.Info {
 	return stage.Info{
 		Name:    "Sequential File",
-		Summary: "Reads or writes delimited text, such as CSV.",
+		Summary: "Reads or writes delimited text, such as CSV, or fixed-width records.",
 		Doc: "With an output link the stage is a source, and with an input link a target. A source finds the delimiter, " +
 			"the header line and the spelling of numbers and dates by itself, and with no schema it infers one. " +
-			"See [Sequential File](../sequential-file.md).",
+			"See [Sequential File](../sequential-file.md) and [Fixed width](../fixed-width.md).",
 		Inputs: stage.Optional, Outputs: stage.Optional, Rejects: stage.Optional,
 	}
 }
@@ -63,6 +67,8 @@ func (s SequentialFile) Plan(p *stage.Planning) (*stage.Plan, error) {
 		return nil, err
 	case len(p.Inputs) == len(p.Outputs):
 		return nil, errors.New("want either an output link, to read the file, or an input link, to write it")
+	case s.FixedWidth || s.RecordLength != 0 || s.WidthUnit != "":
+		return s.planFixedWidth(p)
 	case len(p.Outputs) > 0:
 		return s.planSource(p)
 	}
@@ -98,14 +104,5 @@ func (s SequentialFile) planTarget(p *stage.Planning) (*stage.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.Append && p.Env != nil && s.Split == (Split{}) {
-		old, err := files.Existing(p.Env, s.Path)
-		if old != nil {
-			err = target.Continue(*old)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return files.Target{Path: s.Path, Ending: ".csv", Compression: s.Compression, Append: s.Append, Split: s.Split}.Plan(p, target.Start)
+	return files.Target{Path: s.Path, Ending: ".csv", Compression: s.Compression, Append: s.Append, Split: s.Split}.PlanContinued(p, target.Continue, target.Start)
 }

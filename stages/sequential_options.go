@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/penstock-etl/penstock/internal/delimited"
 	"github.com/penstock-etl/penstock/internal/mistake"
-	"github.com/penstock-etl/penstock/internal/text"
+	"github.com/penstock-etl/penstock/internal/spelling"
 )
 
 // mostRecordSize keeps every place in a block within 32 bits.
@@ -84,22 +83,7 @@ func (s SequentialFile) commonOptions() (o delimited.Options, mistakes mistake.L
 	var err error
 	o.Encoding, err = delimited.Encoding(s.Encoding)
 	mistakes.Absorb("", "encoding: ", err)
-
-	given := &o.Spelling
-	given.Date, given.Timestamp = layoutOption(&mistakes, "date_format", s.DateFormat), layoutOption(&mistakes, "timestamp_format", s.TimestampFormat)
-	switch mark := namedCharacter(s.DecimalSeparator); mark {
-	case "":
-	case ".", ",":
-		given.Decimal = mark[0]
-	default:
-		mistakes.Addf("", "decimal_separator: got %q, want a point or a comma", mark)
-	}
-	if separator := namedCharacter(s.ThousandsSeparator); separator != "" {
-		r, size := utf8.DecodeRuneInString(separator)
-		if given.Thousands = r; size < len(separator) || r == rune(given.Decimal) || r == '-' || unicode.IsDigit(r) || unicode.IsLetter(r) {
-			mistakes.Addf("", "thousands_separator: got %q, want one character that is not otherwise part of a number", separator)
-		}
-	}
+	o.Spelling = spelling.FromOptions(&mistakes, s.DateFormat, s.TimestampFormat, namedCharacter(s.DecimalSeparator), namedCharacter(s.ThousandsSeparator))
 	return o, mistakes
 }
 
@@ -113,15 +97,4 @@ func markOption(mistakes *mistake.List, name, value string) byte {
 		mistakes.Addf("", `%s: got %q, want none or one ASCII mark, such as ", ' or \`, name, value)
 	}
 	return 0
-}
-
-func layoutOption(mistakes *mistake.List, name, format string) *text.Layout {
-	if format == "" {
-		return nil
-	}
-	layout, err := text.CompileLayout(format)
-	if mistakes.Absorb("", name+": ", err); err == nil && !layout.HasDate() {
-		mistakes.Addf("", "%s: got %q, want a year, a month and a day", name, format)
-	}
-	return layout
 }

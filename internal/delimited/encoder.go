@@ -69,7 +69,7 @@ func (t *Target) newEncoder() (*encoder, error) {
 	e.fixed = text.Slack + len(e.lineEnd)
 	for _, i := range t.order {
 		f := t.fields[i]
-		spelling := t.spellingOf(f)
+		spelling := t.options.Spelling.ForWriting(f)
 		formatter, err := text.NewFormatter(f, spelling)
 		if err != nil {
 			return nil, fmt.Errorf("field %s: %w", f.Name, err)

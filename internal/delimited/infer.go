@@ -3,7 +3,6 @@ package delimited
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -61,7 +60,7 @@ func (s *Source) infer() (_ *schema.Schema, err error) {
 		}
 		result.Fields, s.spellings = append(result.Fields, f), append(s.spellings, form)
 	}
-	return result, s.addPlaces(result)
+	return result, s.options.Places().AddTo(result)
 }
 
 // firstInput returns the first file that has anything in it, closed.
@@ -79,18 +78,6 @@ func (s *Source) firstInput() (*input, error) {
 		}
 	}
 	return nil, errors.New("there is nothing to infer a schema from; declare one")
-}
-
-func (s *Source) addPlaces(inferred *schema.Schema) error {
-	for _, f := range []*schema.Field{{Name: s.options.FileColumn, Type: schema.VarChar}, {Name: s.options.LineColumn, Type: schema.BigInt}} {
-		if slices.Contains(inferred.Names(), f.Name) {
-			return fmt.Errorf("the file has a column %q of its own; give file_column and line_column other names", f.Name)
-		}
-		if f.Name != "" {
-			inferred.Fields = append(inferred.Fields, f)
-		}
-	}
-	return nil
 }
 
 // survey shows all cells to the columns, on all workers.

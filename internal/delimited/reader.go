@@ -3,6 +3,7 @@ package delimited
 import (
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/header"
+	"github.com/penstock-etl/penstock/internal/place"
 	"github.com/penstock-etl/penstock/internal/spelling"
 	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
@@ -17,7 +18,7 @@ type reader struct {
 	faults  []batch.Fault
 	columns []column
 	bound   *input // the file that the columns are set up for
-	places  []place
+	places  *place.Filler
 }
 
 // column converts the cells of one field.
@@ -28,33 +29,9 @@ type column struct {
 	nulls    nulls
 }
 
-// place fills a field with the file's name or the line's number.
-type place struct {
-	output int
-	isLine bool
-	parser *text.Parser
-
-	lines, texts batch.Column
-	formatter    *text.Formatter
-}
-
 func newReader(s *Source) (*reader, error) {
-	r := &reader{worker: worker{feed: &s.feed}, source: s, out: batch.New(s.schema), columns: make([]column, len(s.fields))}
-	for i, f := range s.schema.Fields {
-		if !s.options.isPlace(f) {
-			continue
-		}
-		p := place{output: i, isLine: f.Name == s.options.LineColumn}
-		var err error
-		if p.parser, err = text.NewParser(f, text.Spelling{}); err != nil {
-			return nil, err
-		}
-		if p.formatter, err = text.NewFormatter(&schema.Field{Type: schema.BigInt}, text.Spelling{}); err != nil {
-			return nil, err
-		}
-		r.places = append(r.places, p)
-	}
-	return r, nil
+	places, err := s.options.Places().NewFiller(s.schema)
+	return &reader{worker: worker{feed: &s.feed}, source: s, out: batch.New(s.schema), columns: make([]column, len(s.fields)), places: places}, err
 }
 
 func (r *reader) Claim() (bool, error) { return r.take(), nil }
@@ -104,9 +81,7 @@ func (r *reader) convert(in *input, t *table) error {
 		}
 	}
 	r.bound = in
-	for i := range r.places {
-		r.faults = r.places[i].fill(r.out.Columns[r.places[i].output], t, r.faults)
-	}
+	r.faults = r.places.Fill(r.out, t, r.faults)
 	return nil
 }
 
@@ -133,27 +108,4 @@ func (d *Dialect) nullsOf(f *schema.Field, parser *text.Parser) nulls {
 	default:
 		return nulls{empty: true, quotedEmpty: true, quotedMarker: d.Null != nil && !parser.Accepts([]byte(*d.Null))}
 	}
-}
-
-func (p *place) fill(dst *batch.Column, t *table, faults []batch.Fault) []batch.Fault {
-	if !p.isLine {
-		p.lines.Reset(schema.KindText, 0)
-		p.lines.AppendText(t.file)
-		p.texts.Repeat(&p.lines, 0, t.rows)
-		return p.parser.Parse(dst, text.CellsOf(&p.texts), faults)
-	}
-	lines := &p.lines
-	if dst.Kind == schema.KindInt64 {
-		lines = dst
-	}
-	lines.Reset(schema.KindInt64, t.rows)
-	values := batch.Values[int64](lines)
-	for row := range values {
-		values[row] = t.lineOf(row)
-	}
-	if lines == dst {
-		return faults
-	}
-	p.formatter.Format(&p.texts, lines)
-	return p.parser.Parse(dst, text.CellsOf(&p.texts), faults)
 }

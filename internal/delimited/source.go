@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
-	"slices"
 	"sync"
 
 	"github.com/penstock-etl/penstock/internal/files"
 	"github.com/penstock-etl/penstock/internal/header"
-	"github.com/penstock-etl/penstock/internal/mistake"
+	"github.com/penstock-etl/penstock/internal/place"
 	"github.com/penstock-etl/penstock/internal/spelling"
 	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
@@ -58,7 +57,7 @@ func NewSource(env stage.Env, found []files.File, declared *schema.Schema, optio
 	s.schema = declared
 	var fields []*schema.Field
 	for i, f := range declared.Fields {
-		if !options.isPlace(f) {
+		if !options.Places().Has(f) {
 			fields, s.outputs = append(fields, f), append(s.outputs, i)
 		}
 	}
@@ -66,28 +65,13 @@ func NewSource(env stage.Env, found []files.File, declared *schema.Schema, optio
 	return s, nil
 }
 
-func (o *ReadOptions) isPlace(f *schema.Field) bool {
-	return f.Name == o.FileColumn || f.Name == o.LineColumn
+// Places returns the fields that take a row's place.
+func (o *ReadOptions) Places() place.Columns {
+	return place.Columns{File: o.FileColumn, Line: o.LineColumn}
 }
 
 // Check returns the mistakes in reading a declared schema with these options.
-func (o *ReadOptions) Check(declared *schema.Schema) error {
-	var mistakes mistake.List
-	for _, place := range []stage.Pair{{Name: "file_column", Value: o.FileColumn}, {Name: "line_column", Value: o.LineColumn}} {
-		if place.Value != "" && !slices.Contains(declared.Names(), place.Value) {
-			mistakes.Addf("", "%s: %s", place.Name, mistake.Unknown("field", place.Value, declared.Names()))
-		}
-	}
-	if !slices.ContainsFunc(declared.Fields, func(f *schema.Field) bool { return !o.isPlace(f) }) {
-		mistakes.Addf("", "the schema has no field for the file's columns")
-	}
-	for _, f := range declared.Fields {
-		if _, err := text.NewParser(f, text.Spelling{}); err != nil {
-			mistakes.Addf(f.At, "field %s: %s", f.Name, err)
-		}
-	}
-	return mistakes.Err()
-}
+func (o *ReadOptions) Check(declared *schema.Schema) error { return o.Places().Check(declared) }
 
 func (s *Source) expect(fields []*schema.Field) {
 	s.fields, s.matcher, s.allNullable = fields, header.NewMatcher(fields), true

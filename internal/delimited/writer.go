@@ -1,19 +1,16 @@
 package delimited
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
-	"sync"
 
 	"golang.org/x/text/encoding"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/files"
 	"github.com/penstock-etl/penstock/internal/header"
-	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
 )
@@ -154,52 +151,20 @@ func (t *Target) Start(out io.Writer) (files.Writer, error) {
 type fileWriter struct {
 	target *Target
 	out    io.Writer
-
-	mu    sync.Mutex
-	spare [][]byte // the one written last is the likeliest to be in the cache
+	pieces files.Pieces
 }
 
 func (w *fileWriter) NewProcessor() (stage.Processor, error) {
 	e, err := w.target.newEncoder()
 	return stage.ProcessorFunc(func(task stage.Task, in *batch.Batch) error {
-		lines := e.appendLines(w.buffer(), in)
+		lines := e.appendLines(w.pieces.Buffer(), in)
 		task.Reject(e.faults...)
 		encoded, err := encode(w.target.options.Encoding, lines)
 		if err != nil {
 			return err
 		}
-		return task.InOrder(func() error {
-			_, err := w.out.Write(encoded)
-			w.mu.Lock()
-			defer w.mu.Unlock()
-			w.spare = append(w.spare, lines[:0])
-			return err
-		})
+		return w.pieces.Write(task, lines, func([]byte) (int, error) { return w.out.Write(encoded) })
 	}), err
 }
 
-func (w *fileWriter) buffer() (buffer []byte) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if last := len(w.spare) - 1; last >= 0 {
-		buffer, w.spare = w.spare[last], w.spare[:last]
-	}
-	return buffer
-}
-
 func (*fileWriter) Finish() error { return nil }
-
-func (t *Target) spellingOf(f *schema.Field) text.Spelling {
-	given := t.options.Spelling
-	switch kind := f.Kind(); {
-	case kind == schema.KindDate:
-		return text.Spelling{Layout: given.Date}
-	case kind == schema.KindTimestamp:
-		return text.Spelling{Layout: given.Timestamp}
-	case kind.IsNumber() && given.Thousands == '.':
-		return text.Spelling{Decimal: cmp.Or(given.Decimal, ','), Thousands: '.'}
-	case kind.IsNumber():
-		return text.Spelling{Decimal: given.Decimal, Thousands: given.Thousands}
-	}
-	return text.Spelling{}
-}

@@ -78,6 +78,20 @@ func (t Target) Plan(p *stage.Planning, format Format) (*stage.Plan, error) {
 	}, nil
 }
 
+// PlanContinued is like [Target.Plan]. If rows are to be appended to a file, it first shows that to follow.
+func (t Target) PlanContinued(p *stage.Planning, follow func(old File) error, format Format) (*stage.Plan, error) {
+	if t.Append && p.Env != nil && t.Split == (Split{}) {
+		old, err := Existing(p.Env, t.Path)
+		if old != nil {
+			err = follow(*old)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return t.Plan(p, format)
+}
+
 // matchExisting packs appended rows as the old ones are, whatever the file is called.
 func (t *Target) matchExisting(env stage.Env) error {
 	if !t.Append {

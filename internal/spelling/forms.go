@@ -9,6 +9,7 @@ package spelling
 
 import (
 	"bytes"
+	"cmp"
 	"sync"
 
 	"github.com/penstock-etl/penstock/internal/text"
@@ -22,6 +23,21 @@ type Given struct {
 	Date, Timestamp *text.Layout
 	// CommaLikely says that 1.234 may well be a thousand, as in a file with semicolons.
 	CommaLikely bool
+}
+
+// ForWriting returns the spelling in which a target writes a field.
+func (g Given) ForWriting(f *schema.Field) text.Spelling {
+	switch kind := f.Kind(); {
+	case kind == schema.KindDate:
+		return text.Spelling{Layout: g.Date}
+	case kind == schema.KindTimestamp:
+		return text.Spelling{Layout: g.Timestamp}
+	case kind.IsNumber() && g.Thousands == '.':
+		return text.Spelling{Decimal: cmp.Or(g.Decimal, ','), Thousands: '.'}
+	case kind.IsNumber():
+		return text.Spelling{Decimal: g.Decimal, Thousands: g.Thousands}
+	}
+	return text.Spelling{}
 }
 
 var usualDates = sync.OnceValue(func() (forms []text.Spelling) {

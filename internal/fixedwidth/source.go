@@ -1,0 +1,107 @@
+package fixedwidth
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/penstock-etl/penstock/internal/files"
+	"github.com/penstock-etl/penstock/internal/tabular"
+)
+
+// Format reads files of one layout. It is a [tabular.Format].
+type Format struct {
+	*Layout
+	// Header lets the first line be the fields' names.
+	Header bool
+	// Skip and Footer are the records to leave out at the start and at the end of each file.
+	Skip, Footer int
+	MaxRecord    int
+}
+
+// input is an open file.
+type input struct {
+	io.Closer
+	*Format
+	name    string
+	charset *charset
+	blocks  tabular.Blocks
+	lineEnd byte
+	line    int64
+}
+
+// Open finds how a file's lines end.
+func (f *Format) Open(file files.File, r *tabular.Request) (io.Closer, error) {
+	stored, err := file.Open()
+	if err != nil {
+		return nil, err
+	}
+	in := &input{Closer: stored, Format: f, name: file.Name, charset: f.charset, line: 1}
+	in.blocks = tabular.Blocks{From: stored, MaxRecord: cmp.Or(f.MaxRecord, tabular.DefaultMaxRecord)}
+	if f.RecordLength == 0 {
+		err = in.beginLines()
+	}
+	if err == nil {
+		err = in.blocks.Peek()
+	}
+	if err != nil {
+		stored.Close()
+		return nil, err
+	}
+	if in.lineEnd = in.charset.lineEndIn(in.blocks.Rest); len(in.blocks.Rest) == 0 {
+		r.Warn(in.name, "the file is empty")
+	}
+	return in, nil
+}
+
+func (in *input) beginLines() (err error) {
+	var marked bool
+	if in.blocks.From, marked, err = tabular.Unmark(in.blocks.From); marked {
+		in.charset = newCharset(nil)
+	} else if in.charset.wide {
+		in.blocks.From = tabular.Decode(in.blocks.From, in.Encoding)
+	}
+	return err
+}
+
+// next returns the next block and the number of its first record.
+func (in *input) next(buffer []byte) (block []byte, line int64, err error) {
+	cut := in.cutLines
+	if in.RecordLength > 0 {
+		cut = in.cutRecords
+	}
+	if block, err = in.blocks.Next(buffer, cut); errors.Is(err, tabular.ErrTooLong) {
+		err = tabular.At(in.name, in.line, err)
+	}
+	line = in.line
+	if in.RecordLength == 0 {
+		in.line += int64(bytes.Count(block, []byte{in.lineEnd}))
+		return block, line, err
+	}
+	in.line += int64(len(block) / in.RecordLength)
+	if left := len(in.blocks.Rest) % in.RecordLength; len(block) == 0 && err == nil && left > 0 {
+		err = tabular.At(in.name, line, fmt.Errorf("the last record has %d of %d bytes: the file is cut short, or record_length is wrong", left, in.RecordLength))
+	}
+	return block, line, err
+}
+
+func (in *input) cutRecords(data []byte, _ bool) int {
+	return max(len(data)/in.RecordLength-in.Footer, 0) * in.RecordLength
+}
+
+// cutLines holds back the lines that may be the footer, and blank ones after them.
+func (in *input) cutLines(data []byte, ended bool) int {
+	if !ended {
+		data = data[:bytes.LastIndexByte(data, in.lineEnd)+1]
+	}
+	for held := 0; held < in.Footer && len(data) > 0; {
+		start := bytes.LastIndexByte(data[:len(data)-1], in.lineEnd) + 1
+		if held > 0 || data[start] != in.lineEnd && data[start] != in.charset.carriageReturn {
+			held++
+		}
+		data = data[:start]
+	}
+	return len(data)
+}

@@ -1,0 +1,182 @@
+package tabular
+
+import (
+	"io"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/penstock-etl/penstock/internal/files"
+	"github.com/penstock-etl/penstock/internal/place"
+	"github.com/penstock-etl/penstock/internal/spelling"
+	"github.com/penstock-etl/penstock/internal/text"
+	"github.com/penstock-etl/penstock/schema"
+	"github.com/penstock-etl/penstock/stage"
+)
+
+// Source is the files that a stage reads.
+type Source struct {
+	Format    Format
+	Path      string
+	AllowNone bool
+	Spelling  spelling.Given
+	Places    place.Columns
+	// NoNulls says that the format cannot tell NULL from empty text, so that an
+	// absent cell is empty text to a field that has no other use for it.
+	NoNulls bool
+}
+
+// Plan returns the plan of the stage. With no declared schema it reads the
+// files through once, to infer one.
+func (s Source) Plan(p *stage.Planning) (*stage.Plan, error) {
+	declared := p.Outputs[0].Schema
+	if declared != nil {
+		if err := s.Places.Check(declared); err != nil {
+			return nil, err
+		}
+	}
+	if p.Env == nil {
+		return &stage.Plan{Outputs: []*schema.Schema{declared}}, nil
+	}
+	run := &scan{Source: s, env: p.Env, schema: declared}
+	if err := run.prepare(); err != nil {
+		return nil, err
+	}
+	return &stage.Plan{Outputs: []*schema.Schema{run.schema}, Start: run.start}, nil
+}
+
+// scan is a source during one run.
+type scan struct {
+	Source
+	env    stage.Env
+	inputs []*input
+	schema *schema.Schema
+
+	// fields are those of the schema that come from cells, and outputs their places in it.
+	fields   []*schema.Field
+	outputs  []int
+	inferred []text.Spelling // of the fields, unless they were declared
+
+	feed  feed
+	peers func() []*spelling.Settler
+	// unread counts the claims that have not been read to their end.
+	unread atomic.Int64
+}
+
+func (s *scan) prepare() error {
+	found, err := files.Expand(s.env, s.Path, s.AllowNone)
+	if err != nil {
+		return err
+	}
+	for _, file := range found {
+		if file, err = file.Rereadable(); err != nil {
+			return err
+		}
+		s.inputs = append(s.inputs, &input{File: file, scan: s})
+	}
+	if s.schema == nil {
+		if err := s.infer(); err != nil {
+			return err
+		}
+	}
+	for i, f := range s.schema.Fields {
+		if !s.Places.Has(f) {
+			s.fields, s.outputs = append(s.fields, f), append(s.outputs, i)
+		}
+	}
+	s.peers = sync.OnceValue(s.samplePeers)
+	return nil
+}
+
+func (s *scan) newFeed(inputs []*input, quiet bool) feed {
+	request := &Request{Env: s.env, Fields: s.fields, Inferred: s.inferred != nil, Several: len(s.inputs) > 1, Quiet: quiet}
+	return feed{format: s.Format, request: request, waiting: slices.Clip(inputs)}
+}
+
+// start opens the first file, so that a wrong header shows before any row moves.
+func (s *scan) start() (stage.Operator, error) {
+	if s.feed = s.newFeed(s.inputs, false); len(s.inputs) == 0 {
+		return s, nil
+	}
+	return s, s.feed.openNext()
+}
+
+// NewReader returns one worker's reader.
+func (s *scan) NewReader() (stage.Reader, error) { return newReader(s) }
+
+// Close closes the file that was being read, if the run ended early.
+func (s *scan) Close() error {
+	if reviewer, ok := s.Format.(Reviewer); ok && s.feed.open == nil && len(s.feed.waiting) == 0 && s.unread.Load() == 0 {
+		reviewer.Review(s.feed.request)
+	}
+	s.feed.close()
+	return nil
+}
+
+// feed hands out the blocks of some files, in order.
+type feed struct {
+	format  Format
+	request *Request
+	waiting []*input
+	current *input
+	open    io.Closer
+}
+
+func (f *feed) openNext() error {
+	f.current, f.waiting = f.waiting[0], f.waiting[1:]
+	open, err := f.format.Open(f.current.File, f.request)
+	if err == nil {
+		f.open = open
+	}
+	return err
+}
+
+func (f *feed) close() {
+	if f.open != nil {
+		f.open.Close()
+		f.open = nil
+	}
+}
+
+// worker is a table, and the claim that it is filled from.
+type worker struct {
+	*Table
+	feed  *feed
+	input *input
+	err   error // of the claim; it waits for its turn
+}
+
+func (f *feed) newWorker() worker {
+	table, _ := NewTable(f.format, f.request)
+	return worker{Table: table, feed: f}
+}
+
+// claim takes the next block, or reports that none is left.
+func (w *worker) claim() bool {
+	f := w.feed
+	for w.err = nil; w.err == nil; {
+		if f.open == nil {
+			if len(f.waiting) == 0 {
+				return false
+			}
+			w.err = f.openNext()
+			continue
+		}
+		var more bool
+		if more, w.err = w.decoder.Claim(f.open); more && w.err == nil {
+			w.input, w.file = f.current, f.current.Name
+			return true
+		}
+		f.close()
+	}
+	f.waiting = nil
+	return true
+}
+
+// read calls do for the rows of the claim, some at a time.
+func (w *worker) read(do func() error) error {
+	if w.err != nil {
+		return w.err
+	}
+	return w.Each(do)
+}
