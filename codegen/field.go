@@ -49,13 +49,13 @@ func (p *program) fieldArguments(f *schema.Field) (arguments string, assignments
 		switch name := member.Name; {
 		case name == "Default" && f.Default != nil:
 			add(name, scalar(*f.Default))
-		case !value.IsValid() || value.IsZero() || slices.Contains([]string{"Name", "Type", "At", "Computed", "Generator"}, name):
+		case !value.IsValid() || value.IsZero() || slices.Contains([]string{"Name", "Type", "At", "Computed", "Layout", "Generator"}, name):
 		case name == "Rounding":
 			add("Round", p.use("schema")+roundingConstants[f.Rounding])
 		case name == "GenerateType" && f.GenerateType == "random":
 			add("Random", fmt.Sprint(f.RandomSeed))
 		case name == "RandomSeed" && f.GenerateType == "random":
-		case name == "GenerateType" || name == "RandomSeed":
+		case slices.Contains([]string{"GenerateType", "RandomSeed", "Storage", "Sign", "Align", "ZeroFill"}, name):
 			assignments = append(assignments, name+" = "+p.literal(value, false))
 		case name == "CycleValues":
 			values := make([]string, len(f.CycleValues))

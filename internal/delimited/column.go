@@ -26,9 +26,8 @@ type Splitter struct {
 // NewSplitter returns a splitter into the fields of a schema. The options must have a delimiter.
 func NewSplitter(s *schema.Schema, options Options) (*Splitter, error) {
 	p := &Splitter{dialect: options.Dialect, fields: s.Fields, cells: make([]batch.Column, len(s.Fields)), out: batch.New(s)}
-	spellings := Target{options: WriteOptions{Options: options}}
 	for _, f := range s.Fields {
-		parser, err := text.NewParser(f, spellings.spellingOf(f))
+		parser, err := text.NewParser(f, options.Spelling.ForWriting(f))
 		if err != nil {
 			return nil, fmt.Errorf("field %s: %w", f.Name, err)
 		}
