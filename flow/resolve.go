@@ -78,30 +78,23 @@ func (x *expansion) addDatastores() {
 // decode fills a copy of a tagged struct from options. It is not sound if that
 // found a mistake, or needs a value that the run has yet to give.
 func (x *expansion) decode(options *tree.Node, like any, owner string) (filled any, sound bool) {
-	value := reflect.ValueOf(like)
-	if len(option.Describe(value.Type())) == 0 {
+	if len(option.Describe(reflect.TypeOf(like))) == 0 {
 		for _, item := range options.Items {
 			x.mistakef(item.At, "%s: unknown option %q; it takes none", owner, item.Key)
 		}
 		return like, len(options.Items) == 0
 	}
-	into := reflect.New(reflect.Indirect(value).Type())
-	into.Elem().Set(reflect.Indirect(value))
-
 	open := false
-	err := option.Decoder{Resolve: x.locate, Expand: func(written string) (string, error) {
+	filled, err := option.Decoder{Resolve: x.locate, Expand: func(written string) (string, error) {
 		expanded, err := x.expand(written)
 		if x.incomplete && errors.Is(err, errNoValue) {
 			open = true
 			return "", option.ErrSkip
 		}
 		return expanded, err
-	}}.Decode(options, into.Interface())
+	}}.Fill(options, like)
 	x.graph.Mistakes.Absorb(options.At, owner+": ", err)
-	if value.Kind() != reflect.Pointer {
-		into = into.Elem()
-	}
-	return into.Interface(), err == nil && !open
+	return filled, err == nil && !open
 }
 
 // UnsupportedKey is the option, open to every stage, in which an import lists
@@ -125,6 +118,7 @@ func (x *expansion) addStage(s *stage.Stage) {
 	} else {
 		filled, sound := x.decode(options, t, "stage "+n.Name)
 		n.Type, n.Unsound = filled.(stage.Type), !sound
+		_, n.Registered = s.RegisteredType()
 	}
 	if use, ok := n.Type.(Subflow); ok {
 		if inner := x.addSubflow(n, use); inner != nil {

@@ -35,6 +35,7 @@ type settings struct {
 	stdin            io.Reader
 	stdout           io.Writer
 	progress         func(*Report)
+	cluster          Cluster
 	mistakes         []error
 	jobSettings
 }

@@ -130,12 +130,12 @@ func (r *run) report() *Report {
 		Started: r.started, Duration: time.Since(r.started), Warnings: slices.Clone(r.warnings), Log: slices.Clone(r.logged),
 	}
 	for _, n := range r.graph.Nodes {
-		if !n.Spool {
+		if !n.Internal {
 			r.reportStage(report, n)
 		}
 	}
 	for _, e := range r.graph.Edges {
-		l := LinkReport{Name: e.Name, From: e.From.Name, To: e.Destination().Name, Kind: e.Kind()}
+		l := LinkReport{Name: e.Name, From: e.From.Name, To: e.Destination.Name, Kind: e.Kind()}
 		if e.Carried != nil {
 			l.Schema = shortForms(e.Carried)
 		}
@@ -156,6 +156,11 @@ func (r *run) reportStage(report *Report, n *plan.Node) {
 	if r.engine != nil {
 		stats := r.engine.Stage(n)
 		s.RowsIn, s.RowsOut, s.RowsRejected = stats.Received.Load(), stats.Sent.Load(), stats.Rejected.Load()
+		for _, e := range n.Inputs {
+			if n.Remote {
+				s.RowsIn += r.engine.Link(e).Rows.Load()
+			}
+		}
 		s.Time = time.Duration(stats.Time.Load())
 		report.RowsRead += stats.Read.Load()
 		for _, row := range stats.Samples() {

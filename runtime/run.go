@@ -111,12 +111,16 @@ type run struct {
 }
 
 func newRun(ctx context.Context, f *flow.Flow, options []Option) *run {
+	s := newSettings(options)
+	return s.newRun(ctx, s.resolve(f))
+}
+
+func (s *settings) newRun(ctx context.Context, graph *plan.Graph) *run {
 	r := &run{
-		settings: newSettings(options), started: time.Now(), staged: commit.New(),
+		settings: s, graph: graph, started: time.Now(), staged: commit.New(),
 		envs: map[*plan.Node]*env{}, shared: map[any]func() (any, error){},
 	}
 	r.ctx, r.abort = context.WithCancelCause(ctx)
-	r.graph = r.resolve(f)
 	r.budget = newBudget(r.memory)
 	r.stdin = &interruptibleReader{ctx: r.ctx, source: r.stdin}
 	r.stdout = &lockedWriter{target: r.stdout}
@@ -138,10 +142,11 @@ func (r *run) bind() error {
 }
 
 func (r *run) execute() error {
-	r.engine = engine.New(r.graph, engine.Config{
-		Workers: r.workers, SplitRows: r.batchRows, MaxRejects: r.maxRejects,
-		AllowAllRejected: r.allowAllRejected, Abort: r.abort, EnvOf: r.envOf,
-	})
+	if r.cluster == nil {
+		r.engine = engine.New(r.graph, r.engineConfig())
+	} else if err := r.distribute(); err != nil {
+		return err
+	}
 	defer r.watch()()
 	if err := r.engine.Run(r.ctx); err != nil {
 		return err
@@ -152,6 +157,13 @@ func (r *run) execute() error {
 		}
 	}
 	return guard.Call(func() error { return r.staged.Commit(r.ctx) })
+}
+
+func (r *run) engineConfig() engine.Config {
+	return engine.Config{
+		Workers: r.workers, SplitRows: r.batchRows, MaxRejects: r.maxRejects,
+		AllowAllRejected: r.allowAllRejected, Abort: r.abort, EnvOf: r.envOf,
+	}
 }
 
 // watch reports progress until the function that it returns is called.

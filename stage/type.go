@@ -104,6 +104,11 @@ type Plan struct {
 
 	// Start is called once, after every stage has planned and before any row moves.
 	Start func() (Operator, error)
+
+	// Parts lets a cluster read a source side by side, and Halves lets it shrink a
+	// keyed stage's input before moving it. Both are optional.
+	Parts  *Parts
+	Halves *Halves
 }
 
 // EmitOnAll returns Outputs for a stage that emits one schema on every output.
@@ -123,7 +128,10 @@ type Need struct {
 	// Holds says that the stage emits nothing on its outputs while it takes this input.
 	Holds bool `json:"holds,omitempty"`
 	// Keys names the columns whose equal values one operator must see together.
-	Keys []string `json:"keys,omitempty"`
+	Keys []Key `json:"keys,omitempty"`
+	// Emits, on the first input of a keyed stage, lets a cluster put together what
+	// several operators emit. Without it, one operator takes all rows.
+	Emits Order `json:"emits,omitempty"`
 	// AllRows says that one operator must see every row.
 	AllRows bool `json:"all_rows,omitempty"`
 }

@@ -41,10 +41,11 @@ func (a Aggregator) Plan(p *stage.Planning) (*stage.Plan, error) {
 		return nil, err
 	}
 	need := key.Need(keys, true)
-	need.Ordered = program.NeedsOrder()
+	need.Ordered, need.Emits = program.NeedsOrder(), stage.InKeyOrder
 	return &stage.Plan{
 		Outputs: p.EmitOnAll(program.Output),
 		Needs:   []stage.Need{need},
 		Start:   func() (stage.Operator, error) { return program.Start(p.Env), nil },
+		Halves:  program.Halves(p.Env),
 	}, nil
 }

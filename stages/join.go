@@ -48,6 +48,9 @@ func (j Join) Plan(p *stage.Planning) (*stage.Plan, error) {
 	}
 	plan := &stage.Plan{InputOrder: join.InputOrder(len(p.Inputs)), Needs: partitionNeeds(steps)}
 	filters, keepsRight := j.Join == "semi" || j.Join == "anti", j.Join == "right" || j.Join == "full"
+	if !keepsRight {
+		plan.Needs[0].Emits = stage.InInputOrder
+	}
 	var mappings []unify.Mapping
 	for _, input := range p.Inputs {
 		mappings = append(mappings, unify.Identity(input.Schema))

@@ -65,6 +65,7 @@ func (o Peek) Plan(p *stage.Planning) (*stage.Plan, error) {
 	}
 	return &stage.Plan{
 		Outputs: p.EmitOnAll(input.Downstream()),
+		Needs:   []stage.Need{{AllRows: o.Skip > 0 || o.Period > 1}},
 		Start: func() (stage.Operator, error) {
 			k := &peeker{
 				name: p.Stage, fields: input.Fields, shown: shown, outputs: len(p.Outputs),

@@ -1,6 +1,8 @@
 package stages
 
 import (
+	"slices"
+
 	"github.com/penstock-etl/penstock/internal/distinct"
 	"github.com/penstock-etl/penstock/internal/key"
 	"github.com/penstock-etl/penstock/stage"
@@ -34,10 +36,13 @@ func (r RemoveDuplicates) Plan(p *stage.Planning) (*stage.Plan, error) {
 	if len(parts) == 0 {
 		parts = key.Of(in, columnsExcept(in, nil)...)
 	}
+	parts = slices.DeleteFunc(parts, func(part key.Part) bool { return part.Field.Name == stage.PlaceColumn })
 	last := r.Keep == "last"
+	need := key.Need(parts, last)
+	need.Emits = stage.InInputOrder
 	return &stage.Plan{
 		Outputs: p.EmitOnAll(in.Downstream()),
-		Needs:   []stage.Need{key.Need(parts, last)},
+		Needs:   []stage.Need{need},
 		Start:   func() (stage.Operator, error) { return distinct.New(p.Env, parts, last), nil },
 	}, nil
 }

@@ -56,21 +56,30 @@ func (g RowGenerator) Plan(p *stage.Planning) (*stage.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	start := func(first, end stage.Position) (stage.Operator, error) {
+		const morselBytes = 256 << 10
+		rows := max(1, min(p.Env.BatchRows(), morselBytes/max(1, values.Width())))
+		return readRanges(int(end.Line-first.Line), rows, func() (rangeReader, error) {
+			out := batch.New(declared)
+			return func(t stage.Task, from, to int) error {
+				out.Len = to - from
+				values.Fill(out.Columns, first.Line+int64(from), out.Len)
+				t.Emit(0, out, nil)
+				return nil
+			}, nil
+		}), nil
+	}
+	total := int64(g.Records)
 	return &stage.Plan{
 		Outputs: []*schema.Schema{declared},
-		Start: func() (stage.Operator, error) {
-			const morselBytes = 256 << 10
-			rows := max(1, min(p.Env.BatchRows(), morselBytes/max(1, values.Width())))
-			return readRanges(g.Records, rows, func() (rangeReader, error) {
-				out := batch.New(declared)
-				return func(t stage.Task, from, to int) error {
-					out.Len = to - from
-					values.Fill(out.Columns, int64(from), out.Len)
-					t.Emit(0, out, nil)
-					return nil
-				}, nil
-			}), nil
-		},
+		Start:   func() (stage.Operator, error) { return start(stage.Position{}, stage.Position{Line: total}) },
+		Parts: &stage.Parts{Bytes: min(total, 1<<32) * int64(values.Width()), Start: start, Cut: func(n int) ([]stage.Position, error) {
+			bounds := make([]stage.Position, n+1)
+			for i := range bounds {
+				bounds[i].Line = min(total, int64(i)*(total/int64(n)+1))
+			}
+			return bounds, nil
+		}},
 	}, nil
 }
 

@@ -43,9 +43,11 @@ func (s Sort) Plan(p *stage.Planning) (*stage.Plan, error) {
 			return nil, err
 		}
 	}
+	need := key.Need(parts, true)
+	need.Emits = stage.InKeyOrder
 	return &stage.Plan{
 		Outputs: p.EmitOnAll(out),
-		Needs:   []stage.Need{{Holds: true, AllRows: true}},
+		Needs:   []stage.Need{need},
 		Start: func() (stage.Operator, error) {
 			operator := sorter.NewOperator(p.Env, in, parts, 1)
 			if s.Unique || s.KeyChange != "" {

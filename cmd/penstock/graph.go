@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -11,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/penstock-etl/penstock/diagram"
-	"github.com/penstock-etl/penstock/flow"
+	"github.com/penstock-etl/penstock/runtime"
 )
 
 func init() { commands = append(commands, graphCommand) }
@@ -24,7 +25,9 @@ var diagramFormats = map[string]func(*diagram.Diagram) string{
 }
 
 func graphCommand() *cobra.Command {
+	var flags parameterFlags
 	var format, output string
+	var placed bool
 	cmd := &cobra.Command{
 		Use:     "graph FILE",
 		Short:   "Draw a flow or job as SVG, DOT or Mermaid",
@@ -36,9 +39,9 @@ func graphCommand() *cobra.Command {
 			if !known {
 				return invalid(fmt.Errorf("got format %q, want svg, dot or mermaid", format))
 			}
-			d, err := loadDiagram(args[0])
+			d, err := flags.loadDiagram(cmd, args[0], placed)
 			if err != nil {
-				return invalid(err)
+				return err
 			}
 			drawn := write(d)
 			if output != "" {
@@ -48,18 +51,32 @@ func graphCommand() *cobra.Command {
 			return err
 		},
 	}
+	flags.addTo(cmd)
+	cmd.Flags().BoolVar(&placed, "spark", false, "say where Spark would run each stage")
 	cmd.Flags().StringVar(&format, "format", "", "svg, dot or mermaid (default: by the output's ending, or svg)")
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write to this `file` (default: standard output)")
 	return cmd
 }
 
-func loadDiagram(path string) (*diagram.Diagram, error) {
-	f, job, err := flow.LoadAny(path)
+// loadDiagram draws a file and, if asked, says in each box where Spark would run it.
+func (p *parameterFlags) loadDiagram(cmd *cobra.Command, path string, placed bool) (*diagram.Diagram, error) {
+	f, job, options, err := p.loadAny(path)
 	switch {
 	case err != nil:
 		return nil, err
+	case job != nil && placed:
+		return nil, invalid(errors.New("--spark is for a flow; a job's own steps run on the driver"))
 	case job != nil:
 		return diagram.OfJob(job), nil
+	case !placed:
+		return diagram.OfFlow(f), nil
 	}
-	return diagram.OfFlow(f), nil
+	places, err := runtime.Placement(cmd.Context(), f, append(options, runtime.Logger(newScreen(true, false).logger()))...)
+	d := diagram.OfFlow(f)
+	for i, box := range d.Boxes {
+		if place, ok := places[box.Lines[0]]; ok {
+			d.Boxes[i].Lines = append(box.Lines, place)
+		}
+	}
+	return d, err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/penstock-etl/penstock/flow"
+	"github.com/penstock-etl/penstock/runtime/spark"
 )
 
 // The exit statuses.
@@ -26,7 +27,10 @@ const (
 // commands has a constructor for each subcommand. Each file adds its own.
 var commands []func() *cobra.Command
 
-func main() { os.Exit(execute()) }
+func main() {
+	spark.Serve()
+	os.Exit(execute())
+}
 
 func execute() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

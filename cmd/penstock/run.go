@@ -25,6 +25,7 @@ type runFlags struct {
 	report             string
 	quiet, verbose     bool
 	jobFlags
+	sparkFlags
 }
 
 func runCommand() *cobra.Command {
@@ -39,6 +40,7 @@ func runCommand() *cobra.Command {
 	}
 	flags.addTo(cmd)
 	flags.addJobFlags(cmd)
+	flags.addSparkFlags(cmd)
 	set := cmd.Flags()
 	set.IntVar(&flags.workers, "workers", 0, "move rows on `N` workers (default: one for each core)")
 	set.IntVar(&flags.batchRows, "batch-rows", 0, "give a stage at most `N` rows at once")
@@ -85,6 +87,14 @@ func (r *runFlags) run(cmd *cobra.Command, path string) error {
 		debug.SetMemoryLimit(defaultMemory)
 	} else {
 		debug.SetMemoryLimit(int64(r.memory))
+	}
+	session, err := r.connect(cmd, f, options)
+	if err != nil {
+		return err
+	}
+	if session != nil {
+		defer session.Close()
+		options = append(options, runtime.OnCluster(session))
 	}
 	screen := newScreen(r.quiet, r.verbose)
 	options = append(append(options, r.engineOptions(cmd)...), screen.options()...)

@@ -31,6 +31,8 @@ type Source struct {
 	Describe func(files.File) ([]Column, error)
 	// Start returns the [stage.Producer] of the rows.
 	Start func(*Scan) stage.Operator
+	// Divisible says that the producer heeds [Scan.Includes], so that parts may share a file.
+	Divisible bool
 }
 
 // Scan is what a run reads: every row of the files, as the schema.
@@ -38,6 +40,36 @@ type Scan struct {
 	Env    stage.Env
 	Files  []files.File
 	Schema *schema.Schema
+
+	part     files.Part
+	streamed bool // a file is a copy of a stream, which no other process has
+	first    int  // the index of Files[0] among all files
+}
+
+// Includes reports whether the scan reads one of the pieces, such as row groups, that a file has.
+func (s *Scan) Includes(file, piece, pieces int) bool {
+	from, to := s.part.Within(s.first + file)
+	at := s.Files[file].Size * int64(piece) / int64(pieces)
+	return at >= from.Offset && (to.Offset == 0 || at < to.Offset)
+}
+
+// cutAnywhere serves a format whose pieces each go to the part that their share of the file starts in.
+func cutAnywhere(_ files.File, offsets []int64) (positions []stage.Position, _ error) {
+	for _, offset := range offsets {
+		positions = append(positions, stage.Position{Offset: offset})
+	}
+	return positions, nil
+}
+
+func (s Source) parts(all *Scan) *stage.Parts {
+	var cut files.Cutter
+	if s.Divisible {
+		cut = cutAnywhere
+	}
+	return files.Parts(all.Files, cut, func(part files.Part) (stage.Operator, error) {
+		first, end := part.Files(len(all.Files))
+		return s.Start(&Scan{Env: all.Env, Files: all.Files[first:end], Schema: all.Schema, part: part, first: first}), nil
+	})
 }
 
 // Plan returns the plan of the stage. Without a declared schema it describes
@@ -50,7 +82,11 @@ func (s Source) Plan(p *stage.Planning) (*stage.Plan, error) {
 		}
 	}
 	start := func() (stage.Operator, error) { return s.Start(scan), nil }
-	return &stage.Plan{Outputs: []*schema.Schema{scan.Schema}, Start: start}, nil
+	plan := &stage.Plan{Outputs: []*schema.Schema{scan.Schema}, Start: start}
+	if !scan.streamed {
+		plan.Parts = s.parts(scan)
+	}
+	return plan, nil
 }
 
 func (s Source) settle(scan *Scan) (err error) {
@@ -63,6 +99,7 @@ func (s Source) settle(scan *Scan) (err error) {
 			break
 		}
 		f := &scan.Files[i]
+		scan.streamed = scan.streamed || f.Size < 0
 		if *f, err = f.Rereadable(); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package delimited
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,14 +13,14 @@ import (
 // feed hands out the files of a source in order: a small one whole, and a large
 // one in blocks. Claims happen one at a time.
 type feed struct {
-	source *Source
-	next   int // in the source's files
+	source    *Source
+	next, end int // in the source's files
 
-	current *input
-	offset  int64
-	carries chan carry // from the block claimed last
-	opener  opener
-	failed  bool
+	current      *input
+	offset, stop int64      // in its random content
+	carries      chan carry // from the block claimed last
+	opener       opener
+	failed       bool
 }
 
 // worker reads what it claims.
@@ -44,9 +45,13 @@ type claim struct {
 
 // openNext makes the next file the current one, unless it is to be skipped.
 func (f *feed) openNext() error {
-	file := f.source.files[f.next]
+	file, begin := f.source.files[f.next], f.source.begin
+	from, to := f.source.part.Within(f.next)
 	f.next++
-	in, err := f.source.begin(file, &f.opener)
+	if from.Offset > 0 {
+		begin = f.source.open // an earlier part has reported on the file
+	}
+	in, err := begin(file, &f.opener)
 	if in == nil {
 		return err
 	}
@@ -54,8 +59,8 @@ func (f *feed) openNext() error {
 		in.release()
 		return err
 	}
-	f.current, f.offset, f.carries = in, in.offset, make(chan carry, 1)
-	f.carries <- carry{line: in.line}
+	f.current, f.offset, f.stop, f.carries = in, cmp.Or(from.Offset, in.offset), to.Offset, make(chan carry, 1)
+	f.carries <- carry{line: cmp.Or(from.Line, in.line)}
 	return nil
 }
 
@@ -82,10 +87,11 @@ func (w *worker) take() bool {
 	f := w.feed
 	w.claim = claim{}
 	for f.current == nil && w.err == nil {
-		if f.failed || f.next == len(f.source.files) {
+		if f.failed || f.next >= f.end {
 			return false
 		}
-		if file := &f.source.files[f.next]; 0 <= file.Size && file.Size <= sampleSize {
+		from, to := f.source.part.Within(f.next)
+		if file := &f.source.files[f.next]; 0 <= file.Size && file.Size <= sampleSize && from.Offset+to.Offset == 0 {
 			w.whole, f.next = file, f.next+1
 			return true
 		}
@@ -102,7 +108,7 @@ func (w *worker) takeBlock() error {
 	f, in := w.feed, w.feed.current
 	size := f.source.blockSize(in.width)
 	if in.random != nil {
-		left := max(in.random.Size()-f.offset, 0)
+		left := max(cmp.Or(f.stop, in.random.Size())-f.offset, 0)
 		w.chunk.block(size)
 		w.chunk.filled(int(min(left, int64(size))), left <= int64(size))
 		w.offset, f.offset = f.offset, f.offset+int64(size)

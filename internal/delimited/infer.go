@@ -95,7 +95,7 @@ func (s *Source) survey(given spelling.Given) ([]*infer.Column, error) {
 		claims, failedAt int
 		failure          error
 	)
-	feed, all, ctx := &feed{source: s}, newColumns(), s.env.Context()
+	feed, all, ctx := &feed{source: s, end: len(s.files)}, newColumns(), s.env.Context()
 	defer feed.close()
 	for range s.env.Workers() {
 		group.Go(func() {

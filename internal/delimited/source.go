@@ -19,6 +19,7 @@ import (
 type Source struct {
 	env     stage.Env
 	files   []files.File
+	part    files.Part
 	options ReadOptions
 
 	schema *schema.Schema
@@ -94,7 +95,7 @@ func (s *Source) Schema() *schema.Schema { return s.schema }
 
 // Start opens the first file, so that a wrong header shows before any row moves.
 func (s *Source) Start() (stage.Operator, error) {
-	if len(s.files) > 0 {
+	if s.feed.next, s.feed.end = s.part.Files(len(s.files)); s.feed.next < s.feed.end {
 		if err := s.feed.openNext(); err != nil {
 			return nil, err
 		}

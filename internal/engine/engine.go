@@ -36,6 +36,8 @@ type Config struct {
 	MaxRejects int64
 	// AllowAllRejected lets a source reject every row it reads.
 	AllowAllRejected bool
+	// FirstMorsel and FirstRow are where the numbers start, in a part of a larger run.
+	FirstMorsel, FirstRow int64
 	// Abort ends the context that the stages have from their environment, which
 	// frees any that wait on something outside the engine.
 	Abort func(cause error)
@@ -86,11 +88,11 @@ type node struct {
 // New schedules a bound graph.
 func New(graph *plan.Graph, config Config) *Engine {
 	e := &Engine{
-		Config: config, graph: graph, steps: graph.Schedule(),
+		Config: config, graph: graph, steps: graph.Schedule(), morsels: config.FirstMorsel,
 		nodes: map[*plan.Node]*node{}, links: map[*plan.Edge]*LinkStats{},
 	}
 	for _, n := range graph.Nodes {
-		e.nodes[n] = &node{Node: n}
+		e.nodes[n] = &node{Node: n, numbered: config.FirstRow}
 		for _, edge := range n.Leaving() {
 			e.links[edge] = &LinkStats{}
 		}
@@ -127,6 +129,9 @@ func (e *Engine) Run(ctx context.Context) (err error) {
 }
 
 func (e *Engine) start(n *node) error {
+	if n.Remote {
+		return nil
+	}
 	if n.Spool {
 		n.operator = spool{spill.NewSpool(e.EnvOf(n.Node))}
 		return nil
@@ -159,8 +164,8 @@ func (e *Engine) runStep(ctx context.Context, step plan.Step) error {
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
-	if read := root.Read.Load(); read > 0 && read == root.Rejected.Load() && root.Plan.Rejects == nil && !e.AllowAllRejected {
-		return root.blame(fmt.Errorf("every one of its %d rows was rejected; the first: %s", read, root.Samples()[0].describe("")))
+	if err := e.CheckSource(root.Node); err != nil {
+		return err
 	}
 	if err := root.close(); err != nil {
 		return err
@@ -172,6 +177,15 @@ func (e *Engine) runStep(ctx context.Context, step plan.Step) error {
 				return err
 			}
 		}
+	}
+	return nil
+}
+
+// CheckSource fails if a source that has ended rejected its every row.
+func (e *Engine) CheckSource(source *plan.Node) error {
+	n := e.nodes[source]
+	if read := n.Read.Load(); read > 0 && read == n.Rejected.Load() && n.Plan.Rejects == nil && !e.AllowAllRejected {
+		return n.blame(fmt.Errorf("every one of its %d rows was rejected; the first: %s", read, n.Samples()[0].describe("")))
 	}
 	return nil
 }
@@ -190,6 +204,8 @@ func (n *node) blame(err error) error {
 		return nil
 	case n.Spool:
 		return fmt.Errorf("link %s: %w", n.Name, err)
+	case n.Internal:
+		return err
 	}
 	return &plan.StageError{Stage: n.Name, Err: err}
 }

@@ -107,7 +107,7 @@ func (s *station) locate(err error) error {
 	if !onRow || s.input >= 0 {
 		return err
 	}
-	if failure.row >= 0 && (s.origin != nil || len(s.node.Inputs) == 0) {
+	if failure.row >= 0 && (s.origin != nil || s.node.IsSource()) {
 		origin, err := s.rowOrigin()
 		if err != nil {
 			return err
@@ -120,7 +120,7 @@ func (s *station) locate(err error) error {
 // numberRows counts the rows that a source has in hand and, if it gives them no
 // origin, has their numbers worked out in turn.
 func (s *station) numberRows() {
-	if len(s.node.Inputs) > 0 {
+	if !s.node.IsSource() {
 		return
 	}
 	var rows int64

@@ -154,13 +154,17 @@ func (s *station) describeRows() error {
 }
 
 func (s *station) countRejects(rows int) error {
-	s.node.Rejected.Add(int64(rows))
-	if total := s.rejected.Add(int64(rows)); s.MaxRejects < 0 || total <= s.MaxRejects {
-		return nil
-	}
-	err := fmt.Errorf("more rows were rejected than the limit of %d allows", s.MaxRejects)
-	if faults := s.rejects.faults; len(faults) > 0 {
+	err := s.addRejects(s.node, int64(rows))
+	if faults := s.rejects.faults; err != nil && len(faults) > 0 {
 		err = fmt.Errorf("%w; one of them: %s", err, faults[0])
 	}
 	return s.node.blame(err)
+}
+
+func (e *Engine) addRejects(n *node, rows int64) error {
+	n.Rejected.Add(rows)
+	if total := e.rejected.Add(rows); e.MaxRejects < 0 || total <= e.MaxRejects {
+		return nil
+	}
+	return fmt.Errorf("more rows were rejected than the limit of %d allows", e.MaxRejects)
 }

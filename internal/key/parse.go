@@ -113,12 +113,20 @@ func MatchEach(lefts, rights []Part) error {
 func Need(parts []Part, holds bool) stage.Need {
 	need := stage.Need{Holds: holds}
 	for _, p := range parts {
-		if !p.Caseless { // rows that differ in case only must not be parted
-			need.Keys = append(need.Keys, p.Field.Name)
-		}
+		need.Keys = append(need.Keys, stage.Key{Column: p.Field.Name, Descending: p.Descending, NullsLast: p.NullsLast, Caseless: p.Caseless})
 	}
 	need.AllRows = len(need.Keys) == 0
 	return need
+}
+
+// Needed returns the parts of a need's keys, which are columns of the schema.
+func Needed(s *schema.Schema, keys []stage.Key) []Part {
+	parts := make([]Part, len(keys))
+	for i, k := range keys {
+		column := s.Index(k.Column)
+		parts[i] = Part{Column: column, Field: s.Fields[column], Descending: k.Descending, NullsLast: k.NullsLast, Caseless: k.Caseless}
+	}
+	return parts
 }
 
 // Columns returns the column of each part.

@@ -278,3 +278,15 @@ func Wanted(t reflect.Type, mapping bool) string {
 	}
 	return "a Go " + t.String()
 }
+
+// Fill returns a copy of a tagged struct, or of a pointer to one, with the options set.
+func (d Decoder) Fill(options *tree.Node, like any) (any, error) {
+	value := reflect.ValueOf(like)
+	into := reflect.New(reflect.Indirect(value).Type())
+	into.Elem().Set(reflect.Indirect(value))
+	err := d.Decode(options, into.Interface())
+	if value.Kind() != reflect.Pointer {
+		into = into.Elem()
+	}
+	return into.Interface(), err
+}

@@ -167,3 +167,15 @@ func Text(v any) string {
 	}
 	return fmt.Sprint(v)
 }
+
+// EncodeDecoded is like [EncodeOptions] for a struct that has its defaults filled
+// in, where a zero is what the user asked for.
+func EncodeDecoded(v any) *tree.Node {
+	node := EncodeOptions(v, "")
+	for _, o := range Describe(reflect.TypeOf(v)) {
+		if o.Default != "" && !o.Inverted && node.Get(o.Name) == nil {
+			node.Put(o.Name, encode(reflect.Zero(o.Type), ""))
+		}
+	}
+	return node
+}

@@ -129,7 +129,10 @@ func (s *scanner) claim() (w *window, from, to int) {
 func (s *scanner) nextWindow() (*window, error) {
 	for s.groupLeft == 0 {
 		if s.file != nil && s.nextGroup < len(s.file.meta.RowGroups) {
-			if err := s.startGroup(&s.file.meta.RowGroups[s.nextGroup]); err != nil {
+			group := &s.file.meta.RowGroups[s.nextGroup]
+			if !s.Includes(s.nextFile-1, s.nextGroup, len(s.file.meta.RowGroups)) {
+				s.before += group.NumRows
+			} else if err := s.startGroup(group); err != nil {
 				return nil, fmt.Errorf("%s: %w", s.file.name, err)
 			}
 			s.nextGroup++

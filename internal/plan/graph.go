@@ -33,15 +33,21 @@ type Node struct {
 	Type stage.Type
 	// Unsound marks a stage whose options are wrong or not yet known, which
 	// therefore cannot plan.
-	Unsound    bool
+	Unsound bool
+	// Registered says that another process can find the type by its name.
+	Registered bool
 	Variables  stage.Variables
 	Datastores map[string]stage.Datastore
 
 	// Bind fills in the rest. Inputs are the primary ones and then the references.
 	Inputs, Outputs, Rejects []*Edge
 	Plan                     *stage.Plan
-	// Spool marks a node that Schedule added to hold a link's rows until they are wanted.
+	// Internal marks a node that is no stage of the user's, and that reports leave out.
+	Internal bool
+	// Spool marks the internal node that Schedule adds to hold a link's rows until they are wanted.
 	Spool bool
+	// Remote marks a stage that runs on a cluster, and so has no step here.
+	Remote bool
 }
 
 // Edge is a link.
@@ -51,6 +57,8 @@ type Edge struct {
 	From, To *Node
 	// Reject and Reference give the link's kind at each end.
 	Reject, Reference bool
+	// Signal marks an internal link that carries no rows, and only makes To wait for From.
+	Signal bool
 	// Declared is the schema that the user gave, or nil.
 	Declared *schema.Schema
 	// Unsound marks a link whose schema or options are wrong.
@@ -64,6 +72,8 @@ type Edge struct {
 	// Sources has, for each carried field, its emitted column, or -1 if it takes
 	// its default. It is nil if batches pass unchanged.
 	Sources []int
+	// Destination is To as it was bound, before any internal node was put in between.
+	Destination *Node
 }
 
 // Kind returns the link's kind.
@@ -106,3 +116,6 @@ func (n *Node) InputOrder() []int {
 	}
 	return append(references, primaries...)
 }
+
+// IsSource reports whether the node is a stage of the user's that has no inputs.
+func (n *Node) IsSource() bool { return len(n.Inputs) == 0 && !n.Internal }

@@ -27,7 +27,7 @@ func (e *Edge) Target() Input { return Input{e.To, slices.Index(e.To.Inputs, e)}
 
 // Reach returns the links on which rows can leave while the stage takes this input.
 func (in Input) Reach() []*Edge {
-	if in.Node.Need(in.Index).Holds || in.Node.Inputs[in.Index].Reference {
+	if e := in.Node.Inputs[in.Index]; in.Node.Need(in.Index).Holds || e.Reference || e.Signal {
 		return in.Node.Rejects
 	}
 	return in.Node.Leaving()
@@ -43,7 +43,7 @@ func (in Input) Reach() []*Edge {
 func (g *Graph) Schedule() []Step {
 	s := &scheduler{graph: g, waiting: map[*Node][]int{}, ran: map[*Node]bool{}}
 	for _, n := range g.Nodes {
-		if s.waiting[n] = n.InputOrder(); len(n.Inputs) == 0 {
+		if s.waiting[n] = n.InputOrder(); len(n.Inputs) == 0 && !n.Remote {
 			s.ready = append(s.ready, n)
 		}
 	}
@@ -80,6 +80,9 @@ func (s *scheduler) pick() (*Node, []*Edge) {
 
 func (s *scheduler) early(edges []*Edge) (early []*Edge) {
 	for _, e := range edges {
+		if e.Signal {
+			continue
+		}
 		if target := e.Target(); s.waiting[e.To][0] != target.Index {
 			early = append(early, e)
 		} else {
@@ -92,7 +95,7 @@ func (s *scheduler) early(edges []*Edge) (early []*Edge) {
 // spool puts a holding node into a link.
 func (s *scheduler) spool(e *Edge) {
 	target := e.Target()
-	holder := &Node{Name: e.Name, Spool: true, Inputs: []*Edge{e}, Plan: &stage.Plan{
+	holder := &Node{Name: e.Name, Internal: true, Spool: true, Inputs: []*Edge{e}, Plan: &stage.Plan{
 		Outputs: []*schema.Schema{e.Carried},
 		Needs:   []stage.Need{{Ordered: true, Holds: true}},
 	}}
@@ -119,12 +122,4 @@ func (s *scheduler) complete(root *Node) (ends []Input) {
 	// Stages that hold rows go before fresh sources, which frees their memory sooner.
 	s.ready = append(ready, s.ready...)
 	return ends
-}
-
-// Destination returns the stage that a link leads to, past any spool.
-func (e *Edge) Destination() *Node {
-	if e.To.Spool {
-		return e.To.Outputs[0].To
-	}
-	return e.To
 }

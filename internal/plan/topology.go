@@ -25,7 +25,7 @@ func (g *Graph) wire() {
 		}
 	}
 	for _, e := range g.Edges {
-		e.Emitted, e.Carried, e.Sources = nil, nil, nil
+		e.Emitted, e.Carried, e.Sources, e.Destination = nil, nil, nil, e.To
 		if e.Reject {
 			e.From.Rejects = append(e.From.Rejects, e)
 		} else {

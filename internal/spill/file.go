@@ -10,6 +10,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -58,7 +59,7 @@ type Buffer struct {
 
 // Write adds a copy of a batch.
 func (f *File) Write(b *batch.Batch, scratch *Buffer) (Block, error) {
-	scratch.bytes = encode(scratch.bytes[:0], b)
+	scratch.bytes = Encode(scratch.bytes[:0], b)
 	block, err := f.allot(len(scratch.bytes))
 	if err != nil {
 		return Block{}, err
@@ -96,8 +97,13 @@ func (f *File) writeError(err error) error {
 
 // Read returns a block's batch, which is borrowed until the buffer's next use.
 func (f *File) Read(block Block, into *Buffer) (*batch.Batch, error) {
-	into.bytes = slices.Grow(into.bytes[:0], block.size)[:block.size]
-	if _, err := f.file.ReadAt(into.bytes, block.offset); err != nil {
+	return into.Read(f.file, block.offset, block.size)
+}
+
+// Read returns the batch of a block that [Encode] made, which is borrowed until the buffer's next use.
+func (into *Buffer) Read(from io.ReaderAt, offset int64, size int) (*batch.Batch, error) {
+	into.bytes = slices.Grow(into.bytes[:0], size)[:size]
+	if _, err := from.ReadAt(into.bytes, offset); err != nil {
 		return nil, fmt.Errorf("cannot read spilled rows back: %w", err)
 	}
 	if found := binary.LittleEndian.Uint32(into.bytes); found != version {
@@ -121,7 +127,8 @@ func (f *File) Close() error {
 
 func aligned(n int) int { return (n + alignment - 1) &^ (alignment - 1) }
 
-func encode(out []byte, b *batch.Batch) []byte {
+// Encode appends a batch as a block to out, whose length must be a multiple of 16.
+func Encode(out []byte, b *batch.Batch) []byte {
 	words := func(values ...int) {
 		for _, v := range values {
 			out = binary.LittleEndian.AppendUint32(out, uint32(v))

@@ -1,0 +1,143 @@
+package cluster
+
+import (
+	"slices"
+
+	"github.com/penstock-etl/penstock/internal/plan"
+	"github.com/penstock-etl/penstock/stage"
+	"github.com/penstock-etl/penstock/stages"
+)
+
+// maxBroadcast is the largest input, by the size of its sources, that every task
+// of a join gets whole in place of a shuffle.
+var maxBroadcast int64 = 64 << 20
+
+// method is how a stage is spread over the tasks.
+type method int
+
+const (
+	onDriver     method = iota
+	inParts             // a source
+	rowByRow            // stays with its first input; any others are broadcast
+	concatenated        // row-wise inputs, one after another
+	inHalves
+	byRange
+	byHash
+)
+
+var methodWords = map[method]string{
+	inParts:      "all tasks, each reading a part",
+	rowByRow:     "all tasks",
+	concatenated: "all tasks",
+	inHalves:     "all tasks, in two halves around a shuffle",
+	byRange:      "all tasks, each with a range of keys",
+	byHash:       "all tasks, shuffled by key",
+}
+
+// choice is a stage's method and, for one on the driver, the reason.
+type choice struct {
+	method method
+	reason string
+}
+
+// Placement says for each stage of a bound graph where it runs.
+func Placement(g *plan.Graph) map[string]string {
+	words := map[string]string{}
+	for n, c := range choose(g) {
+		words[n.Name] = c.String()
+	}
+	return words
+}
+
+func (c choice) String() string {
+	if c.method == onDriver {
+		return "one task: " + c.reason
+	}
+	return methodWords[c.method]
+}
+
+func choose(g *plan.Graph) map[*plan.Node]choice {
+	choices := map[*plan.Node]choice{}
+	for _, n := range g.Nodes {
+		choices[n] = chooseFor(n)
+	}
+	for _, n := range g.Nodes {
+		if _, ok := n.Type.(stages.Head); ok {
+			keepStreamOnDriver(n, choices)
+		}
+	}
+	return choices
+}
+
+// keepStreamOnDriver keeps together all that a Head stops early, since only one
+// engine can tell which rows come past its last.
+func keepStreamOnDriver(n *plan.Node, choices map[*plan.Node]choice) {
+	const reason = "a Head stops it early"
+	for i, e := range n.Inputs {
+		from := e.From
+		streams := len(from.Inputs) == 0 || !from.Need(0).Holds
+		if !n.Need(i).Holds && !e.Reference && streams && choices[from].reason != reason {
+			choices[from] = choice{reason: reason}
+			keepStreamOnDriver(from, choices)
+		}
+	}
+}
+
+func isRowWise(need stage.Need) bool {
+	return !need.Ordered && !need.Holds && !need.AllRows && need.Keys == nil
+}
+
+func chooseFor(n *plan.Node) choice {
+	_, peeks := n.Type.(stages.Peek)
+	first, rowWise, consulted := n.Need(0), 0, 0
+	for i := range n.Inputs {
+		if isRowWise(n.Need(i)) && !n.Inputs[i].Reference {
+			rowWise++
+		} else if i > 0 && n.Need(i).Holds {
+			consulted++
+		}
+	}
+	switch {
+	case len(n.Outputs) == 0 && !peeks:
+		return choice{reason: "it is a target"}
+	case !portable(n):
+		return choice{reason: "it is not registered"}
+	case len(n.Inputs) == 0 && n.Plan.Parts == nil:
+		return choice{reason: "it cannot be read in parts"}
+	case len(n.Inputs) == 0:
+		return choice{method: inParts}
+	case isRowWise(first) && consulted == len(n.Inputs)-1:
+		return choice{method: rowByRow}
+	case rowWise == len(n.Inputs) && n.Plan.InputOrder == nil:
+		return choice{method: concatenated}
+	case first.Emits == stage.InInputOrder && len(n.Inputs) > 1 && areSmall(n.Inputs[1:]):
+		return choice{method: rowByRow}
+	case first.Emits != "" && len(n.Rejects) > 0:
+		return choice{reason: "its rejects must keep their order"}
+	case n.Plan.Halves != nil:
+		return choice{method: inHalves}
+	case first.Emits == "" || slices.ContainsFunc(n.Plan.Needs, func(need stage.Need) bool { return need.Keys == nil }):
+		return choice{reason: "it needs all rows"}
+	case first.Emits == stage.InKeyOrder:
+		return choice{method: byRange}
+	}
+	return choice{method: byHash}
+}
+
+// areSmall judges by the sources upstream. One of unknown size is not small.
+func areSmall(edges []*plan.Edge) bool {
+	var bytes int64
+	seen := map[*plan.Node]bool{}
+	for edges = slices.Clone(edges); len(edges) > 0; edges = edges[1:] {
+		switch n := edges[0].From; {
+		case seen[n]:
+		case len(n.Inputs) > 0:
+			seen[n], edges = true, append(edges, n.Inputs...)
+		case n.Plan.Parts == nil:
+			return false
+		default:
+			seen[n], bytes = true, bytes+n.Plan.Parts.Bytes
+		}
+	}
+	return bytes <= maxBroadcast
+}

@@ -1,0 +1,142 @@
+package cluster_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/penstock-etl/penstock/flow"
+	"github.com/penstock-etl/penstock/runtime"
+	"github.com/penstock-etl/penstock/runtime/spark"
+	"github.com/penstock-etl/penstock/schema"
+	"github.com/penstock-etl/penstock/stage"
+	"github.com/penstock-etl/penstock/stages"
+)
+
+func TestMain(m *testing.M) {
+	stage.Register(killer{})
+	spark.Serve()
+	m.Run()
+}
+
+// killer is a Copy that, the first time it starts on an executor, kills that executor.
+type killer struct {
+	stages.Copy
+	Mark string `option:"mark"`
+}
+
+func (k killer) Info() stage.Info {
+	info := k.Copy.Info()
+	info.Name = "Killer"
+	return info
+}
+
+func (k killer) Plan(p *stage.Planning) (*stage.Plan, error) {
+	if executor := ownExecutor(); executor > 0 && os.Mkdir(k.Mark, 0o700) == nil {
+		return nil, errors.Join(syscall.Kill(executor, syscall.SIGKILL), syscall.Kill(os.Getpid(), syscall.SIGKILL))
+	}
+	return k.Copy.Plan(p)
+}
+
+// ownExecutor returns the executor that this process descends from, or 0.
+func ownExecutor() int {
+	for pid := os.Getppid(); pid > 1; {
+		if command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid)); strings.Contains(string(command), "\x00org.apache.spark.executor.") {
+			return pid
+		}
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+		_, rest, _ := strings.Cut(string(status), "PPid:\t")
+		parent, _, _ := strings.Cut(rest, "\n")
+		pid, _ = strconv.Atoi(parent)
+	}
+	return 0
+}
+
+// startSpark starts a standalone master with two workers on loopback, and returns its URL.
+func startSpark(t *testing.T) string {
+	t.Helper()
+	home := os.Getenv("SPARK_HOME")
+	if home == "" && os.Getenv("PENSTOCK_REQUIRE_SERVERS") == "" || testing.Short() {
+		t.Skip("SPARK_HOME is not set, or the tests are to be short")
+	}
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	port := strconv.Itoa(free.Addr().(*net.TCPAddr).Port)
+	free.Close()
+	master, dir := "spark://127.0.0.1:"+port, t.TempDir()
+	t.Setenv("SPARK_LOCAL_IP", "127.0.0.1")
+	t.Setenv("SPARK_SCALA_VERSION", "2.13")
+	t.Setenv("SPARK_LOCAL_DIRS", dir)
+	t.Setenv("SPARK_MASTER_OPTS", "-Dspark.master.rest.enabled=false")
+	start := func(class string, args ...string) {
+		args = append([]string{"org.apache.spark.deploy." + class, "--host", "127.0.0.1", "--webui-port", "0"}, args...)
+		server := exec.Command(filepath.Join(home, "bin", "spark-class"), args...)
+		server.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+		if err := server.Start(); err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() {
+			_ = syscall.Kill(-server.Process.Pid, syscall.SIGKILL)
+			_ = server.Wait()
+		})
+	}
+	start("master.Master", "--port", port)
+	for _, name := range []string{"one", "two"} {
+		start("worker.Worker", "--cores", "1", "--memory", "2g", "--work-dir", filepath.Join(dir, name), master)
+	}
+	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+		if conn, err := net.Dial("tcp", "127.0.0.1:"+port); err == nil {
+			conn.Close()
+			return master
+		}
+	}
+	t.Fatal("the master did not start")
+	return ""
+}
+
+func TestOnSpark(t *testing.T) {
+	session, err := spark.Connect(t.Context(), spark.Config{
+		Master: startSpark(t), WorkDir: t.TempDir(), Tasks: 3, Conf: map[string]string{"spark.ui.enabled": "false"},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer session.Close()
+
+	t.Run("cancellation", func(t *testing.T) {
+		f := flow.New("endless")
+		links := f.Chain(f.Add("rows", stages.RowGenerator{Records: 1e15}),
+			f.Add("count", stages.Aggregator{Compute: []stage.Pair{{Name: "n", Value: "count(*)"}}}), f.Add("end", stages.Copy{}))
+		links[0].SetSchema(schema.Of("n BIGINT"))
+		ctx, cancel := context.WithTimeout(t.Context(), 8*time.Second)
+		defer cancel()
+		if report, err := runtime.Run(ctx, f, quiet, runtime.OnCluster(session)); report.State != runtime.Canceled {
+			t.Errorf("got state %s and error %v", report.State, err)
+		}
+	})
+	compareFlows(t, session)
+	t.Run("a lost executor", func(t *testing.T) {
+		mark := filepath.Join(t.TempDir(), "killed")
+		f, in := flow.New("loss"), inputs(t)
+		f.AddParameter(flow.Path, "in")
+		f.AddParameter(flow.Path, "out")
+		links := f.Chain(f.Add("read", stages.SequentialFile{Path: "${in}/orders.csv"}), f.Add("sort", stages.Sort{Keys: []string{"customer"}}),
+			f.Add("kill", killer{Mark: mark}), f.Add("write", stages.SequentialFile{Path: "${out}/sorted.csv"}))
+		links[0].UseDefinition("testdata/order.yaml")
+		compare(t, outcome(t, f, in, runtime.OnCluster(session)), outcome(t, f, in))
+		if _, err := os.Stat(mark); err != nil {
+			t.Error("no executor was killed")
+		}
+	})
+}

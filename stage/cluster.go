@@ -1,0 +1,57 @@
+package stage
+
+import "github.com/penstock-etl/penstock/schema"
+
+// Key is one column of a [Need]'s key, with its order.
+type Key struct {
+	Column     string `json:"column"`
+	Descending bool   `json:"descending,omitempty"`
+	NullsLast  bool   `json:"nulls_last,omitempty"`
+	Caseless   bool   `json:"caseless,omitempty"`
+}
+
+// Order is the order in which a keyed stage emits its rows.
+type Order string
+
+// The orders that a cluster can restore.
+const (
+	// InKeyOrder is the order of the keys. The stage has one input.
+	InKeyOrder Order = "keys"
+	// InInputOrder is the order of the first input. Each row that the stage emits
+	// stems from one row of that input, and has all its columns. Other inputs are
+	// only consulted, so every operator may be given all their rows.
+	InInputOrder Order = "input"
+)
+
+// PlaceColumn is what a cluster adds to the first input of a stage that emits
+// [InInputOrder], to bring its rows back into that order.
+const PlaceColumn = "$place"
+
+// Parts is how several processes share the reading of a source.
+type Parts struct {
+	// Bytes estimates the size of all rows.
+	Bytes int64
+	// Fingerprint changes when positions would no longer mean the same rows.
+	Fingerprint string
+	// Cut returns the n+1 bounds of n parts in input order. A part may be empty.
+	Cut func(n int) ([]Position, error)
+	// Start takes the place of [Plan.Start], to read from one bound to the next.
+	Start func(from, to Position) (Operator, error)
+}
+
+// Position is a place between two rows of a source. The source says what its members mean.
+type Position struct {
+	File   int   `json:"file,omitempty"`
+	Offset int64 `json:"offset,omitempty"`
+	Line   int64 `json:"line,omitempty"`
+}
+
+// Halves cuts a stage that emits [InKeyOrder] in two.
+type Halves struct {
+	// Schema is that of the rows between the halves. The bytes of its first column
+	// are the key, and order as it does.
+	Schema *schema.Schema
+	// First takes any share of the input. Second takes all of First's rows for
+	// some keys, and emits what the whole stage would for those.
+	First, Second func() (Operator, error)
+}
