@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"sync"
 
+	"github.com/parquet-go/bitpack/unsafecast"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/penstock-etl/penstock/batch"
@@ -245,14 +246,13 @@ func (r *chunkReader) readIndexes(p *page, data []byte, present int, s *scratch)
 	if err := decodeHybrid(indexes, data[1:], int(data[0])); err != nil {
 		return err
 	}
-	for _, index := range indexes {
-		if uint(uint32(index)) >= uint(r.dictionary.Len) {
-			return damaged("a page refers to entry %d of a dictionary of %d", uint32(index), r.dictionary.Len)
-		}
+	if _, greatest := bounds(unsafecast.Slice[uint32](indexes)); int64(greatest) >= int64(r.dictionary.Len) {
+		return damaged("a page refers to entry %d of a dictionary of %d", greatest, r.dictionary.Len)
 	}
 	if p.values = r.dictionary; present < p.len {
-		for row, pick := range p.picks {
-			p.picks[row] = s.indexes[pick+1]
+		picks, entries := p.picks, s.indexes
+		for row, pick := range picks {
+			picks[row] = entries[pick+1]
 		}
 	}
 	return nil

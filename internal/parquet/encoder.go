@@ -34,7 +34,7 @@ type encoder struct {
 // encodeGroup gives offsets from the start of e.out. A chunk without a
 // dictionary has its two offsets equal.
 func (e *encoder) encodeGroup(g *group, s *schema.Schema, elements []format.SchemaElement, options Options) (format.RowGroup, error) {
-	e.out = e.out[:0]
+	e.out = resize(e.out, g.bytes/2)[:0]
 	meta := format.RowGroup{NumRows: int64(g.rows), Columns: make([]format.ColumnChunk, len(elements))}
 	for i, f := range s.Fields {
 		e.element, e.chunk = &elements[i], &meta.Columns[i].MetaData

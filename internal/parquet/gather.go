@@ -25,6 +25,13 @@ type gatherer struct {
 func (g *gatherer) gather(from *group, column int, e *format.SchemaElement) error {
 	kind, width := physicalForm(e)
 	g.values.Reset(kind, 0)
+	size := from.rows * width
+	if width == 0 {
+		for _, piece := range from.pieces {
+			size += len(piece.Columns[column].Data)
+		}
+	}
+	g.values.Data = resize(g.values.Data, size)[:0] // growing by steps would leave several times as much garbage
 	g.valid = resize(g.valid, (from.rows+7)/8)
 	clear(g.valid)
 	row := 0
