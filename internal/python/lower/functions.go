@@ -113,13 +113,10 @@ func (l *lowerer) yield(e *ast.Yield) syntax.Expr {
 	}
 	l.scope.generator = true
 	return l.apply(func(in *object.Interp, v []value) value {
-		if !e.From {
-			in.Yield(v[0])
-			return object.None
+		if e.From {
+			return in.YieldFrom(v[0])
 		}
-		for item := range object.Each(v[0]) {
-			in.Yield(item)
-		}
+		in.Yield(v[0])
 		return object.None
 	}, l.exprOrNone(e.Value))
 }
@@ -253,10 +250,11 @@ func (l *lowerer) generator(e *ast.Comprehension, first string) {
 		l.emitReturn(l.constant(broke))
 	})
 	l.emitReturn(l.apply(func(in *object.Interp, v []value) value {
-		step := v[0]
+		code := v[0]
+		step := func() value { return in.Enter("<genexpr>", code, nil) }
 		return object.NewIterator(object.GeneratorType, func() value {
 			for {
-				if item := in.Enter("<genexpr>", step, nil); item == broke {
+				if item := in.WithinGenerator(step); item == broke {
 					return nil
 				} else if item != continued {
 					return item

@@ -29,15 +29,15 @@ type site struct {
 // Get makes a site a starlark.Mapping.
 func (s *site) Get(operand value) (value, bool, error) {
 	in := s.in
-	for _, v := range s.before {
-		in.Stack = append(in.Stack, v)
+	if s.before != nil {
+		in.Stack = append(in.Stack, s.before...)
 	}
 	in.Stack = append(in.Stack, operand)
 	if s.run == nil {
 		return s.next, true, nil
 	}
-	for _, v := range s.after {
-		in.Stack = append(in.Stack, v)
+	if s.after != nil {
+		in.Stack = append(in.Stack, s.after...)
 	}
 	base := len(in.Stack) - s.arity
 	in.At = s.at

@@ -123,7 +123,7 @@ func (l *lowerer) setItem(owner, index, v syntax.Expr) {
 func (l *lowerer) augmented(s *ast.AugAssign) {
 	op := object.OpOf(s.Op)
 	updated := func(old syntax.Expr) syntax.Expr {
-		return l.apply(func(_ *object.Interp, v []value) value { return object.InPlace(op, v[0], v[1]) }, old, l.expr(s.Value))
+		return l.apply(func(in *object.Interp, v []value) value { return in.InPlace(op, v[0], v[1]) }, old, l.expr(s.Value))
 	}
 	switch t := s.Target.(type) {
 	case *ast.Attribute:

@@ -107,18 +107,25 @@ func (l *lowerer) tryExcept(s *ast.Try) {
 func (l *lowerer) handler(h ast.Handler) {
 	matches := l.constant(object.True)
 	if h.Type != nil {
-		matches = l.apply(func(in *object.Interp, v []value) value { return object.Bool(object.IsInstance(in.Handling, v[0])) }, l.expr(h.Type))
+		matches = l.apply(func(in *object.Interp, v []value) value { return object.Bool(in.Handling.Matches(v[0])) }, l.expr(h.Type))
 	}
 	l.emitIf(matches, func() {
-		if h.Name != nil {
-			l.store(h.Name, l.apply(func(in *object.Interp, _ []value) value { return in.Handling }))
-		}
-		l.block(h.Body)
-		if h.Name != nil {
-			l.store(h.Name, l.constant(unbound))
+		if h.Name == nil {
+			l.block(h.Body)
+		} else {
+			block := newBlock()
+			l.resume(block, l.apply(runNamed, l.define(block, nil, l.later(h.Body)), l.cell(l.find(h.Name.ID))))
 		}
 		l.emitReturn(l.constant(handled))
 	}, nil)
+}
+
+// runNamed runs the block of an "except ... as name", whose variable is unbound however that ends.
+func runNamed(in *object.Interp, v []value) value {
+	name := v[1].(*Cell)
+	name.Value = in.Handling
+	defer func() { name.Value = nil }()
+	return in.Exec(v[0], nil)
 }
 
 func attempt(in *object.Interp, block value, args ...value) (ended value, raised *object.Exception) {

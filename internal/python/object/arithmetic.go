@@ -61,13 +61,17 @@ func Binary(op Op, a, b Value) Value {
 }
 
 // InPlace is the value that "a op= b" assigns.
-func InPlace(op Op, a, b Value) Value {
+func (in *Interp) InPlace(op Op, a, b Value) Value {
 	switch x := a.(type) {
 	case Int:
 		if y, ok := b.(Int); ok {
 			return Binary(op, x, y)
 		}
-	case Float, Str, Operand:
+	case Str:
+		if y, ok := b.(Str); ok && op == Add && len(x) >= longText {
+			return in.growing.add(x, y)
+		}
+	case Float, Operand:
 	default:
 		if result := Special(a, opMethods[op].inPlace, b); implemented(result) {
 			return result

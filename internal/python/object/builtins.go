@@ -206,7 +206,7 @@ func Reversed(v Value) Value {
 	if it := Special(v, "__reversed__"); it != nil {
 		return it
 	}
-	if _, ok := AsSequence(v); !ok && TypeOf(v) != StrType && !IsBytes(v) && TypeOf(v).Lookup("__getitem__") == nil {
+	if !IsBytes(v) && TypeOf(v).Lookup("__getitem__") == nil {
 		panic(TypeError.Errorf("'%s' object is not reversible", TypeName(v)))
 	}
 	if _, ok := v.(Str); ok {
@@ -335,12 +335,12 @@ func defineIterationBuiltins(m *Module) {
 	m.Lazy("zip(*iterables, strict=)", func(a Args) func() Value { return zipped(a.Rest(0), a.Flag(1)) })
 	m.Lazy("map(function, *iterables)", func(a Args) func() Value {
 		in, function, rows := a.In, a.V[0], zipped(a.Rest(1), false)
-		return func() Value {
+		return in.until(StopIteration, func() Value {
 			if row, ok := rows().(Tuple); ok {
 				return in.Call(function, row...)
 			}
 			return nil
-		}
+		}).Step
 	})
 	m.Lazy("enumerate(iterable, start=)", func(a Args) func() Value {
 		it, index := Iter(a.V[0]), Int(a.IntOr(1, 0)-1)

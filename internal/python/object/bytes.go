@@ -123,7 +123,7 @@ func borrowStrMethod(name string) {
 		owner:     BytesType,
 		fn: func(a Args) Value {
 			args, keywords := a.Rest(0), a.Keywords()
-			if len(args) > 1 && IsInt(args[1]) && strings.Contains("count rfind rindex", name) {
+			if len(args) > 1 && IsInt(args[1]) && (name == "count" || strings.HasSuffix(name, "find") || strings.HasSuffix(name, "index")) {
 				args[1] = Bytes(toBytes(args[1:2]))
 			}
 			if len(args) > 1 && name == "join" {
@@ -176,6 +176,7 @@ func init() {
 		})
 	}
 	byteArrayType.Members["__hash__"] = None
+	byteArrayType.Refuse("__mod__ __rmul__ __imul__")
 	method := Methods[*byteArray](byteArrayType)
 	method("__len__()", func(b *byteArray, _ Args) Value { return Int(len(b.data)) })
 	method("__repr__()", func(b *byteArray, _ Args) Value { return Str("bytearray(" + Repr(Bytes(b.data)) + ")") })

@@ -28,7 +28,14 @@ func (o *Instance) GetAttr(name string) Value {
 }
 
 // SetAttr sets an attribute of the instance itself.
-func (o *Instance) SetAttr(name string, v Value) { setOwnAttr(o, &o.Attrs, name, v) }
+func (o *Instance) SetAttr(name string, v Value) {
+	for t := o.class; t.Members["__slots__"] != nil && !Contains(t.Members["__slots__"], Str(name)); t = t.Parent {
+		if t.Parent == ObjectType {
+			panic(AttributeError.Errorf("'%s' object has no attribute '%s'", TypeName(o), name))
+		}
+	}
+	setOwnAttr(o, &o.Attrs, name, v)
+}
 
 func setOwnAttr(owner Value, attrs *Dict, name string, v Value) {
 	if v != nil {
@@ -102,6 +109,7 @@ func (t *Type) instantiate(in *Interp, args []Value, names []string) Value {
 type (
 	property struct {
 		Base
+		in       *Interp
 		get, set Value
 	}
 	staticMethod struct {
@@ -127,10 +135,17 @@ var (
 func (*property) Class() *Type { return propertyType }
 func (*super) Class() *Type    { return superType }
 
+func (p *property) read(owner Value) Value {
+	if TypeOf(owner).Lookup("__getattr__") != nil {
+		panic(Unsupported("properties in a class with __getattr__"))
+	}
+	return p.in.Call(p.get, owner)
+}
+
 func (s *super) GetAttr(name string) Value {
 	member := s.class.Parent.Lookup(name)
 	if p, ok := member.(*property); ok {
-		return s.class.in.Call(p.get, s.self)
+		return p.read(s.self)
 	}
 	if t, ok := s.self.(*Type); ok {
 		return bind(member, nil, t)
@@ -193,6 +208,6 @@ func init() {
 		return &super{class: class, self: a.V[1]}
 	})
 	propertyType.Lacks = "getter deleter fget fset fdel"
-	propertyType.Constructor("(fget, fset=)", func(a Args) Value { return &property{get: a.V[0], set: a.V[1]} })
-	Methods[*property](propertyType)("setter(fset)", func(p *property, a Args) Value { return &property{get: p.get, set: a.V[0]} })
+	propertyType.Constructor("(fget, fset=)", func(a Args) Value { return &property{in: a.In, get: a.V[0], set: a.V[1]} })
+	Methods[*property](propertyType)("setter(fset)", func(p *property, a Args) Value { return &property{in: a.In, get: p.get, set: a.V[0]} })
 }

@@ -196,7 +196,13 @@ func defineView(name string, class *Type, pick func(*entry) Value) {
 	method("__len__()", func(v *view, _ Args) Value { return Int(v.dict.live) })
 	method("__iter__()", func(v *view, _ Args) Value { return v.dict.iterator(pick) })
 	method("__reversed__()", func(v *view, _ Args) Value { return Reversed(NewList(Items(v))) })
-	method("__repr__()", func(v *view, _ Args) Value { return Str(class.Name + "(" + Repr(NewList(Items(v))) + ")") })
+	method("__repr__()", func(v *view, _ Args) Value {
+		name := class.Name
+		if v.dict.Class().Name == "OrderedDict" {
+			name = "o" + name
+		}
+		return Str(name + "(" + Repr(NewList(Items(v))) + ")")
+	})
 	if class != valuesType {
 		class.Members["__hash__"] = None
 		defineSetOperators(class)
@@ -208,6 +214,10 @@ func init() {
 	defineView("values", valuesType, func(e *entry) Value { return e.value })
 	defineView("items", itemsType, pairOf)
 	Methods[*view](keysType)("__contains__(key)", func(v *view, a Args) Value { return Bool(v.dict.Get(a.V[0]) != nil) })
+	Methods[*view](itemsType)("__contains__(item)", func(v *view, a Args) Value {
+		pair, ok := asTuple(a.V[0])
+		return Bool(ok && len(pair) == 2 && v.dict.Get(pair[0]) != nil && Same(v.dict.Get(pair[0]), pair[1]))
+	})
 
 	DictType.Members["__hash__"] = None
 	DictType.Constructor("(source=, /, **kwargs)", func(a Args) Value { return new(Dict).Fill(a, 0) })
@@ -249,10 +259,14 @@ func init() {
 	method("__reversed__()", func(d *Dict, _ Args) Value { return Reversed(NewList(Items(d))) })
 	method("__ior__(other)", func(d *Dict, a Args) Value { d.Update(a.V[0]); return d })
 	method("__or__(other)", func(d *Dict, a Args) Value {
-		if _, ok := a.V[0].(*Dict); !ok {
+		other, ok := a.V[0].(*Dict)
+		if !ok {
 			return NotImplemented
 		}
 		merged := d.Copy()
+		if d.Of == nil && (other.Missing == nil || other.Factory != nil) { // any subclass but Counter has its way
+			merged.Of, merged.Factory, merged.Missing = other.Of, other.Factory, other.Missing
+		}
 		merged.Update(a.V[0])
 		return merged
 	})

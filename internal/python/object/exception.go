@@ -90,6 +90,22 @@ func (e *Exception) Summary() string {
 	return TypeName(e)
 }
 
+// Matches reports whether "except classes" catches e.
+func (e *Exception) Matches(classes Value) (matches bool) {
+	choices, several := classes.(Tuple)
+	if !several {
+		choices = Tuple{classes}
+	}
+	for _, choice := range choices {
+		t, ok := choice.(*Type)
+		if !ok || !t.Extends(BaseException) {
+			panic(TypeError.Errorf("catching classes that do not inherit from BaseException is not allowed"))
+		}
+		matches = matches || e.class.Extends(t)
+	}
+	return matches
+}
+
 // Raised returns what "raise v from cause" raises. The cause may be nil.
 func (in *Interp) Raised(v, cause Value) *Exception {
 	if t, ok := v.(*Type); ok && t.Extends(BaseException) {

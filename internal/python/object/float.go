@@ -44,7 +44,7 @@ func toFloat(v Value) Value {
 		return v
 	case Str, Bytes:
 		text := NumberText(numberSource(v), "0123456789")
-		if len(text) == 4 && strings.EqualFold(text[1:], "nan") && strings.Contains("+-", text[:1]) {
+		if len(text) == 4 && strings.EqualFold(text[1:], "nan") && strings.ContainsAny(text[:1], "+-") {
 			text = "nan"
 		}
 		f, err := strconv.ParseFloat(text, 64)

@@ -53,9 +53,30 @@ func (in *Interp) Yield(v Value) {
 	in.generators.yield, in.At = yield, at
 }
 
+// WithinGenerator runs part of a generator, from which a StopIteration must not escape as such.
+func (in *Interp) WithinGenerator(fn func() Value) (v Value) {
+	if in.Catch(StopIteration, func() { v = fn() }) {
+		panic(RuntimeError.Errorf("generator raised StopIteration"))
+	}
+	return v
+}
+
+// YieldFrom yields each item of an iterable, and returns what a generator among those returned.
+func (in *Interp) YieldFrom(iterable Value) Value {
+	it := Iter(iterable)
+	for item := range Each(it) {
+		in.Yield(item)
+	}
+	if it.result == nil || *it.result == nil {
+		return None
+	}
+	return *it.result
+}
+
 func (in *Interp) newGenerator(f *Function, args []Value) Value {
 	g := &in.generators
 	g.stopAbandoned()
+	var result Value
 	resume, stop := iter.Pull(func(yield func(Value) bool) {
 		defer func() {
 			if r := recover(); r != nil && r != errAbandoned {
@@ -63,7 +84,7 @@ func (in *Interp) newGenerator(f *Function, args []Value) Value {
 			}
 		}()
 		g.yield = yield
-		in.Exec(f.code, args)
+		result = in.WithinGenerator(func() Value { return in.Exec(f.code, args) })
 	})
 	c := &coroutine{stop: stop}
 	if g.live == nil {
@@ -94,6 +115,7 @@ func (in *Interp) newGenerator(f *Function, args []Value) Value {
 		}
 		return v
 	})
+	generator.result = &result
 	runtime.AddCleanup(generator, func(c *coroutine) {
 		g.mu.Lock()
 		defer g.mu.Unlock()

@@ -67,6 +67,7 @@ type Interp struct {
 	locals     map[any]any
 	closers    []func() error
 	generators generators
+	growing    growingTexts
 }
 
 // NewInterp returns an interpreter that stops when ctx is done. The caller must Close it.

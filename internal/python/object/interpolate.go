@@ -41,9 +41,10 @@ func (f *braceFormatter) expand(format string) string {
 func closingBrace(s string) int {
 	depth := 0
 	for i := range len(s) {
-		if s[i] == '{' {
+		switch s[i] {
+		case '{':
 			depth++
-		} else if s[i] == '}' {
+		case '}':
 			if depth--; depth < 0 {
 				return i
 			}
@@ -114,7 +115,7 @@ func percentFormat(format string, operand Value) string {
 		return PercentFormat(format, args)
 	}
 	f := percentFormatter{rest: format, args: []Value{operand}}
-	if t := TypeOf(operand); t == ListType || t.Extends(DictType) || t.Lookup("__getitem__") != nil {
+	if t := TypeOf(operand); t != StrType && t.Lookup("__getitem__") != nil {
 		f.mapping = operand
 	}
 	return f.expand(format)

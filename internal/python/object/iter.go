@@ -11,8 +11,9 @@ import (
 // Iterator is a Python iterator. It is also the one kind of value that a lowered for loop runs over.
 type Iterator struct {
 	Base
-	class *Type
-	next  func() Value
+	class  *Type
+	next   func() Value
+	result *Value // what a generator function returned
 }
 
 var plainIterator = IteratorType("iterator")

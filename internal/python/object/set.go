@@ -1,5 +1,7 @@
 package object
 
+import "slices"
+
 // The two types of set.
 var (
 	SetType       = NewType("set", ObjectType)
@@ -44,6 +46,10 @@ func isSetLike(v Value) bool {
 	return t == SetType || t == frozenSetType || t == keysType || t == itemsType
 }
 
+func within(part, whole Value) bool {
+	return Len(part) <= Len(whole) && !slices.ContainsFunc(Items(part), func(item Value) bool { return !Contains(whole, item) })
+}
+
 var setOperations = map[Op]string{Or: "union", And: "intersection", Sub: "difference", Xor: "symmetric_difference"}
 
 // defineSetOperators serves sets, and the views of a dict, which also accept any iterable.
@@ -60,18 +66,18 @@ func defineSetOperators(t *Type) {
 			method(opMethods[op].reflected+"(other)", func(v Value, a Args) Value { return asSet(a.V[0]).combine(op, v) })
 		}
 	}
-	for name, holds := range map[string]func(a, b *Set) bool{
-		"__eq__": func(a, b *Set) bool { return a.used == b.used && a.within(b) },
-		"__le__": (*Set).within,
-		"__ge__": func(a, b *Set) bool { return b.within(a) },
-		"__lt__": func(a, b *Set) bool { return a.used < b.used && a.within(b) },
-		"__gt__": func(a, b *Set) bool { return b.used < a.used && b.within(a) },
+	for name, holds := range map[string]func(a, b Value) bool{
+		"__eq__": func(a, b Value) bool { return Len(a) == Len(b) && within(a, b) },
+		"__le__": within,
+		"__ge__": func(a, b Value) bool { return within(b, a) },
+		"__lt__": func(a, b Value) bool { return Len(a) < Len(b) && within(a, b) },
+		"__gt__": func(a, b Value) bool { return Len(b) < Len(a) && within(b, a) },
 	} {
 		method(name+"(other)", func(v Value, a Args) Value {
 			if !isSetLike(a.V[0]) {
 				return NotImplemented
 			}
-			return Bool(holds(asSet(v), asSet(a.V[0])))
+			return Bool(holds(v, a.V[0]))
 		})
 	}
 	method("isdisjoint(other)", func(v Value, a Args) Value { return Bool(asSet(v).combine(And, a.V[0]).used == 0) })
@@ -96,8 +102,8 @@ func defineSetQueries(t *Type) {
 		})
 	})
 	method("copy()", func(s *Set, _ Args) Value { return s.copy() })
-	method("issubset(other)", func(s *Set, a Args) Value { return Bool(s.within(asSet(a.V[0]))) })
-	method("issuperset(other)", func(s *Set, a Args) Value { return Bool(asSet(a.V[0]).within(s)) })
+	method("issubset(other)", func(s *Set, a Args) Value { return Bool(within(s, asSet(a.V[0]))) })
+	method("issuperset(other)", func(s *Set, a Args) Value { return Bool(within(asSet(a.V[0]), s)) })
 	for op, name := range setOperations {
 		method(name+"(*others)", func(s *Set, a Args) Value {
 			if len(a.Rest(0)) == 0 {

@@ -210,10 +210,6 @@ func (s *Set) absorb(op Op, iterable Value) {
 	}
 }
 
-func (s *Set) within(other *Set) bool {
-	return s.used <= other.used && !slices.ContainsFunc(s.items(), func(item setSlot) bool { return !other.holds(item) })
-}
-
 func (s *Set) pop() Value {
 	if s.used == 0 {
 		panic(KeyError.Errorf("pop from an empty set"))

@@ -15,53 +15,6 @@ func AsStr(v Value) string {
 	return string(s)
 }
 
-func isASCII(s string) bool {
-	var seen byte
-	for ; len(s) >= 8; s = s[8:] {
-		seen |= s[0] | s[1] | s[2] | s[3] | s[4] | s[5] | s[6] | s[7]
-	}
-	for i := range len(s) {
-		seen |= s[i]
-	}
-	return seen < utf8.RuneSelf
-}
-
-// CharCount is len(s).
-func CharCount(s string) int {
-	if isASCII(s) {
-		return len(s)
-	}
-	return utf8.RuneCountInString(s)
-}
-
-// ByteOffset returns where the character with the given index starts, or len(s).
-func ByteOffset(s string, index int) int {
-	if index <= len(s) && isASCII(s[:index]) {
-		return index
-	}
-	for offset := range s {
-		if index--; index < 0 {
-			return offset
-		}
-	}
-	return len(s)
-}
-
-var asciiChars = func() (chars [utf8.RuneSelf]Value) {
-	for i := range chars {
-		chars[i] = Str(rune(i))
-	}
-	return chars
-}()
-
-// Char returns a one-character str.
-func Char(r rune) Value {
-	if r < utf8.RuneSelf {
-		return asciiChars[r]
-	}
-	return Str(r)
-}
-
 // IsSpace is str.isspace for one character.
 func IsSpace(r rune) bool { return unicode.IsSpace(r) || 0x1c <= r && r <= 0x1f }
 

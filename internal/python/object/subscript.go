@@ -153,7 +153,7 @@ func getSpecialItem(v, key Value) Value {
 }
 
 func charAt(s string, index Value) Value {
-	if i, ok := index.(Int); ok && i >= 0 && int(i) < len(s) && isASCII(s[:i+1]) {
+	if i, ok := index.(Int); ok && i >= 0 && int(i) < len(s) && isASCII(s) {
 		return Char(rune(s[i]))
 	}
 	r, _ := utf8.DecodeRuneInString(s[ByteOffset(s, position(index, CharCount(s), "string", "")):])
@@ -214,7 +214,7 @@ func Contains(container, item Value) bool {
 		return x.Get(item) != nil
 	case *Set:
 		return x.holds(sought(item))
-	case *List, Tuple:
+	case *List, Tuple, *Record:
 		return indexOf(Items(container), item) >= 0
 	case Bytes, *byteArray:
 		if IsInt(item) {
@@ -237,7 +237,22 @@ func Contains(container, item Value) bool {
 	return false
 }
 
+// containerMethods are what scripts test for with hasattr to tell containers from scalars.
+var containerMethods = []string{"__len__", "__iter__", "__getitem__", "__contains__"}
+
 func init() {
+	for _, t := range []*Type{StrType, BytesType, ListType, TupleType, DictType} {
+		method := Methods[Value](t)
+		method("__len__()", func(v Value, _ Args) Value { return Int(Len(v)) })
+		method("__iter__()", func(v Value, _ Args) Value { return Iter(v) })
+		method("__getitem__(key)", func(v Value, a Args) Value {
+			if _, isSlice := a.V[0].(*Slice); isSlice && t == DictType {
+				panic(TypeError.Errorf("unhashable type: 'slice'"))
+			}
+			return GetItem(v, a.V[0])
+		})
+		method("__contains__(item)", func(v Value, a Args) Value { return Bool(Contains(v, a.V[0])) })
+	}
 	sliceType.Lacks = "indices"
 	sliceType.Members["__hash__"] = None
 	sliceType.Constructor("(start, stop=, step=)", func(a Args) Value {

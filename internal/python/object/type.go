@@ -86,6 +86,14 @@ func (t *Type) Static(signature string, fn func(Args) Value) {
 	t.Members[f.Name] = f
 }
 
+// Refuse gives t methods, named between spaces, that refuse to run. It is for the operators and
+// overrides that CPython has and we do not, whose mere absence would give another answer.
+func (t *Type) Refuse(names string) {
+	for name := range strings.FieldsSeq(names) {
+		t.Static(name+"(*args, **kwargs)", func(Args) Value { panic(Unsupported("%s.%s", t.Name, name)) })
+	}
+}
+
 // Methods returns a function that adds methods to t, whose instances are of Go type T.
 // Signatures are as for [NewFunc] and leave out self.
 func Methods[T Value](t *Type) func(signature string, fn func(T, Args) Value) {
@@ -137,7 +145,7 @@ func FindAttr(v Value, name string) Value {
 	case *getter:
 		return m.get(v)
 	case *property:
-		return t.in.Call(m.get, v)
+		return m.read(v)
 	}
 	if dynamic, ok := v.(Dynamic); ok && (member == nil || !t.Fixed()) {
 		if own := dynamic.GetAttr(name); own != nil {
@@ -155,6 +163,10 @@ func FindAttr(v Value, name string) Value {
 }
 
 func (t *Type) refuseIfLacking(name string) {
+	scalar := t == NoneType || t == FloatType || t.Extends(IntType)
+	if (scalar || !t.Fixed()) && slices.Contains(containerMethods, name) {
+		return
+	}
 	for c := t; c != nil; c = c.Parent {
 		if strings.HasPrefix(name, "__") && strings.HasSuffix(name, "__") || slices.Contains(strings.Fields(c.Lacks), name) {
 			panic(Unsupported("%s.%s", t.Name, name))

@@ -3,6 +3,7 @@ package parser
 import (
 	"math/big"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -36,6 +37,8 @@ type token struct {
 
 const keywords = " False None True and as assert async await break class continue def del elif else except " +
 	"finally for from global if import in is lambda nonlocal not or pass raise return try while with yield "
+
+var stringPrefixes = []string{"r", "u", "b", "f", "br", "rb", "fr", "rf"}
 
 // Longer symbols come before their prefixes.
 var symbols = []string{
@@ -148,7 +151,7 @@ func (l *lexer) scanName() {
 	l.pos += len(name)
 	quoted := after != "" && (after[0] == '"' || after[0] == '\'')
 	switch prefix := strings.ToLower(name); {
-	case quoted && strings.Contains(" r u b f br rb fr rf ", " "+prefix+" "):
+	case quoted && slices.Contains(stringPrefixes, prefix):
 		l.scanString(prefix)
 	case strings.Contains(keywords, " "+name+" "):
 		l.emit(symbolToken, name)
@@ -169,7 +172,7 @@ func (l *lexer) scanSymbol(first rune) {
 			l.brackets = append(l.brackets, l.tokens[len(l.tokens)-1])
 		case ")", "]", "}":
 			n := len(l.brackets) - 1
-			if n < 0 || !strings.Contains("() [] {}", l.brackets[n].text+s) {
+			if n < 0 || !slices.Contains([]string{"()", "[]", "{}"}, l.brackets[n].text+s) {
 				fail(l.line, "unmatched '%s'", s)
 			}
 			l.brackets = l.brackets[:n]

@@ -98,7 +98,7 @@ func (l *lexer) scanField(lit literal) (label string, field *ast.Field) {
 		label = l.src[l.pos:inner.pos]
 	}
 	l.pos, l.line = inner.pos, inner.line
-	if rest := l.rest(); len(rest) > 1 && rest[0] == '!' && strings.Contains("sra", rest[1:2]) {
+	if rest := l.rest(); len(rest) > 1 && rest[0] == '!' && strings.ContainsAny(rest[1:2], "sra") {
 		field.Conversion = rest[1]
 		l.pos += 2
 	}
@@ -124,7 +124,7 @@ func (l *lexer) atFieldEnd() bool {
 		fail(l.line, "f-string: expecting '}'")
 	}
 	comparison := strings.HasPrefix(rest, "!=") || strings.HasPrefix(rest, "==")
-	return len(l.brackets) == 0 && !comparison && strings.Contains("}:!=", rest[:1])
+	return len(l.brackets) == 0 && !comparison && strings.ContainsAny(rest[:1], "}:!=")
 }
 
 func (l *lexer) scanEscape(lit literal, text []byte) []byte {

@@ -16,7 +16,6 @@ var (
 
 func defineCollections(m *py.Module) {
 	m.Types(defaultDictType, orderedDictType, counterType, dequeType)
-	defaultDictType.Lacks = "default_factory"
 	defaultDictType.Constructor("(factory=, source=, /, **kwargs)", func(a py.Args) py.Value {
 		d, in := &py.Dict{Of: defaultDictType, Factory: a.Or(0, py.None)}, a.In
 		if a.Has(0) {
@@ -51,6 +50,10 @@ func defineCollections(m *py.Module) {
 
 // Other modules make counters too, so the types cannot wait for an import to be filled in.
 func init() {
+	defaultDictType.Lacks = "default_factory"
+	defaultDictType.Refuse("fromkeys")
+	counterType.Refuse("fromkeys __neg__ __pos__ __lt__ __le__ __gt__ __ge__")
+	dequeType.Refuse("__add__ __mul__ __rmul__ __lt__ __le__ __gt__ __ge__")
 	defineOrderedDict()
 	defineCounter()
 	defineDeque()
@@ -151,6 +154,14 @@ func defineCounter() {
 		}
 		return py.NewList(pairs)
 	})
+	method("__eq__(other)", func(counter *py.Dict, a py.Args) py.Value {
+		if py.TypeOf(a.V[0]) != counterType {
+			return py.NotImplemented
+		}
+		return py.Bool(!slices.ContainsFunc(slices.Concat(py.Items(counter), py.Items(a.V[0])), func(key py.Value) bool {
+			return !py.Equal(counter.GetItem(key), py.GetItem(a.V[0], key))
+		}))
+	})
 	method("total()", func(counter *py.Dict, a py.Args) py.Value {
 		return a.In.Call(py.Builtins().Members["sum"], py.Special(counter, "values"))
 	})
@@ -250,6 +261,8 @@ func defineDeque() {
 		}
 		return nil
 	})
+	method("__iadd__(iterable)", func(d *deque, a py.Args) py.Value { py.Special(d, "extend", a.V[0]); return d })
+	method("__delitem__(index)", func(d *deque, a py.Args) py.Value { py.SetItem(&d.list, py.Int(a.Int(0)), nil); return nil })
 	method("clear()", func(d *deque, _ py.Args) py.Value { d.list.Items = nil; return nil })
 	method("copy()", func(d *deque, a py.Args) py.Value { return a.In.Call(dequeType, d, d.maxLen) })
 	method("__len__()", func(d *deque, _ py.Args) py.Value { return py.Int(len(d.list.Items)) })

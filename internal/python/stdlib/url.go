@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	py "github.com/penstock-etl/penstock/internal/python/object"
@@ -135,7 +136,7 @@ func defineURLParse(m *py.Module) {
 	m.Func("urlsplit(url)", func(a py.Args) py.Value { return &py.Record{Of: splitResult, Items: py.StrList(split(a)).Items} })
 	m.Func("urlparse(url)", func(a py.Args) py.Value {
 		parts, params := split(a), ""
-		if last := strings.LastIndexByte(parts[2], '/') + 1; strings.Contains("  ftp http https sftp ", " "+parts[0]+" ") {
+		if last := strings.LastIndexByte(parts[2], '/') + 1; slices.Contains([]string{"", "ftp", "http", "https", "sftp"}, parts[0]) {
 			var name string
 			name, params, _ = strings.Cut(parts[2][last:], ";")
 			parts[2] = parts[2][:last] + name

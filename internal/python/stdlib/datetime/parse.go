@@ -36,12 +36,13 @@ func cutFraction(s string, most int) (micros int, rest string, ok bool) {
 func cutGroups(s, separator string, into []int, widths ...int) (count int, rest string) {
 	for i, width := range widths {
 		after, separated := strings.CutPrefix(s, separator)
-		if i == 1 && !separated {
-			separator = ""
-		} else if i == 0 {
+		switch {
+		case i == 0:
 			after = s
-		} else if !separated {
-			break
+		case i == 1 && !separated:
+			separator = ""
+		case !separated:
+			return count, s
 		}
 		n, after, ok := cutDigits(after, width)
 		if !ok {

@@ -2,6 +2,7 @@
 package re
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -284,5 +285,11 @@ func Define(m *py.Module) {
 	get("pattern", func(p *pattern) py.Value { return py.Str(p.source) })
 	get("groups", func(p *pattern) py.Value { return py.Int(p.groups) })
 	get("groupindex", func(p *pattern) py.Value { return p.names.Copy() })
+	py.Methods[*pattern](patternType)("__repr__()", func(p *pattern, _ py.Args) py.Value {
+		if p.flags != 0 {
+			panic(py.Unsupported("printing a pattern that has flags"))
+		}
+		return py.Str(fmt.Sprintf("re.compile(%.200s)", py.Repr(py.Str(p.source))))
+	})
 	defineMatch()
 }

@@ -1,0 +1,102 @@
+package object
+
+import (
+	"strings"
+	"sync/atomic"
+	"unicode/utf8"
+	"unsafe"
+)
+
+// longText is the size from which the cost of going through a whole str is worth avoiding.
+const longText = 1024
+
+// growingTexts keeps "text += piece" in a loop from copying the whole text each time, by leaving room
+// behind the last few results.
+type growingTexts struct {
+	built  [4]strings.Builder
+	oldest int
+}
+
+func (g *growingTexts) add(text, piece Str) Str {
+	CheckBytes(len(text) + len(piece))
+	var b *strings.Builder
+	for i := range g.built {
+		if g.built[i].Len() == len(text) && startsAlike(g.built[i].String(), string(text)) {
+			b = &g.built[i]
+		}
+	}
+	if b == nil {
+		b, g.oldest = &g.built[g.oldest], (g.oldest+1)%len(g.built)
+		b.Reset()
+		b.WriteString(string(text))
+	}
+	b.WriteString(string(piece))
+	return Str(b.String())
+}
+
+// startsAlike reports whether two strings start at the same place in memory.
+func startsAlike(a, b string) bool { return unsafe.StringData(a) == unsafe.StringData(b) }
+
+// lastLongASCII spares a loop that indexes one long str from scanning it on every turn.
+var lastLongASCII atomic.Pointer[string]
+
+func isASCII(s string) bool {
+	if len(s) < longText {
+		return scanASCII(s)
+	}
+	if known := lastLongASCII.Load(); known != nil && startsAlike(s, *known) && len(s) <= len(*known) {
+		return true
+	}
+	ascii := scanASCII(s)
+	if ascii {
+		lastLongASCII.Store(new(s))
+	}
+	return ascii
+}
+
+func scanASCII(s string) bool {
+	var seen byte
+	for ; len(s) >= 8; s = s[8:] {
+		seen |= s[0] | s[1] | s[2] | s[3] | s[4] | s[5] | s[6] | s[7]
+	}
+	for i := range len(s) {
+		seen |= s[i]
+	}
+	return seen < utf8.RuneSelf
+}
+
+// CharCount is len(s).
+func CharCount(s string) int {
+	if isASCII(s) {
+		return len(s)
+	}
+	return utf8.RuneCountInString(s)
+}
+
+// ByteOffset returns where the character with the given index starts, or len(s).
+func ByteOffset(s string, index int) int {
+	if index <= len(s) && isASCII(s[:index]) {
+		return index
+	}
+	for offset := range s {
+		if index--; index < 0 {
+			return offset
+		}
+	}
+	return len(s)
+}
+
+var asciiChars = func() (chars [utf8.RuneSelf]Value) {
+	for i := range chars {
+		chars[i] = Str(rune(i))
+	}
+	return chars
+}()
+
+// Char returns a one-character str.
+func Char(r rune) Value {
+	if r < utf8.RuneSelf {
+		return asciiChars[r]
+	}
+	return Str(r)
+}
