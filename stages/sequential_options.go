@@ -91,7 +91,7 @@ func (s SequentialFile) commonOptions() (o delimited.Options, mistakes mistake.L
 func markOption(mistakes *mistake.List, name, value string) byte {
 	switch {
 	case value == "" || strings.EqualFold(value, "none"):
-	case len(value) == 1 && (unicode.IsPunct(rune(value[0])) || unicode.IsSymbol(rune(value[0]))) && !strings.Contains(",;|", value):
+	case len(value) == 1 && (unicode.IsPunct(rune(value[0])) || unicode.IsSymbol(rune(value[0]))) && !strings.ContainsAny(value, ",;|"):
 		return value[0]
 	default:
 		mistakes.Addf("", `%s: got %q, want none or one ASCII mark, such as ", ' or \`, name, value)

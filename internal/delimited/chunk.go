@@ -138,7 +138,8 @@ func (c *chunk) join(want *shape, in carry) carry {
 	}
 	out := carry{line: c.line + int64(c.lines), scanned: len(tail), broken: c.fatal != nil}
 	if !out.broken {
-		out.text, c.spare = append(c.spare, tail...), nil
+		out.text, c.spare = c.spare, nil
+		out.text = append(out.text, tail...)
 	}
 	c.data = c.data[:c.end()]
 	return out

@@ -113,41 +113,6 @@ func (e *encoder) header() (line []byte, err error) {
 	return append(line, e.lineEnd...), nil
 }
 
-// appendCell writes a text with the quotes or escapes it needs. It reports false
-// if the dialect has no way to write it.
-func (e *encoder) appendCell(dst, value []byte, special, quoted bool) (_ []byte, ok bool) {
-	if !special && !quoted {
-		return append(dst, value...), true
-	}
-	if e.Quote == 0 {
-		return e.appendEscaped(dst, value, quoted)
-	}
-	dst = append(dst, e.Quote)
-	doubled, before := specials{e.Quote, e.Quote, e.Quote, e.Quote, cmp.Or(e.Escape, e.Quote)}, cmp.Or(e.Escape, e.Quote)
-	for special {
-		at := doubled.find(value)
-		if special = at < len(value); special {
-			dst, value = append(append(dst, value[:at]...), before, value[at]), value[at+1:]
-		}
-	}
-	return append(append(dst, value...), e.Quote), true
-}
-
-// appendEscaped is for a dialect without quotes. An escape before the first
-// character tells a text from the NULL that it looks like.
-func (e *encoder) appendEscaped(dst, value []byte, likeNull bool) (_ []byte, ok bool) {
-	for i, c := range value {
-		if e.specials.has(c) || i == 0 && likeNull {
-			if e.Escape == 0 {
-				return dst, false
-			}
-			dst = append(dst, e.Escape)
-		}
-		dst = append(dst, c)
-	}
-	return dst, true
-}
-
 // appendLines writes the rows, but for those that it lists in faults.
 func (e *encoder) appendLines(dst []byte, in *batch.Batch) []byte {
 	e.faults, e.rejected = e.faults[:0], e.rejected[:0]

@@ -25,8 +25,7 @@ type Formatter struct {
 	timezone bool
 	spelling Spelling
 
-	scratch []byte
-	slots   Slots
+	slots Slots
 }
 
 // NewFormatter returns a formatter for a field. It fails if the field's format is wrong.

@@ -20,11 +20,12 @@ type fixedLayout struct {
 func fixLayout(elements []element) *fixedLayout {
 	var shape []byte
 	for _, e := range elements {
-		if e.code != literal {
+		switch {
+		case e.code != literal:
 			shape = append(shape, "?Y?M??DH?IS???"[e.code])
-		} else if len(e.text) == 1 && e.text[0] < 'A' {
+		case len(e.text) == 1 && e.text[0] < 'A':
 			shape = append(shape, e.text[0])
-		} else {
+		default:
 			return nil
 		}
 	}
