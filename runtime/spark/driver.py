@@ -18,7 +18,7 @@ from contextlib import suppress
 from functools import partial, reduce
 from typing import IO, Any
 
-from pyspark import SparkFiles, StorageLevel, TaskContext
+from pyspark import SparkFiles, StorageLevel
 from pyspark.sql import DataFrame, SparkSession
 
 PROGRAM = "penstock-task"
@@ -28,9 +28,10 @@ HEADER = "<iiqq"
 Message = dict[str, Any]
 
 
-def feed(child: IO[bytes], number: int, spec: bytes, batches: Iterator[Any]) -> None:
-    child.write(struct.pack("<qq", number, len(spec)) + spec)
-    for batch in batches:
+def feed(child: IO[bytes], spec: bytes, batches: Iterator[Any]) -> None:
+    for i, batch in enumerate(batches):
+        if i == 0:  # Spark's own number for a partition changes under a union
+            child.write(struct.pack("<qq", batch["task"][0].as_py(), len(spec)) + spec)
         if "rows" not in batch.schema.names:
             continue
         for channel, task, sequence, rows in zip(*batch.columns, strict=True):
@@ -51,8 +52,6 @@ def frames_from(child: IO[bytes]) -> Iterator[Any]:
 
 
 def run_task(spec: bytes, folder: str, batches: Iterator[Any]) -> Iterator[Any]:
-    context = TaskContext.get()
-    assert context is not None
     with tempfile.TemporaryFile() as complaints:
         child = subprocess.Popen(
             [os.path.abspath(SparkFiles.get(PROGRAM))],
@@ -66,7 +65,7 @@ def run_task(spec: bytes, folder: str, batches: Iterator[Any]) -> Iterator[Any]:
         try:
             # The program reads all its frames before it writes one, so neither side waits for the other.
             with suppress(BrokenPipeError), child.stdin:
-                feed(child.stdin, context.partitionId(), spec, batches)
+                feed(child.stdin, spec, batches)
             yield from frames_from(child.stdout)
             if child.wait():
                 complaints.seek(0)
@@ -109,7 +108,7 @@ class Driver:
     def input_of(self, job: Message) -> DataFrame:
         inputs = [self.frames[each["job"]].where(f"channel = {each['channel']}") for each in job["inputs"]]
         if not inputs:
-            return self.spark.range(0, job["tasks"], 1, job["tasks"])
+            return self.spark.range(0, job["tasks"], 1, job["tasks"]).toDF("task")
         if len(inputs) == 1 and job["inputs"][0]["local"]:
             return inputs[0]
         return reduce(DataFrame.union, inputs).repartitionById(job["tasks"], "task")

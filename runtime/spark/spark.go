@@ -25,6 +25,7 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/penstock-etl/penstock/internal/cluster"
 	"github.com/penstock-etl/penstock/runtime"
@@ -45,6 +46,7 @@ func Serve() {
 		return
 	case "task":
 		os.Stdout = os.Stderr // a stage's stray output must not mix with the rows
+		go endWithParent()
 		if err := runtime.ServeTask(context.Background(), os.Stdin, out); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
@@ -53,6 +55,15 @@ func Serve() {
 		fmt.Fprint(out, role)
 	}
 	os.Exit(0)
+}
+
+// endWithParent keeps a task from outliving the Python worker that started it,
+// which Spark kills to cancel a job.
+func endWithParent() {
+	for parent := os.Getppid(); parent > 1 && os.Getppid() == parent; {
+		time.Sleep(200 * time.Millisecond)
+	}
+	os.Exit(1)
 }
 
 // Config says how to reach a cluster.
