@@ -27,7 +27,7 @@ import (
 )
 
 // The shares of the budget for all tables and all sorters of a grouping.
-const tablesShare, sortersShare = 0.55, 0.3
+const tablesShare, sortersShare = 0.5, 0.4
 
 // Grouping is the work of one aggregation. Its rows have the keys, as the
 // group's first row spells them, and then the results of the calls.
@@ -180,40 +180,4 @@ func (g *Grouping) Close() error {
 		err = errors.Join(err, inner.Close())
 	}
 	return err
-}
-
-// states is the state of each call, nil for First, and the layout of a partial
-// row: the firsts, their place if it is kept, and each state's columns.
-type states struct {
-	each    []state
-	partial []schema.Kind
-	columns [][2]int // of each state in a partial row, from and to
-}
-
-func (g *Grouping) newStates() states {
-	s := states{each: make([]state, len(g.calls)), columns: make([][2]int, len(g.calls)), partial: slices.Clone(g.firstKinds)}
-	if g.placed {
-		s.partial = append(s.partial, schema.KindDecimal128)
-	}
-	for i, c := range g.calls {
-		if c.Function != First {
-			s.each[i] = c.newState(g.results[i])
-			from := len(s.partial)
-			s.partial = append(s.partial, s.each[i].kinds()...)
-			s.columns[i] = [2]int{from, len(s.partial)}
-		}
-	}
-	return s
-}
-
-func (s *states) all(yield func(call int, each state) bool) {
-	for call, each := range s.each {
-		if each != nil && !yield(call, each) {
-			return
-		}
-	}
-}
-
-func (s *states) columnsOf(call int, partial *batch.Batch) []*batch.Column {
-	return partial.Columns[s.columns[call][0]:s.columns[call][1]]
 }

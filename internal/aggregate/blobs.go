@@ -26,16 +26,16 @@ type blob struct {
 
 const blobSize = 32
 
-func newLast(kind schema.Kind) state { return &blobs{kind: kind} }
+func newLast(kind schema.Kind) *blobs { return &blobs{kind: kind} }
 
-func newConcat(separator string) state {
+func newConcat(separator string) *blobs {
 	return &blobs{kind: schema.KindText, offer: func(have, next []byte) []byte {
 		return append(append(have, separator...), next...)
 	}}
 }
 
 // newTextExtreme lets trailing blanks decide only between values that are otherwise equal.
-func newTextExtreme(kind schema.Kind, greatest bool) state {
+func newTextExtreme(kind schema.Kind, greatest bool) *blobs {
 	return &blobs{kind: kind, offer: func(have, next []byte) []byte {
 		order := 0
 		if kind == schema.KindText {
@@ -107,11 +107,10 @@ func (b *blobs) save(from, to int, out []*batch.Column) {
 	}
 }
 
-func (b *blobs) result(out *batch.Column) error {
+func (b *blobs) result(out *batch.Column) {
 	for _, group := range b.groups {
 		group.appendTo(out)
 	}
-	return nil
 }
 
 func (b blob) appendTo(out *batch.Column) {

@@ -2,83 +2,64 @@ package aggregate
 
 import (
 	"math"
-	"slices"
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
-	"github.com/penstock-etl/penstock/internal/hugepage"
-	"github.com/penstock-etl/penstock/schema"
 )
 
-// cells is a state of fixed size. T has no pointers, is a whole number of
-// 64-bit words, and is empty when it is zero. Each word is saved as a column.
-type cells[T any] struct {
-	groups, loaded []T
+// fixed is a call whose state has a fixed size: a whole number of 64-bit words,
+// with no pointers, that are zero for an empty group.
+type fixed interface {
+	words() int
+	// update takes values, and merge saved states, for the groups that ids name.
+	update(groups lane, ids []int32, values *batch.Column)
+	merge(groups lane, ids []int32, saved lane)
+	// result appends the values of the first n groups.
+	result(groups lane, n int, out *batch.Column) error
+}
 
-	take    func(groups []T, ids []int32, values *batch.Column)
+// lane is one call's states, among those of the others.
+type lane struct {
+	words  []uint64 // from the first group's state on
+	stride int
+}
+
+func cell[T any](l lane, id int32) *T { return (*T)(unsafe.Pointer(&l.words[int(id)*l.stride])) }
+
+// cells is a fixed call whose state is a T.
+type cells[T any] struct {
+	take    func(groups lane, ids []int32, values *batch.Column)
 	combine func(into, other *T)
 	finish  func(cell *T, out *batch.Column) error
 }
 
-func (c *cells[T]) width() int { return int(unsafe.Sizeof(*new(T))) / 8 }
+func (c *cells[T]) words() int { return int(unsafe.Sizeof(*new(T))+7) / 8 }
 
-func (c *cells[T]) words(groups []T) []uint64 {
-	return unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(groups))), len(groups)*c.width())
+func (c *cells[T]) update(groups lane, ids []int32, values *batch.Column) {
+	c.take(groups, ids, values)
 }
 
-func (c *cells[T]) kinds() []schema.Kind {
-	return slices.Repeat([]schema.Kind{schema.KindUint64}, c.width())
-}
-
-func (c *cells[T]) grow(n int) { c.groups = hugepage.Extend(c.groups, n) }
-func (c *cells[T]) size() int  { return 8 * c.width() * cap(c.groups) }
-
-func (c *cells[T]) clear() {
-	clear(c.groups)
-	c.groups = c.groups[:0]
-}
-
-func (c *cells[T]) update(ids []int32, values *batch.Column) { c.take(c.groups, ids, values) }
-
-func (c *cells[T]) save(from, to int, out []*batch.Column) {
-	words, width := c.words(c.groups[from:to]), c.width()
-	for i, column := range out {
-		column.Reset(schema.KindUint64, to-from)
-		values := batch.Values[uint64](column)
-		for row := range values {
-			values[row] = words[row*width+i]
-		}
-	}
-}
-
-func (c *cells[T]) merge(ids []int32, saved []*batch.Column) {
-	c.loaded = slices.Grow(c.loaded[:0], len(ids))[:len(ids)]
-	words, width := c.words(c.loaded), c.width()
-	for i, column := range saved {
-		for row, word := range batch.Values[uint64](column) {
-			words[row*width+i] = word
-		}
-	}
+func (c *cells[T]) merge(groups lane, ids []int32, saved lane) {
 	for row, id := range ids {
-		c.combine(&c.groups[id], &c.loaded[row])
+		c.combine(cell[T](groups, id), cell[T](saved, int32(row)))
 	}
 }
 
-func (c *cells[T]) result(out *batch.Column) error {
-	for i := range c.groups {
-		if err := c.finish(&c.groups[i], out); err != nil {
+func (c *cells[T]) result(groups lane, n int, out *batch.Column) error {
+	for id := range int32(n) {
+		if err := c.finish(cell[T](groups, id), out); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func newCount() state {
+func newCount() fixed {
 	return &cells[int64]{
-		take: func(counts []int64, ids []int32, values *batch.Column) {
+		take: func(groups lane, ids []int32, values *batch.Column) {
 			for row, id := range ids {
 				if values == nil || !values.IsNull(row) {
-					counts[id]++
+					*cell[int64](groups, id)++
 				}
 			}
 		},
@@ -92,17 +73,17 @@ type extreme[T any] struct {
 	value T
 }
 
-func newExtreme[T batch.Fixed](greatest bool, less func(a, b T) bool) state {
+func newExtreme[T batch.Fixed](greatest bool, less func(a, b T) bool) fixed {
 	offer := func(e *extreme[T], value T) {
 		if e.seen == 0 || greatest && less(e.value, value) || !greatest && less(value, e.value) {
 			e.seen, e.value = 1, value
 		}
 	}
 	return &cells[extreme[T]]{
-		take: func(groups []extreme[T], ids []int32, values *batch.Column) {
+		take: func(groups lane, ids []int32, values *batch.Column) {
 			for row, value := range batch.Values[T](values) {
 				if !values.IsNull(row) {
-					offer(&groups[ids[row]], value)
+					offer(cell[extreme[T]](groups, ids[row]), value)
 				}
 			}
 		},
@@ -124,7 +105,7 @@ type integer interface {
 	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64
 }
 
-func newOrderedExtreme[T integer](greatest bool) state {
+func newOrderedExtreme[T integer](greatest bool) fixed {
 	return newExtreme(greatest, func(a, b T) bool { return a < b })
 }
 
@@ -148,12 +129,12 @@ func (s *spread) add(other *spread) {
 	s.count += other.count
 }
 
-func newSpread(f Function) state {
+func newSpread(f Function) fixed {
 	return &cells[spread]{
-		take: func(groups []spread, ids []int32, values *batch.Column) {
+		take: func(groups lane, ids []int32, values *batch.Column) {
 			for row, value := range batch.Values[float64](values) {
 				if !values.IsNull(row) {
-					groups[ids[row]].add(&spread{count: 1, mean: value})
+					cell[spread](groups, ids[row]).add(&spread{count: 1, mean: value})
 				}
 			}
 		},

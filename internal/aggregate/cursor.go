@@ -14,7 +14,7 @@ type Cursor struct {
 	grouping  *Grouping
 	sorted    *sorter.Cursor
 	codec     *record.Codec
-	states    states
+	states    *states
 	ids       []int32
 	firstRows []int32
 	out       batch.Batch
@@ -42,18 +42,17 @@ func (c *Cursor) Rows() (*batch.Batch, error) {
 		c.out.Columns[i].Take(partial.Columns[i], c.firstRows)
 	}
 	first := len(g.keys)
-	for call, each := range c.states.each {
-		out := c.out.Columns[len(g.keys)+call]
-		if each == nil {
+	c.states.clear()
+	c.states.grow(c.out.Len)
+	c.states.merge(c.ids, partial)
+	for call, out := range c.out.Columns[len(g.keys):] {
+		if g.calls[call].Function == First {
 			out.Take(partial.Columns[first], c.firstRows)
 			first++
 			continue
 		}
-		each.clear()
-		each.grow(c.out.Len)
-		each.merge(c.ids, c.states.columnsOf(call, partial))
 		out.Reset(g.results[call].Kind(), 0)
-		if err := each.result(out); err != nil {
+		if err := c.states.result(call, out); err != nil {
 			return nil, fmt.Errorf("column %s: %w", g.calls[call].Name, err)
 		}
 	}

@@ -116,42 +116,31 @@ func (c Call) numberResult(kind schema.Kind) *schema.Field {
 	return &schema.Field{Type: schema.BigInt}
 }
 
-// state is what a call knows of each of some groups, which are numbered from 0.
-type state interface {
-	// kinds are those of the columns that save fills and merge takes.
-	kinds() []schema.Kind
-	// grow adds empty groups until there are n, and clear removes all.
-	grow(n int)
-	clear()
-	size() int
-	// update takes values, and merge saved states, for the groups that ids name.
-	update(ids []int32, values *batch.Column)
-	merge(ids []int32, saved []*batch.Column)
-	save(from, to int, out []*batch.Column)
-	// result appends the value of every group.
-	result(out *batch.Column) error
-}
-
-// newState returns the state of any call but First, whose value is its group's first row's.
-func (c Call) newState(result *schema.Field) state {
+// newState returns the state of a call: a fixed one, a blob, or for First neither.
+func (c Call) newState(result *schema.Field) (fixed, *blobs) {
 	switch c.Function {
+	case First:
+		return nil, nil
 	case Count:
-		return newCount()
+		return newCount(), nil
 	case Sum, Avg:
-		return c.newSum(result)
+		return c.newSum(result), nil
 	case Min, Max:
-		return c.newExtreme()
+		if kind := c.Field.Kind(); kind.IsVariable() {
+			return nil, newTextExtreme(kind, c.Function == Max)
+		}
+		return c.newExtreme(), nil
 	case Last:
-		return newLast(c.Field.Kind())
+		return nil, newLast(c.Field.Kind())
 	case Concat:
-		return newConcat(c.Separator)
+		return nil, newConcat(c.Separator)
 	}
-	return newSpread(c.Function)
+	return newSpread(c.Function), nil
 }
 
-func (c Call) newExtreme() state {
+func (c Call) newExtreme() fixed {
 	greatest := c.Function == Max
-	switch kind := c.Field.Kind(); kind {
+	switch c.Field.Kind() {
 	case schema.KindBool, schema.KindUint8:
 		return newOrderedExtreme[uint8](greatest)
 	case schema.KindUint16:
@@ -174,8 +163,6 @@ func (c Call) newExtreme() state {
 		return newExtreme(greatest, decimal.Less)
 	case schema.KindDecimal256:
 		return newExtreme(greatest, func(a, b batch.Int256) bool { return decimal.Compare256(a, b) < 0 })
-	case schema.KindText, schema.KindBytes:
-		return newTextExtreme(kind, greatest)
 	}
 	return newOrderedExtreme[int64](greatest)
 }

@@ -13,7 +13,7 @@ import (
 // An exact sum has at least 64 bits more than its values, so no number of rows
 // overflows it on the way. Only the result is held to its type.
 
-func (c Call) newSum(result *schema.Field) state {
+func (c Call) newSum(result *schema.Field) fixed {
 	r := sumResult{field: result, kind: result.Kind(), average: c.Function == Avg}
 	kind := c.Field.Kind()
 	if kind.IsDecimal() {
@@ -25,7 +25,7 @@ func (c Call) newSum(result *schema.Field) state {
 	case kind.IsDecimal() && c.Field.Size() > decimal.MaxDigits64:
 		return &cells[wideSum]{take: takeWide, combine: (*wideSum).add, finish: r.finishWide}
 	}
-	take := map[schema.Kind]func([]sum, []int32, *batch.Column){
+	take := map[schema.Kind]func(lane, []int32, *batch.Column){
 		schema.KindInt8: takeIntegers[int8], schema.KindInt16: takeIntegers[int16],
 		schema.KindInt32: takeIntegers[int32], schema.KindInt64: takeIntegers[int64],
 		schema.KindUint8: takeIntegers[uint8], schema.KindUint16: takeIntegers[uint16],
@@ -45,22 +45,22 @@ func (s *sum) add(value batch.Int128, count int64) {
 	s.total, s.count = batch.Int128{Lo: low, Hi: s.total.Hi + value.Hi + int64(carry)}, s.count+count
 }
 
-func takeIntegers[T integer](groups []sum, ids []int32, values *batch.Column) {
+func takeIntegers[T integer](groups lane, ids []int32, values *batch.Column) {
 	for row, value := range batch.Values[T](values)[:len(ids)] {
 		wide := batch.Int128{Lo: uint64(value)}
 		if value < 0 {
 			wide.Hi = -1
 		}
 		if !values.IsNull(row) {
-			groups[ids[row]].add(wide, 1)
+			cell[sum](groups, ids[row]).add(wide, 1)
 		}
 	}
 }
 
-func takeDecimals(groups []sum, ids []int32, values *batch.Column) {
+func takeDecimals(groups lane, ids []int32, values *batch.Column) {
 	for row, value := range batch.Values[batch.Int128](values)[:len(ids)] {
 		if !values.IsNull(row) {
-			groups[ids[row]].add(value, 1)
+			cell[sum](groups, ids[row]).add(value, 1)
 		}
 	}
 }
@@ -84,7 +84,7 @@ func widen(value batch.Int256, count int64) wideSum {
 	return wideSum{value, int64(value[3]) >> 63, count}
 }
 
-func takeWide(groups []wideSum, ids []int32, values *batch.Column) {
+func takeWide(groups lane, ids []int32, values *batch.Column) {
 	for row, id := range ids {
 		var one wideSum
 		switch {
@@ -94,7 +94,7 @@ func takeWide(groups []wideSum, ids []int32, values *batch.Column) {
 		default:
 			one = widen(batch.Values[batch.Int256](values)[row], 1)
 		}
-		groups[id].add(&one)
+		cell[wideSum](groups, id).add(&one)
 	}
 }
 
@@ -123,7 +123,8 @@ func (r sumResult) finish(s *sum, out *batch.Column) error {
 		}
 		batch.Append(out, total)
 	case r.average:
-		return r.finishWide(new(widen(decimal.Widen(s.total), s.count)), out)
+		wide := widen(decimal.Widen(s.total), s.count)
+		return r.finishWide(&wide, out)
 	default:
 		batch.Append(out, s.total)
 	}
@@ -182,12 +183,12 @@ func (s *floatSum) add(other *floatSum) {
 	s.total, s.count = total, s.count+other.count
 }
 
-func newFloatSum(average bool) state {
+func newFloatSum(average bool) fixed {
 	return &cells[floatSum]{
-		take: func(groups []floatSum, ids []int32, values *batch.Column) {
+		take: func(groups lane, ids []int32, values *batch.Column) {
 			for row, value := range batch.Values[float64](values) {
 				if !values.IsNull(row) {
-					groups[ids[row]].add(&floatSum{total: value, count: 1})
+					cell[floatSum](groups, ids[row]).add(&floatSum{total: value, count: 1})
 				}
 			}
 		},

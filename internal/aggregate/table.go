@@ -22,21 +22,34 @@ type Table struct {
 	firsts  batch.Batch
 	places  []batch.Int128 // of the first rows: the morsel, and the rows added before
 	added   uint64
-	states  states
+	states  *states
 	// most is the number of groups at which the table was first refused memory.
 	most int
+
+	// A table whose keys seldom repeat only costs time. Once it has patience groups
+	// and hardly more rows, it stays small enough for the cache for some rows.
+	rows, patience, smallFor int
 }
 
 func (g *Grouping) newTable(workers int) *Table {
 	t := &Table{
 		grouping: g, allowance: spill.NewAllowance(g.env, g.share*tablesShare/float64(workers)), distinct: map[int]*Table{},
-		encoder: key.NewEncoder(g.keys), keys: hashtable.New(), states: g.newStates(),
+		encoder: key.NewEncoder(g.keys), patience: firstPatience,
 	}
-	for _, kind := range g.firstKinds {
-		t.firsts.Columns = append(t.firsts.Columns, batch.NewColumn(kind))
-	}
+	t.renew()
 	g.tables = append(g.tables, t)
 	return t
+}
+
+const firstPatience, smallTable = 1 << 19, 1 << 13
+
+// renew gives an empty table the least memory.
+func (t *Table) renew() {
+	t.keys, t.states, t.firsts, t.places, t.most = hashtable.New(), t.grouping.newStates(), batch.Batch{}, nil, 0
+	for _, kind := range t.grouping.firstKinds {
+		t.firsts.Columns = append(t.firsts.Columns, batch.NewColumn(kind))
+	}
+	t.allowance.Release()
 }
 
 // Add takes rows from a morsel that is not before the last one added.
@@ -46,16 +59,16 @@ func (t *Table) Add(morsel int64, rows *batch.Batch) error {
 	for i, column := range t.grouping.firsts {
 		t.firsts.Columns[i].AppendRows(rows.Columns[column], t.probe.Added)
 	}
-	for i, each := range t.states.all {
-		switch call := t.grouping.calls[i]; {
+	for i, call := range t.grouping.calls {
+		switch {
 		case call.Distinct:
 			if err := t.distinct[i].Add(morsel, rows); err != nil {
 				return err
 			}
 		case call.Field == nil:
-			each.update(ids, nil)
+			t.states.update(i, ids, nil)
 		default:
-			each.update(ids, rows.Columns[call.Column])
+			t.states.update(i, ids, rows.Columns[call.Column])
 		}
 	}
 	return t.fit(rows.Len)
@@ -78,7 +91,7 @@ func (t *Table) addDistinct(call int, rows *batch.Batch) error {
 			first.AppendNull()
 		}
 	}
-	t.states.each[call].update(ids, rows.Columns[len(keys)])
+	t.states.update(call, ids, rows.Columns[len(keys)])
 	return t.fit(rows.Len)
 }
 
@@ -95,9 +108,9 @@ func (t *Table) addEmptyGroup() {
 // group returns each row's group, and makes room for the new ones.
 func (t *Table) group(rows *batch.Batch, place batch.Int128) []int32 {
 	ids := t.keys.Insert(t.encoder.Encode(rows), &t.probe)
-	for _, each := range t.states.all {
-		each.grow(t.keys.Len())
-	}
+	t.states.grow(t.keys.Len())
+	t.states.prefetch(ids)
+	t.rows += rows.Len
 	if had := len(t.places); t.grouping.placed {
 		t.places = hugepage.Extend(t.places, t.keys.Len())
 		for i := had; i < len(t.places); i++ {
@@ -107,22 +120,33 @@ func (t *Table) group(rows *batch.Batch, place batch.Int128) []int32 {
 	return ids
 }
 
-// fit empties the table if it may not grow. Its buffers grow by doubling, so it
-// asks for that much in advance; once refused, it fills what it has.
+// fit empties the table if it may not grow, or is not worth growing.
 func (t *Table) fit(batchRows int) error {
-	const mostBytes = 1 << 30 // in a column
-	size, firsts := t.keys.Size()+16*cap(t.places), t.firsts.Size()
-	for _, each := range t.states.all {
-		size += each.size()
+	groups, full := t.keys.Len(), t.full(batchRows)
+	if t.smallFor > 0 {
+		t.smallFor -= batchRows
+		full = full || groups > smallTable
+	} else if (full || groups > t.patience) && groups > smallTable && 5*groups > 4*t.rows {
+		t.smallFor, t.patience = 8*max(groups, t.patience), 4*t.patience
+		defer t.renew()
+		full = true
 	}
-	size += 2 * firsts
-	if t.most == 0 && !t.allowance.Covers(2*size) {
-		t.most = max(1, t.keys.Room())
-	}
-	if t.most > 0 && t.keys.Len()+batchRows > t.most || !t.allowance.Covers(size) || t.keys.Full() || firsts > mostBytes {
+	if full {
 		return t.flush()
 	}
 	return nil
+}
+
+// full reports whether the table may not take another batch. Its buffers grow
+// by doubling, so it asks for that much in advance; once refused, it fills what it has.
+func (t *Table) full(batchRows int) bool {
+	const mostBytes = 1 << 30 // in a column
+	firsts := t.firsts.Size()
+	size := t.keys.Size() + 16*cap(t.places) + t.states.size() + 2*firsts
+	if t.most == 0 && !t.allowance.Covers(2*size) {
+		t.most = max(1, min(t.keys.Room(), t.states.room()))
+	}
+	return t.most > 0 && t.keys.Len()+batchRows > t.most || !t.allowance.Covers(size) || t.keys.Full() || firsts > mostBytes
 }
 
 // flush moves the groups to the sorter.
@@ -144,18 +168,15 @@ func (t *Table) flush() error {
 			places.Reset(schema.KindDecimal128, keys.Len)
 			copy(batch.Values[batch.Int128](places), t.places[from:to])
 		}
-		for call, each := range t.states.all {
-			each.save(from, to, t.states.columnsOf(call, partial))
-		}
+		t.states.save(from, to, partial)
 		codec.Pack(keys, partial, &records)
 		return t.grouping.sorter.Add(&records)
 	})
 	t.keys.Clear()
 	t.firsts.Clear()
 	t.places = t.places[:0]
-	for _, each := range t.states.all {
-		each.clear()
-	}
+	t.states.clear()
+	t.rows = 0
 	return err
 }
 

@@ -1,8 +1,7 @@
 // Package hashtable numbers distinct keys in the order they first appear.
 //
-// Keys come from package key, a column at a time. A batch is first hashed, then
-// its slots are touched so that their cache misses overlap, and only then
-// probed. A short key lives in its slot, so finding it reads nothing else.
+// Keys come from package key, a column at a time. A batch is first hashed, so
+// that each slot can be prefetched before it is probed. A short key lives in its slot, so finding it reads nothing else.
 package hashtable
 
 import (
@@ -10,12 +9,14 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"slices"
+	"unsafe"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/hugepage"
 	"github.com/penstock-etl/penstock/internal/key"
+	"github.com/penstock-etl/penstock/internal/prefetch"
 	"github.com/penstock-etl/penstock/schema"
 )
 
@@ -25,15 +26,16 @@ const None = -1
 const (
 	slotSize    = 16
 	inlineBytes = 11
-	longKey     = 0xff
+	long        = 1
 	fewestSlots = 16
 	cachedSlots = 1 << 13
 	// mostBytes keeps the offsets and the numbers of the keys within 32 bits.
 	mostBytes = 1 << 30
 )
 
-// slot holds a short key with its length in the lowest byte of tail, or a long
-// key's hash with longKey there. The tail of a free slot is zero.
+// slot holds a short key, with twice its length in the lowest byte of tail. For
+// a long key it holds the hash, and twice the key's offset plus long. The tail
+// of a free slot is zero.
 type slot struct {
 	head uint64
 	tail uint32
@@ -50,9 +52,8 @@ type Table struct {
 
 // Probe is one goroutine's scratch space. The zero value is ready for use.
 type Probe struct {
-	wanted  []slot
-	ids     []int32
-	touched uint32
+	wanted []slot
+	ids    []int32
 	// Added lists the rows whose keys the last Insert added.
 	Added []int32
 }
@@ -98,6 +99,9 @@ func (t *Table) Clear() {
 }
 
 func (t *Table) home(s slot) int {
+	if s.tail&long != 0 {
+		return int(s.head >> (t.shift & 63))
+	}
 	hi, lo := bits.Mul64(s.head^t.seed, uint64(s.tail)<<16^0x9e3779b97f4a7c15)
 	return int((hi ^ lo) * 0xd6e8feb86659fd93 >> (t.shift & 63))
 }
@@ -125,21 +129,14 @@ func (t *Table) prepare(keys *batch.Column, p *Probe) {
 		var s slot
 		switch k := keys.Bytes(row); {
 		case len(k) <= 8:
-			s.head, s.tail = key.Word(k), uint32(len(k))
+			s.head, s.tail = key.Word(k), uint32(2*len(k))
 		case len(k) <= inlineBytes:
-			s.head, s.tail = key.Word(k), uint32(key.Word(k[8:])>>32)|uint32(len(k))
+			s.head, s.tail = key.Word(k), uint32(key.Word(k[8:])>>32)|uint32(2*len(k))
 		default:
-			s.head, s.tail = xxh3.Hash(k), longKey
+			s.head, s.tail = xxh3.HashSeed(k, t.seed), long
 		}
 		s.id = int32(t.home(s))
 		p.wanted[row] = s
-	}
-	if len(t.slots) > cachedSlots {
-		var touched uint32
-		for i := range p.wanted {
-			touched |= t.slots[p.wanted[i].id].tail
-		}
-		p.touched = touched
 	}
 }
 
@@ -157,20 +154,26 @@ func (t *Table) Insert(keys *batch.Column, p *Probe) []int32 {
 
 func (t *Table) lookUp(keys *batch.Column, p *Probe, add bool) []int32 {
 	t.prepare(keys, p)
-	slots, ids := t.slots, p.ids[:len(p.wanted)]
-	for row, want := range p.wanted {
+	slots, wanted, ids, large := t.slots, p.wanted, p.ids[:len(p.wanted)], len(t.slots) > cachedSlots
+	for row, want := range wanted {
+		if large && row+prefetch.Ahead < len(wanted) {
+			prefetch.Line(unsafe.Pointer(&slots[wanted[row+prefetch.Ahead].id]))
+			if soon := wanted[row+prefetch.Ahead/2]; soon.tail == long && slots[soon.id].head == soon.head {
+				t.prefetchKey(slots[soon.id])
+			}
+		}
 		for at := int(want.id); ; at = (at + 1) & (len(slots) - 1) {
 			s := &slots[at]
 			if s.tail == 0 {
 				ids[row] = None
 				if add && want.tail != 0 {
-					*s = slot{want.head, want.tail, t.add(keys.Bytes(row))}
+					*s = t.add(want, keys.Bytes(row))
 					ids[row], p.Added = s.id, append(p.Added, int32(row))
 				}
 				break
 			}
-			if s.head == want.head && s.tail == want.tail &&
-				(want.tail != longKey || bytes.Equal(t.keys.Bytes(int(s.id)), keys.Bytes(row))) {
+			if s.head == want.head && (want.tail != long && s.tail == want.tail ||
+				s.tail&want.tail&long != 0 && bytes.HasPrefix(t.keys.Data[s.tail>>1:], keys.Bytes(row))) {
 				ids[row] = s.id
 				break
 			}
@@ -179,12 +182,21 @@ func (t *Table) lookUp(keys *batch.Column, p *Probe, add bool) []int32 {
 	return ids
 }
 
-func (t *Table) add(k []byte) int32 {
+func (t *Table) prefetchKey(s slot) {
+	if s.tail&long != 0 {
+		prefetch.Span(unsafe.Pointer(&t.keys.Data[s.tail>>1]), 2*inlineBytes)
+	}
+}
+
+func (t *Table) add(s slot, k []byte) slot {
 	keys, at := &t.keys, len(t.keys.Data)
 	keys.Data = hugepage.Extend(keys.Data, at+len(k))
 	copy(keys.Data[at:], k)
 	keys.Len++
 	keys.Offsets = hugepage.Extend(keys.Offsets, keys.Len+1)
 	keys.Offsets[keys.Len] = int32(len(keys.Data))
-	return int32(keys.Len - 1)
+	if s.id = int32(keys.Len - 1); s.tail == long {
+		s.tail |= uint32(at) << 1
+	}
+	return s
 }

@@ -1,10 +1,11 @@
 package record
 
 import (
-	"slices"
+	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/hugepage"
+	"github.com/penstock-etl/penstock/internal/prefetch"
 	"github.com/penstock-etl/penstock/schema"
 )
 
@@ -16,7 +17,8 @@ type Store struct {
 	slabs    [][]byte
 	counts   []int // of the records in each slab that is in use
 	rows     int
-	size     int
+	bytes    int // of the records
+	size     int // of the slabs in use
 	slabSize int
 }
 
@@ -28,6 +30,9 @@ func NewStore(limit int64) *Store {
 
 // Len returns the number of records.
 func (s *Store) Len() int { return s.rows }
+
+// Bytes returns the size of the records.
+func (s *Store) Bytes() int { return s.bytes }
 
 // SizeWith returns the bytes of the slabs in use once the records are added.
 func (s *Store) SizeWith(records *batch.Column) int {
@@ -64,12 +69,12 @@ func (s *Store) Add(records *batch.Column) Ref {
 	first := Ref(last)<<32 | Ref(len(s.slabs[last]))
 	s.slabs[last] = append(s.slabs[last], records.Data...)
 	s.counts[last] += records.Len
-	s.rows += records.Len
+	s.rows, s.bytes = s.rows+records.Len, s.bytes+len(records.Data)
 	return first
 }
 
 // Clear removes the records and keeps the slabs.
-func (s *Store) Clear() { s.counts, s.rows, s.size = s.counts[:0], 0, 0 }
+func (s *Store) Clear() { s.counts, s.rows, s.bytes, s.size = s.counts[:0], 0, 0, 0 }
 
 func (s *Store) from(ref Ref) []byte { return s.slabs[uint16(ref>>32)][uint32(ref):] }
 
@@ -93,22 +98,26 @@ func First(slab int) Ref { return Ref(slab) << 32 }
 // pass a size in bytes, but always takes the first.
 func (s *Store) Gather(refs []Ref, most int, records *batch.Column) {
 	records.Reset(schema.KindBytes, len(refs))
-	ends, total := records.Offsets[1:], 0
-	// Reading every size first lets the cache misses overlap.
+	data, ends, usual := records.Data, records.Offsets[1:], s.bytes/max(1, s.rows)
+	for _, ref := range refs[:min(len(refs), prefetch.Ahead)] {
+		s.Prefetch(ref, usual)
+	}
 	for i, ref := range refs {
-		total += size(s.from(ref))
-		if ends[i] = int32(total); total > most {
-			ends = ends[:i+1]
+		if i+prefetch.Ahead < len(refs) {
+			s.Prefetch(refs[i+prefetch.Ahead], usual)
+		}
+		data = append(data, s.Record(ref)...)
+		if ends[i] = int32(len(data)); len(data) > most {
+			records.Len, records.Offsets = i+1, records.Offsets[:i+2]
 			break
 		}
 	}
-	records.Len, records.Offsets = len(ends), records.Offsets[:len(ends)+1]
-	records.Data = slices.Grow(records.Data, total+block)[:total]
-	at := int32(0)
-	for i, end := range ends {
-		copy(records.Data[at:end], s.from(refs[i]))
-		at = end
-	}
+	records.Data = data
+}
+
+// Prefetch asks for the first bytes of a record.
+func (s *Store) Prefetch(ref Ref, size int) {
+	prefetch.Span(unsafe.Pointer(&s.slabs[uint16(ref>>32)][uint32(ref)]), size)
 }
 
 // Drain passes the records to take in order, in columns of about a size, and

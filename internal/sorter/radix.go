@@ -2,11 +2,13 @@ package sorter
 
 import (
 	"math/bits"
+	"unsafe"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/penstock-etl/penstock/internal/hugepage"
 	"github.com/penstock-etl/penstock/internal/key"
+	"github.com/penstock-etl/penstock/internal/prefetch"
 	"github.com/penstock-etl/penstock/internal/record"
 )
 
@@ -25,6 +27,7 @@ const (
 	fewEntries   = 32
 	widestDigit  = 11
 	worthSharing = 1 << 13
+	listAhead    = 2 << 10 // bytes
 )
 
 func (e entry) ref() record.Ref { return record.Ref(e.place & (1<<lengthShift - 1)) }
@@ -62,6 +65,7 @@ func (r *radix) sort() {
 func (r *radix) list(ref record.Ref, entries []entry) {
 	for i := range entries {
 		found := r.store.Record(ref)
+		prefetch.Span(unsafe.Pointer(&found[:cap(found)][min(cap(found)-1, listAhead)]), len(found))
 		k := record.Key(found)
 		entries[i] = entry{key.Word(k), uint64(ref) | uint64(min(len(k), longKey))<<lengthShift}
 		ref += record.Ref(len(found))
@@ -181,7 +185,13 @@ func (r *radix) advance(entries []entry, depth int) bool {
 	if depth += 8; length <= depth {
 		return false
 	}
+	for _, e := range entries[:min(len(entries), prefetch.Ahead)] {
+		r.store.Prefetch(e.ref(), depth+16)
+	}
 	for i := range entries {
+		if i+prefetch.Ahead < len(entries) {
+			r.store.Prefetch(entries[i+prefetch.Ahead].ref(), depth+16)
+		}
 		entries[i].word = key.Word(r.store.Key(entries[i].ref())[depth:])
 	}
 	return true

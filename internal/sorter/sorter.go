@@ -32,7 +32,6 @@ type Sorter struct {
 	mu        sync.Mutex
 	allowance *spill.Allowance
 	radix     radix
-	bytes     int // of the records in memory
 	longest   int // of the records so far
 	runs      [][]spill.Block
 
@@ -64,13 +63,14 @@ func (s *Sorter) Add(records *batch.Column) error {
 		}
 	}
 	store.Add(records)
-	s.bytes += len(records.Data)
 	s.longest = max(s.longest, record.Longest(records))
 	return nil
 }
 
 // rowsInBlock returns how many of the records in memory make a block, on average.
-func (s *Sorter) rowsInBlock() int { return max(1, s.blockSize*s.radix.store.Len()/max(1, s.bytes)) }
+func (s *Sorter) rowsInBlock() int {
+	return max(1, s.blockSize*s.radix.store.Len()/max(1, s.radix.store.Bytes()))
+}
 
 // writeRun moves the records in memory to disk.
 func (s *Sorter) writeRun() error {
@@ -104,7 +104,7 @@ func (s *Sorter) writeRun() error {
 	for _, part := range parts {
 		run = append(run, part.blocks...)
 	}
-	s.runs, s.bytes = append(s.runs, run), 0
+	s.runs = append(s.runs, run)
 	s.radix.store.Clear()
 	return nil
 }

@@ -1,0 +1,15 @@
+//go:build amd64 || arm64
+
+package prefetch
+
+import "unsafe"
+
+// Span asks for the first and the last of size bytes, and the one in the middle.
+//
+//go:noescape
+func Span(start unsafe.Pointer, size int)
+
+// Line asks for the cache line at an address.
+//
+//go:noescape
+func Line(at unsafe.Pointer)

@@ -1,0 +1,15 @@
+#include "textflag.h"
+
+TEXT ·Span(SB), NOSPLIT, $0-16
+	MOVQ       start+0(FP), AX
+	MOVQ       size+8(FP), BX
+	PREFETCHT0 (AX)
+	PREFETCHT0 -1(AX)(BX*1)
+	SHRQ       $1, BX
+	PREFETCHT0 (AX)(BX*1)
+	RET
+
+TEXT ·Line(SB), NOSPLIT, $0-8
+	MOVQ       at+0(FP), AX
+	PREFETCHT0 (AX)
+	RET

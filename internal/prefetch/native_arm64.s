@@ -1,0 +1,17 @@
+#include "textflag.h"
+
+TEXT ·Span(SB), NOSPLIT, $0-16
+	MOVD start+0(FP), R0
+	MOVD size+8(FP), R1
+	PRFM (R0), PLDL1KEEP
+	ADD  R1>>1, R0, R2
+	PRFM (R2), PLDL1KEEP
+	ADD  R1, R0, R2
+	SUB  $1, R2
+	PRFM (R2), PLDL1KEEP
+	RET
+
+TEXT ·Line(SB), NOSPLIT, $0-8
+	MOVD at+0(FP), R0
+	PRFM (R0), PLDL1KEEP
+	RET
