@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"encoding/binary"
 	"math"
 	"slices"
 	"unsafe"
@@ -16,6 +17,7 @@ import (
 type states struct {
 	calls  []callState
 	words  []uint64
+	loaded []uint64 // the words of the partial rows in hand
 	stride int
 	groups int
 	// partial has the kinds of a partial row: the firsts, their place if it is
@@ -108,23 +110,32 @@ func (s *states) update(call int, ids []int32, values *batch.Column) {
 	}
 }
 
-// save fills the states' columns of some groups' partial rows, which may share memory with them.
+// save fills the states' columns of some groups' partial rows.
 func (s *states) save(from, to int, partial *batch.Batch) {
 	for at, b := range s.blobs {
 		b.save(from, to, partial.Columns[at:])
 	}
-	saved, words := partial.Columns[len(s.partial)-1], s.words[from*s.stride:to*s.stride]
+	saved := partial.Columns[len(s.partial)-1]
 	saved.Reset(schema.KindBytes, to-from)
-	saved.Data = unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 8*len(words))
-	for row := range saved.Offsets {
-		saved.Offsets[row] = int32(8 * s.stride * row)
+	data := saved.Data
+	for row := range to - from {
+		for _, word := range s.words[(from+row)*s.stride:][:s.stride] {
+			data = binary.AppendVarint(data, int64(word)) // most are small, and a spill is mostly these
+		}
+		saved.Offsets[row+1] = int32(len(data))
 	}
+	saved.Data = data
 }
 
 // merge takes partial rows for the groups that ids name.
 func (s *states) merge(ids []int32, partial *batch.Batch) {
 	saved := partial.Columns[len(s.partial)-1].Data
-	words := unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(saved))), len(saved)/8)
+	s.loaded = slices.Grow(s.loaded[:0], len(ids)*s.stride)[:len(ids)*s.stride]
+	words := s.loaded
+	for i := range words {
+		folded, size := binary.Uvarint(saved)
+		words[i], saved = folded>>1^-(folded&1), saved[size:]
+	}
 	for _, c := range s.calls {
 		if c.fixed != nil {
 			c.fixed.merge(s.lane(c, s.words), ids, s.lane(c, words))
