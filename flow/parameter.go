@@ -149,14 +149,19 @@ func LoadParameterSet(path string) (*ParameterSet, error) {
 	return new(written.set()), nil
 }
 
-// SaveParameters writes the parameters and value sets to a file that flows can share.
-func (s *ParameterSet) SaveParameters(path string) error {
+// MarshalParameters returns the parameters and value sets as the text of a file that flows can share.
+func (s *ParameterSet) MarshalParameters() ([]byte, error) {
 	var mistakes mistake.List
 	body := option.EncodeOptions(s.written(&mistakes), "")
 	if len(mistakes) > 0 {
-		return mistakes
+		return nil, mistakes
 	}
-	content, err := document.Format(document.ParameterSet, body)
+	return document.Format(document.ParameterSet, body)
+}
+
+// SaveParameters writes what [ParameterSet.MarshalParameters] returns to a file.
+func (s *ParameterSet) SaveParameters(path string) error {
+	content, err := s.MarshalParameters()
 	if err != nil {
 		return err
 	}

@@ -40,11 +40,12 @@ type SequentialFile struct {
 	AllowNoFiles  bool       `option:"allow_no_files" help:"Source: whether a path that matches no file gives no rows rather than an error."`
 	MaxRecordSize stage.Size `option:"max_record_size" help:"Source: the longest record, 64MiB unless set, and at most 512MiB."`
 
-	Append      bool   `option:"append" help:"Target: whether the rows go after those that the file has."`
-	Compression string `option:"compression" choices:"auto,none,gzip,zstd" help:"Target: how the file is packed; auto, the default, goes by its name. A source finds out by itself."`
-	LineEnd     string `option:"line_end" choices:"lf,crlf" help:"Target: what ends a line; lf unless set."`
-	QuoteAll    bool   `option:"quote_all" help:"Target: whether every value but NULL is quoted, rather than only those that need it."`
-	Split       Split  `option:"split" help:"Target: makes the path a folder of several files."`
+	Append      bool     `option:"append" help:"Target: whether the rows go after those that the file has."`
+	Compression string   `option:"compression" choices:"auto,none,gzip,zstd" help:"Target: how the file is packed; auto, the default, goes by its name. A source finds out by itself."`
+	LineEnd     string   `option:"line_end" choices:"lf,crlf" help:"Target: what ends a line; lf unless set."`
+	QuoteAll    bool     `option:"quote_all" help:"Target: whether every value but NULL is quoted, rather than only those that need it."`
+	Unquoted    []string `option:"unquoted" help:"Target: the columns that quote_all passes over."`
+	Split       Split    `option:"split" help:"Target: makes the path a folder of several files."`
 }
 
 // Info describes the stage type.
@@ -100,6 +101,11 @@ func (s SequentialFile) planTarget(p *stage.Planning) (*stage.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	unquoted, err := listedColumns(p.Inputs[0].Schema, "unquoted", s.Unquoted)
+	if err != nil {
+		return nil, err
+	}
+	options.Unquoted = fieldsAt(p.Inputs[0].Schema, unquoted).Names()
 	target, err := delimited.NewTarget(p.Inputs[0].Schema, options)
 	if err != nil {
 		return nil, err

@@ -37,7 +37,7 @@ func refuseOptions(mistakes *mistake.List, side string, options ...sided) {
 func (s SequentialFile) readOptions() (delimited.ReadOptions, error) {
 	options, mistakes := s.commonOptions()
 	refuseOptions(&mistakes, "writes", sided{"append", s.Append}, sided{"compression", s.Compression != ""},
-		sided{"line_end", s.LineEnd != ""}, sided{"quote_all", s.QuoteAll}, sided{"split", s.Split != Split{}})
+		sided{"line_end", s.LineEnd != ""}, sided{"quote_all", s.QuoteAll}, sided{"unquoted", len(s.Unquoted) > 0}, sided{"split", s.Split != Split{}})
 	if s.Skip < 0 || s.Footer < 0 {
 		mistakes.Addf("", "skip and footer: got %d, want a number of lines", min(s.Skip, s.Footer))
 	}

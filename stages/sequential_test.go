@@ -275,6 +275,7 @@ func TestWriting(t *testing.T) {
 			write: &seq{DecimalSeparator: ",", ThousandsSeparator: ".", DateFormat: "MON DD, YYYY", LineEnd: "crlf"},
 		},
 		{name: "quote_all", in: in, write: &seq{QuoteAll: true, NoHeader: true, Delimiter: "||"}, want: "\"-1234.5\"||\"2024-03-31\"||\"é\"\n"},
+		{name: "unquoted", in: in, write: &seq{QuoteAll: true, NoHeader: true, Unquoted: []string{"N"}}, want: "-1234.5,\"2024-03-31\",\"é\"\n"},
 		{name: "Latin-1", in: "s\né\n", write: &seq{Encoding: "latin1"}, want: "s\n\xe9\n"},
 		{name: "UTF-16", in: "s\né\n", write: &seq{Encoding: "utf-16le"}, want: asUTF16("s\né\n")[2:]},
 		{name: "not in the encoding", in: "s\na\n日\n", write: &seq{Encoding: "latin1"}, fails: `in0.csv:3: stage write: column s: got "日"`},

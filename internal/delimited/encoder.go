@@ -43,6 +43,8 @@ type output struct {
 	formatter *text.Formatter
 	// direct says that no value can need quotes, so that the formatter writes into the lines.
 	direct bool
+	// quoted says that every value but NULL gets quotes.
+	quoted bool
 	// bareEmpty says that empty text needs no quotes.
 	bareEmpty bool
 
@@ -75,7 +77,8 @@ func (t *Target) newEncoder() (*encoder, error) {
 			return nil, fmt.Errorf("field %s: %w", f.Name, err)
 		}
 		c := output{field: f, input: i, formatter: formatter, bareEmpty: f.Kind() == schema.KindText && e.Null != nil && e.null != ""}
-		c.direct = !f.Kind().IsVariable() && !e.QuoteAll && !e.mayClash(f, spelling)
+		c.quoted = e.QuoteAll && !slices.Contains(e.Unquoted, f.Name)
+		c.direct = !f.Kind().IsVariable() && !c.quoted && !e.mayClash(f, spelling)
 		e.columns, e.fixed = append(e.columns, c), e.fixed+len(e.Delimiter)+len(e.null)+len(`""`)
 		if c.direct {
 			e.fixed += formatter.Widest()
@@ -296,7 +299,7 @@ func (e *encoder) putTexts(c *output, from int) {
 	values, ends := c.written(), e.slots.Ends
 	offsets := values.Offsets[from:][:len(ends)+1]
 	roomy := cap(values.Data) - text.Slack
-	if e.QuoteAll {
+	if c.quoted {
 		roomy = -1
 	}
 	// A value of this size may be the empty text, or look like NULL.
@@ -339,7 +342,7 @@ func (e *encoder) putCarefully(c *output, values *batch.Column, row, line int) {
 			likeNull = !c.bareEmpty
 		}
 		var ok bool
-		if cell, ok = e.appendCell(cell, value, special, e.QuoteAll || likeNull); !ok {
+		if cell, ok = e.appendCell(cell, value, special, c.quoted || likeNull); !ok {
 			e.reject(c, row, ", which needs quotes, and quote is none")
 		}
 	}

@@ -70,4 +70,6 @@ type ReadOptions struct {
 type WriteOptions struct {
 	Options
 	CRLF, QuoteAll bool
+	// Unquoted names the columns that QuoteAll passes over.
+	Unquoted []string
 }

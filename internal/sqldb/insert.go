@@ -172,8 +172,8 @@ func (l rowLoad) Send(ctx context.Context, rows []int32) error {
 			return strings.Join(terms, between)
 		}
 		statement := "DELETE FROM " + l.table
-		if changed := l.w.others(); l.w.mode == Merge {
-			if changed == nil {
+		if changed := l.w.others(); l.w.mode.changesByKey() {
+			if changed == nil || l.w.mode == InsertNew {
 				changed = l.w.keys
 			}
 			statement = "UPDATE " + l.table + " SET " + terms(changed, ", ")
@@ -184,7 +184,7 @@ func (l rowLoad) Send(ctx context.Context, rows []int32) error {
 			return err
 		}
 		found, err := result.RowsAffected()
-		if err == nil && found == 0 && l.w.mode == Merge {
+		if err == nil && found == 0 && (l.w.mode == Merge || l.w.mode == InsertNew) {
 			err = l.insertLoad.Send(ctx, []int32{row})
 		}
 		if err != nil {

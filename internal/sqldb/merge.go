@@ -37,13 +37,13 @@ func (w *Writer) useScratchTable(ctx context.Context) error {
 	// Keys that differ to us may be the same to a collation. The index then refuses
 	// the rows together, and they are applied apart. Not every type can have one.
 	unique := w.each(w.keys, "%", ", ")
-	indexed := w.mode == Merge && d == MySQL && w.tx.exec(ctx, fmt.Sprintf(create, "(UNIQUE ("+unique+"))")) == nil
+	indexed := w.mode.changesByKey() && d == MySQL && w.tx.exec(ctx, fmt.Sprintf(create, "(UNIQUE ("+unique+"))")) == nil
 	if !indexed {
 		if err := w.tx.exec(ctx, fmt.Sprintf(create, "")); err != nil {
 			return err
 		}
 	}
-	if w.mode == Merge && d != MySQL {
+	if w.mode.changesByKey() && d != MySQL {
 		_ = w.tx.attempt(ctx, func() error {
 			return w.tx.exec(ctx, "CREATE UNIQUE INDEX "+scratch+"_keys ON "+scratch+" ("+w.each(w.keys, d.pick("", "% COLLATE NOCASE", "%", ""), ", ")+")")
 		})
@@ -62,11 +62,13 @@ func (w *Writer) useScratchTable(ctx context.Context) error {
 			"DELETE FROM "+table+" AS t USING "+scratch+" AS s WHERE "+match,
 			"DELETE t FROM "+table+" AS t JOIN "+scratch+" AS s ON "+match)}
 	} else {
-		if others := w.others(); others != nil {
+		if others := w.others(); others != nil && w.mode != InsertNew {
 			update := "UPDATE " + table + " AS t SET " + w.each(others, "% = s.%", ", ") + " FROM " + scratch + " AS s WHERE " + match
 			w.apply = []string{d.pick("", update, update,
 				"UPDATE "+table+" AS t JOIN "+scratch+" AS s ON "+match+" SET "+w.each(others, "t.% = s.%", ", "))}
 		}
+	}
+	if w.mode == Merge || w.mode == InsertNew {
 		first := d.Quote(w.names(w.keys)[0])
 		w.apply = append(w.apply, "INSERT INTO "+table+" ("+all+") "+d.pick("", "", "OVERRIDING SYSTEM VALUE ", "")+
 			"SELECT s.* FROM "+scratch+" AS s LEFT JOIN "+table+" AS t ON "+match+" WHERE t."+first+" IS NULL")

@@ -3,6 +3,7 @@ package sqldb
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -73,4 +74,23 @@ func newCells(columns int) *batch.Batch {
 		cells.Columns = append(cells.Columns, batch.NewColumn(schema.KindText))
 	}
 	return cells
+}
+
+// RunWithin runs a statement in the transaction of the session's writers, while they wait.
+func (s *Session) RunWithin(ctx context.Context, store *Store, statement Statement) error {
+	query, _, err := store.bind(statement)
+	if err != nil {
+		return err
+	}
+	if store.Dialect == MySQL && !onlyReads(query) && !store.changesRows(query) {
+		return fmt.Errorf("in MySQL, %s would commit before the flow has succeeded; make it a step of a job", firstWord(query))
+	}
+	tx, err := s.Begin(ctx, store)
+	if err != nil {
+		return err
+	}
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	_, err = s.Run(ctx, store, statement, true)
+	return err
 }

@@ -119,7 +119,7 @@ func (k *worker) goodRows() []int32 {
 
 // rounds puts the nth row of each key in the nth round, so that a merge leaves the last.
 func (k *worker) rounds(rows []int32) (rounds [][]int32) {
-	if k.mode != Merge {
+	if !k.mode.changesByKey() {
 		return [][]int32{rows}
 	}
 	clear(k.seen)

@@ -19,7 +19,15 @@ const (
 	Replace Mode = "replace"
 	Merge   Mode = "merge"
 	Delete  Mode = "delete"
+	// Update and InsertNew are the two halves of Merge.
+	Update    Mode = "update"
+	InsertNew Mode = "insert_new"
 )
+
+// Keyed reports whether the mode matches rows by their keys.
+func (m Mode) Keyed() bool { return m == Delete || m.changesByKey() }
+
+func (m Mode) changesByKey() bool { return m == Merge || m == Update || m == InsertNew }
 
 // Loader makes the loads of one table, one for each worker.
 type Loader func() Load
@@ -112,7 +120,7 @@ func keyNames(s *schema.Schema) (names []string) {
 func (w *Writer) matchColumns(keys []string) error {
 	all := w.table.Schema()
 	var keyInputs []int
-	if w.mode == Merge || w.mode == Delete {
+	if w.mode.Keyed() {
 		for _, fallback := range []*schema.Schema{all, w.input} {
 			if len(keys) == 0 {
 				keys = keyNames(fallback)

@@ -2,6 +2,7 @@ package database
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 
@@ -26,6 +27,10 @@ const (
 	Merge = sqldb.Merge
 	// Delete removes the rows that have the same keys.
 	Delete = sqldb.Delete
+	// Update updates the rows that have the same keys, and passes over the others.
+	Update = sqldb.Update
+	// InsertNew adds the rows whose keys the table lacks, and passes over the others.
+	InsertNew = sqldb.InsertNew
 )
 
 // Database reads a table or a query or, if it has an input, writes to a table.
@@ -33,9 +38,11 @@ type Database struct {
 	Datastore string   `option:"datastore,required" help:"The name of the datastore."`
 	Table     string   `option:"table" help:"The table or view, as name or schema.name. Put a name that has a dot in double quotes."`
 	Query     string   `option:"query,verbatim" help:"The query to read instead of a table. A ${name} in it is sent as a bound value, never as text."`
-	Mode      Mode     `option:"mode" default:"insert" choices:"insert,replace,merge,delete" help:"Whether rows are added, replace all of the table's, update those with the same keys and are otherwise added, or remove those with the same keys."`
-	Keys      []string `option:"keys" help:"The columns that merge and delete match on. They default to the table's primary key, or else the link's key fields."`
+	Mode      Mode     `option:"mode" default:"insert" choices:"insert,replace,merge,delete,update,insert_new" help:"Whether rows are added, replace all of the table's, update those with the same keys and are otherwise added, or remove those with the same keys. The last two are the halves of merge."`
+	Keys      []string `option:"keys" help:"The columns that rows are matched on, in a mode that does so. They default to the table's primary key, or else the link's key fields."`
 	Create    bool     `option:"create" help:"Whether a missing table is created, with the link's fields and the keys as its primary key."`
+	Before    []string `option:"before,verbatim" help:"Statements to run first. A target runs them in its transaction. A source commits each at once, whatever becomes of the flow."`
+	After     []string `option:"after,verbatim" help:"Statements to run after the last row is written, in the same transaction."`
 }
 
 // Info describes the stage type.
@@ -75,19 +82,25 @@ func (d Database) planSource(p *stage.Planning) (*stage.Plan, error) {
 		return nil, errors.New("it needs an input link to write, or an output link to read")
 	case (d.Table == "") == (d.Query == ""):
 		return nil, errors.New("want either a table or a query to read")
-	case cmp.Or(d.Mode, Insert) != Insert || len(d.Keys) > 0 || d.Create:
-		return nil, errors.New("mode, keys and create are for writing, and the stage has no input link")
+	case cmp.Or(d.Mode, Insert) != Insert || len(d.Keys)+len(d.After) > 0 || d.Create:
+		return nil, errors.New("mode, keys, create and after are for writing, and the stage has no input link")
 	}
 	statement, err := sqldb.ParseQuery(d.Query, p.Variables)
 	if err != nil && (p.Env != nil || !errors.As(err, new(sqldb.UnsetError))) {
 		return nil, fmt.Errorf("option query: %w", err)
 	}
-	if p.Env == nil {
-		return &stage.Plan{Outputs: p.EmitOnAll(nil)}, nil
+	before, err := parseStatements(p, "before", d.Before)
+	if p.Env == nil || err != nil {
+		return &stage.Plan{Outputs: p.EmitOnAll(nil)}, err
 	}
 	session, store, err := d.open(p.Env)
 	if err != nil {
 		return nil, err
+	}
+	for _, statement := range before.list {
+		if _, err := session.Run(p.Env.Context(), store, statement, false); err != nil {
+			return nil, sqldb.In(d.Datastore, fmt.Errorf("option before: %w", err))
+		}
 	}
 	var source *sqldb.Source
 	if d.Table != "" {
@@ -131,11 +144,13 @@ func (d Database) planTarget(p *stage.Planning) (*stage.Plan, error) {
 		return nil, errors.New("a query is for reading; to write, give a table")
 	case d.Table == "":
 		return nil, errors.New("option table is missing")
-	case len(d.Keys) > 0 && d.Mode != Merge && d.Mode != Delete && !d.Create:
+	case len(d.Keys) > 0 && !d.Mode.Keyed() && !d.Create:
 		return nil, fmt.Errorf("keys have no effect in mode %s; did you mean mode merge?", d.Mode)
 	}
 	fields := p.Inputs[0].Schema.Downstream()
-	if err := markKeys(fields, d.Keys); err != nil {
+	before, beforeErr := parseStatements(p, "before", d.Before)
+	after, afterErr := parseStatements(p, "after", d.After)
+	if err := errors.Join(markKeys(fields, d.Keys), beforeErr, afterErr); err != nil {
 		return nil, err
 	}
 	plan := &stage.Plan{Needs: []stage.Need{{AllRows: true}}}
@@ -145,8 +160,14 @@ func (d Database) planTarget(p *stage.Planning) (*stage.Plan, error) {
 	session, store, err := d.open(p.Env)
 	// Writing starts only now, when every source has its snapshot.
 	plan.Start = func() (stage.Operator, error) {
+		if err := before.run(p.Env.Context(), session, store); err != nil {
+			return nil, sqldb.In(d.Datastore, err)
+		}
 		writer, err := d.newWriter(p, session, store, fields)
-		return stage.ConsumerFunc(func(int) (stage.Processor, error) { return writer.NewProcessor(len(p.Rejects) > 0) }), sqldb.In(d.Datastore, err)
+		return finishing{
+			stage.ConsumerFunc(func(int) (stage.Processor, error) { return writer.NewProcessor(len(p.Rejects) > 0) }),
+			func(ctx context.Context) error { return sqldb.In(d.Datastore, after.run(ctx, session, store)) },
+		}, sqldb.In(d.Datastore, err)
 	}
 	return plan, err
 }

@@ -32,6 +32,8 @@ func TestModes(t *testing.T) {
 			{"", []string{"2|b"}, "1,a,old; 2,b,new"},
 			{database.Merge, []string{"1|x", "3|c", "1|y", "3|NULL", "2|b"}, "1,y,old; 2,b,new; 3,NULL,new"},
 			{database.Delete, []string{"2|other", "2|again", "7|none"}, "1,y,old; 3,NULL,new"},
+			{database.Update, []string{"3|u", "9|none", "3|v"}, "1,y,old; 3,v,new"},
+			{database.InsertNew, []string{"3|none", "4|d", "4|none"}, "1,y,old; 3,v,new; 4,d,new"},
 			{database.Replace, []string{"3|z"}, "3,z,new"},
 			{database.Replace, nil, ""},
 		} {

@@ -50,7 +50,9 @@ func Codes(tags string) (string, error) {
 const ShortYears = "a two-digit year is read as 1969 to 2068, where DataStage's default is 1900 to 1999"
 
 // HasShortYear reports whether our codes have a year of two digits.
-func HasShortYear(codes string) bool { return strings.Contains(strings.ReplaceAll(codes, "YYYY", ""), "YY") }
+func HasShortYear(codes string) bool {
+	return strings.Contains(strings.ReplaceAll(codes, "YYYY", ""), "YY")
+}
 
 // Tags is the reverse of [Codes].
 func Tags(codes string) string {

@@ -101,6 +101,8 @@ type Link struct {
 	Kind     Kind
 	From, To *Stage
 	Columns  []*Column
+	// Propagates lets columns that the link does not declare travel on it.
+	Propagates bool
 	// Output is set on the sending port, and Input on the receiving one.
 	Output, Input Settings
 	// ToInner and FromInner tell which entry or exit the link meets inside a

@@ -14,8 +14,8 @@ type Layout struct {
 	CRLF             bool
 	DecimalSeparator string
 	Encoding         string
-	// Unquoted reports whether some columns are written without the quote.
-	Unquoted bool
+	// Unquoted names the columns that are written without the quote.
+	Unquoted []string
 }
 
 var (
@@ -53,13 +53,12 @@ func LayoutOf(format Settings, columns []*Column) (l Layout, errs []error) {
 		if own := delimiterOf(c.Properties); own != "" && own != l.Delimiter && (i < len(columns)-1 || own != "end" && own != "none") {
 			refuse("column %s has a delimiter of its own", c.Name)
 		}
-		if own := quoteOf(c.Properties); own == "none" {
-			l.Unquoted = true
-		} else if own != "" && own != l.Quote {
-			if l.Quote != "" && l.Quote != "none" {
-				refuse("column %s has a quote of its own", c.Name)
-			}
-			l.Quote, l.Unquoted = own, true
+		if own := cmp.Or(quoteOf(c.Properties), quoteOf(format), "none"); own == "none" {
+			l.Unquoted = append(l.Unquoted, c.Name)
+		} else if l.Quote == "" || l.Quote == "none" {
+			l.Quote = own
+		} else if own != l.Quote {
+			refuse("column %s has a quote of its own", c.Name)
 		}
 		if own := nullOf(c.Properties); own != nil && c.Nullable {
 			if l.Null != nil && *l.Null != *own && !everyNullIs(*own, columns) {

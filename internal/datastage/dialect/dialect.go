@@ -7,8 +7,9 @@
 package dialect
 
 import (
-	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 
 	"github.com/penstock-etl/penstock/internal/datastage/design"
 	"github.com/penstock-etl/penstock/internal/expr"
@@ -43,6 +44,25 @@ func (v Value) String() string { return syntax.Format(v.Tree) }
 // must round as DataStage would, it sets the field's rounding.
 func (s Scope) Expression(source string, target *schema.Field) (Value, error) {
 	return s.translate(source, func(t *translator) syntax.Node { return t.assign(t.expression(), target) })
+}
+
+// Variable is like [Scope.Expression] for a stage variable, which has no
+// rounding of its own, so that the expression must do it.
+func (s Scope) Variable(source string, variable *schema.Field) (Value, error) {
+	return s.translate(source, func(t *translator) syntax.Node {
+		target := *variable
+		x, scale := t.assign(t.expression(), &target), number(strconv.Itoa(target.Scale))
+		switch target.Rounding {
+		case "":
+			return x
+		case schema.HalfAwayFromZero:
+			return call("round", x, scale)
+		case schema.TowardZero:
+			return call("trunc", x, scale)
+		}
+		unit := number("1" + strings.Repeat("0", target.Scale))
+		return binary(call(string(target.Rounding), binary(x, "*", unit)), "/", unit)
+	})
 }
 
 // Constraint translates a Transformer's condition.
@@ -110,9 +130,6 @@ func (t *translator) name(name string) syntax.Node {
 	}
 	return node
 }
-
-// ErrUnknown is for [Scope.Resolve] to wrap.
-var ErrUnknown = errors.New("there is no column, variable or parameter")
 
 func call(name string, args ...syntax.Node) syntax.Node { return &syntax.Call{Name: name, Args: args} }
 func binary(x syntax.Node, op string, y syntax.Node) syntax.Node {

@@ -97,6 +97,9 @@ func readColumns(record *block) (columns []*design.Column) {
 			Derivation: cmp.Or(b.text("Derivation"), b.text("SourceColumn")), KeyExpression: b.text("KeyExpression"),
 		}
 		c.Properties = osh.Properties(b.text("APTFieldProp"))
+		if b.number("SCDPurpose") != 0 {
+			c.Properties.Add("SCDPurpose", b.text("SCDPurpose"))
+		}
 		columns = append(columns, c)
 	}
 	return columns

@@ -126,6 +126,7 @@ func (r *jobReader) stage(record *block) *design.Stage {
 		if l := r.link(pin); l.To == nil {
 			l.To, l.Input, l.Kind = s, readSettings(pin), cmp.Or(linkKinds[pin.text("LinkType")], l.Kind)
 			l.ToInner = cmp.Or(pin.text("MappedLink"), l.Name)
+			l.Propagates = l.Input.On("RTColumnProp")
 			s.Inputs = append(s.Inputs, l)
 		}
 	}
@@ -171,13 +172,13 @@ var (
 	recordProperties = [][2]string{
 		{"Constraint", "TransformerConstraint"}, {"Reject", "Reject"}, {"RowLimit", "RowLimit"},
 		{"LoopCondition", "LoopCondition"}, {"LookupFail", "lookupFail"}, {"ConditionNotMet", "conditionNotMet"},
-		{"Condition", "condition"},
+		{"Condition", "condition"}, {"StateFile", "StateFile"}, {"SKStateFile", "StateFile"}, {"InitialValue", "InitialValue"},
 	}
 )
 
 // metaSettings lists the entries of a MetaBag that bear on the rows. The rest
 // is generated code, the editor's state, tuning, and copies of credentials.
-var metaSettings = []string{"Sort", "SortAdv", "OldNullHandling", "NLSMapName"}
+var metaSettings = []string{"Sort", "SortAdv", "OldNullHandling", "NLSMapName", "RTColumnProp"}
 
 func readSettings(record *block) (settings design.Settings) {
 	for _, names := range recordProperties {
@@ -191,7 +192,7 @@ func readSettings(record *block) (settings design.Settings) {
 			settings = append(settings, connectorSettings(value)...)
 		case strings.HasPrefix(value, "\x02\x02"):
 			settings = append(settings, unpack(value)...)
-		default:
+		case !design.IsSecretName(name) || design.IsReference(value):
 			settings.Add(name, value)
 		}
 	}

@@ -73,6 +73,7 @@ func (r flowReader) pipeline(id string, depth int) *design.Job {
 					l.From, l.FromInner, l.Output = job.Stages[from], output.InnerNode, settingsOf(output.Parameters)
 					l.From.Outputs = append(l.From.Outputs, l)
 				}
+				l.Propagates = l.Input.On("runtime_column_propagation")
 				r.readColumns(l, output.Schema, input.Schema)
 				ports[l] = [2]string{output.ID, input.ID}
 			}

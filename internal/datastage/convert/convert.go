@@ -1,0 +1,231 @@
+// Package convert turns the design of DataStage jobs into flows.
+//
+// Stages are converted from the sources down, so that each knows the fields of
+// its inputs. A converter reads the settings that it understands; whatever it
+// leaves unread is reported. A part that has no counterpart is listed in the
+// stage's "unsupported" option, which keeps the flow from validating.
+package convert
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/penstock-etl/penstock/datadef"
+	"github.com/penstock-etl/penstock/flow"
+	"github.com/penstock-etl/penstock/internal/datastage/design"
+)
+
+// The folders below that of the jobs.
+const (
+	SubflowFolder    = "subflows"
+	SetFolder        = "parameters"
+	DefinitionFolder = "definitions"
+	RejectFolder     = "rejects"
+)
+
+// Note is one line of a report.
+type Note struct {
+	// Stage is empty for what concerns a whole job, and Option for a whole stage.
+	Stage   string
+	Option  string
+	Message string
+}
+
+// Report says what became of one job, subflow, parameter set or data definition.
+type Report struct {
+	Name string
+	// File is where it is saved, relative to the folder of the import.
+	File string
+	// Converted says what each stage became, Differences what behaves otherwise
+	// than in DataStage, and Unsupported what has no counterpart.
+	Converted   []Note
+	Differences []Note
+	Unsupported []Note
+	// Mistakes is what validation says of a flow, once it is saved.
+	Mistakes flow.Mistakes
+}
+
+func addNote(to *[]Note, stage, option, format string, args ...any) {
+	if n := (Note{stage, option, fmt.Sprintf(format, args...)}); !slices.Contains(*to, n) {
+		*to = append(*to, n)
+	}
+}
+
+// Flow is a converted job or shared subflow.
+type Flow struct {
+	Report
+	Flow *flow.Flow
+	// Job is nil unless commands run before or after the flow. It holds the flow, and is what is saved.
+	Job *flow.Job
+
+	// fromSets lists the parameters of sets that a shared subflow uses.
+	fromSets []string
+}
+
+// Marshal returns the text of its file.
+func (f *Flow) Marshal() ([]byte, error) {
+	if f.Job != nil {
+		return f.Job.Marshal()
+	}
+	return f.Flow.Marshal()
+}
+
+// ParameterSet is a converted parameter set.
+type ParameterSet struct {
+	Report
+	Set *flow.ParameterSet
+
+	parameters []*parameter
+}
+
+// Definition is a converted table definition.
+type Definition struct {
+	Report
+	Definition *datadef.Definition
+}
+
+// Result is a converted project.
+type Result struct {
+	Jobs          []*Flow
+	Subflows      []*Flow
+	ParameterSets []*ParameterSet
+	Definitions   []*Definition
+}
+
+// project converts the parts of one import.
+type project struct {
+	*design.Project
+	Result
+	// files is the absolute folder that data files are moved to, if any.
+	files     string
+	fileNames names
+	shared    map[*design.Job]*Flow
+	// secrets holds the references that connectors use as passwords, in lower case.
+	secrets map[string]bool
+}
+
+// Project converts everything. If files is not empty, each data file's path
+// becomes its base name in that folder.
+func Project(source *design.Project, files string) *Result {
+	p := &project{Project: source, files: files, fileNames: names{}, shared: map[*design.Job]*Flow{}, secrets: map[string]bool{}}
+	for _, j := range slices.Concat(source.Jobs, source.Shared) {
+		p.findSecrets(j)
+	}
+	for _, set := range source.ParameterSets {
+		p.Result.ParameterSets = append(p.Result.ParameterSets, p.parameterSet(set))
+	}
+	for _, table := range source.Tables {
+		p.Definitions = append(p.Definitions, p.definition(table))
+	}
+	for _, j := range source.Shared {
+		p.subflow(j)
+	}
+	for _, j := range source.Jobs {
+		p.Result.Jobs = append(p.Result.Jobs, p.flow(j, ""))
+	}
+	return &p.Result
+}
+
+// report starts a report, with a file of its own in a folder.
+func (p *project) report(folder, name string) Report {
+	return Report{Name: name, File: p.fileNames.take(path.Join(folder, fileName(name))) + ".yaml"}
+}
+
+func (p *project) definition(table *design.Table) *Definition {
+	fields, errs := table.Schema()
+	d := &Definition{p.report(DefinitionFolder, table.Name), &datadef.Definition{Description: table.Description, Schema: *fields}}
+	d.Definition.Name = strings.TrimSuffix(path.Base(d.File), ".yaml")
+	if fileName(table.Name) == d.Definition.Name {
+		d.Definition.Name = table.Name
+	}
+	for _, err := range errs {
+		addNote(&d.Unsupported, "", "", "%s", err)
+	}
+	taken := names{}
+	for i, f := range fields.Fields {
+		if f.Name = taken.take(f.Name); f.Name != table.Columns[i].Name {
+			addNote(&d.Differences, "", "", "a column named %q is called %s", table.Columns[i].Name, f.Name)
+		}
+	}
+	if layout := table.Format.Unread(); len(layout) > 0 {
+		addNote(&d.Differences, "", strings.Join(layout, ", "), "a file's layout belongs to the stage that reads it, not to the definition")
+	}
+	return d
+}
+
+// subflow converts a shared subflow once. It returns nil for one that contains itself.
+func (p *project) subflow(j *design.Job) *Flow {
+	if _, begun := p.shared[j]; !begun {
+		p.shared[j] = nil
+		p.shared[j] = p.flow(j, SubflowFolder)
+		p.Subflows = append(p.Subflows, p.shared[j])
+	}
+	return p.shared[j]
+}
+
+func (p *project) flow(source *design.Job, folder string) *Flow {
+	result := &Flow{Report: p.report(folder, source.Name)}
+	if original, err := flow.Read(strings.NewReader(source.Original), result.File); err == nil && p.files == "" {
+		result.Flow = original
+		addNote(&result.Converted, "", "", "it was exported from Penstock and has not been edited, so it is the flow that it was")
+		return result
+	}
+	result.Flow = flow.New(source.Name)
+	top := &job{project: p, result: result, source: source, root: source, flow: result.Flow}
+	if folder != "" {
+		top.up = "../"
+	}
+	top.scope = newScope(top)
+	top.convert()
+	top.scope.declare()
+	if len(top.before)+len(top.after) > 0 {
+		result.Job = top.scope.wrap(top.before, top.after)
+	}
+	return result
+}
+
+// names is those that are taken, in lower case, as some file systems and most of DataStage ignore case.
+type names map[string]bool
+
+// take returns the name, with a number after it if it is taken.
+func (n names) take(name string) string {
+	if name == "" {
+		name = "unnamed"
+	}
+	free := name
+	for i := 2; n[strings.ToLower(free)]; i++ {
+		free = fmt.Sprintf("%s_%d", name, i)
+	}
+	n[strings.ToLower(free)] = true
+	return free
+}
+
+// fileName makes a name safe as that of a file on any system.
+func fileName(name string) string {
+	const longest = 60 // characters, of up to four bytes each
+	safe := []rune(strings.Trim(strings.Map(func(r rune) rune {
+		if !unicode.IsPrint(r) || strings.ContainsRune(`/\:*?"<>|$[]`, r) {
+			return '_'
+		}
+		return r
+	}, name), ". "))
+	if len(safe) == 0 {
+		return "unnamed"
+	}
+	if len(string(safe)) > 4*longest {
+		safe = safe[:longest]
+	}
+	return string(safe)
+}
+
+// identifier makes a name fit for a parameter or a datastore.
+func identifier(name string) string {
+	id := strings.Join(strings.FieldsFunc(name, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "_")
+	if id == "" || unicode.IsDigit([]rune(id)[0]) {
+		return "_" + id
+	}
+	return id
+}

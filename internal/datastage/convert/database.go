@@ -1,0 +1,203 @@
+package convert
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/penstock-etl/penstock/internal/datastage/design"
+)
+
+// The names of a connector's settings, in classic exports and in flow JSON.
+var (
+	tableSettings  = []string{"Usage/TableName", "table_name", "table"}
+	querySettings  = []string{"Usage/SQL/SelectStatement", "select_statement", "query"}
+	serverSettings = []string{"Connection/Database", "Connection/DataSource", "Connection/Server", "dbname", "server"}
+)
+
+// writeModes maps how a connector writes to our modes. Classic exports number the ways.
+var writeModes = map[string]string{
+	"": "insert", "0": "insert", "insert": "insert", "6": "insert", "bulk_load": "insert", "load": "insert",
+	"1": "update", "update": "update", "9": "insert_new", "insert_new_rows_only": "insert_new", "2": "delete", "delete": "delete",
+	"3": "merge", "4": "merge", "5": "merge", "merge": "merge", "insert_update": "merge", "update_insert": "merge", "delete_insert": "merge",
+	"insert_then_update": "merge", "update_then_insert": "merge", "delete_then_insert": "merge",
+}
+
+var tableActions = map[string]string{"": "append", "0": "append", "1": "create", "2": "replace", "3": "truncate"}
+
+// databases matches the types of the connectors, beside any that names a table.
+var databases = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)oracle|db2|dashdb|odbc|jdbc|teradata|netezza|postgres|mysql|mariadb|sqlserver|snowflake|greenplum|informix|sybase|redshift|^DRS`)
+})
+
+func isDatabase(s *design.Stage) bool {
+	return databases().MatchString(s.Op) || s.Connection != "" && s.Settings.On("table_name", "select_statement")
+}
+
+// tuning matches a connector's settings that bear only on how it talks to the database.
+var tuning = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^(Usage/(Session|Transaction|Logging|Reconnect|Disconnect|ApplicationFailover|EnablePartitioned|EnableQuoted|BulkLoad|LoadControl|BeforeAfter$|TableName/|TableAction/)` +
+		`|Usage/SQL/\w+/(Columns|Tables|WhereClause|Parameters)|.*/FailOnError$|.*fail_on_error|session\.|transaction\.|batch_size|default_max_string|decimal_rounding_mode|generate_unicode|sampling_type)`)
+})
+
+func (c *conversion) database() {
+	isSource := len(c.in) == 0
+	if !isSource {
+		c.isSource()
+	}
+	c.datastore()
+	for _, s := range c.settings {
+		if tuning().MatchString(s.Name) {
+			c.settings.All(s.Name)
+		} else if strings.Contains(s.Name, "ReadFromFile") {
+			c.refuseIfOn("the statement is in a file that the export lacks", s.Name)
+		}
+	}
+	table := c.value(tableSettings...)
+	if owner := c.value("schema_name"); owner != "" && table != "" {
+		table = owner + "." + table
+	}
+	generated := c.settings.On("Usage/GenerateSQL", "generate_sql") || !c.settings.Has("Usage/GenerateSQL") && c.settings.Text("read_mode") != "select"
+	if query := c.settings.Text(querySettings...); isSource && query != "" && (!generated || table == "") {
+		c.set("query", c.sql("query", query))
+	} else if table == "" {
+		c.refuse("", "it names no table and no query")
+	} else {
+		c.set("table", table)
+	}
+	c.statements(isSource)
+	if !isSource {
+		c.writeMode(table, generated)
+		return
+	}
+	if mode := c.settings.Text("Usage/ReadMode", "read_mode"); !slices.Contains([]string{"", "0", "general", "select"}, mode) {
+		c.refuse("read_mode", "only a table or a query can be read")
+	}
+	c.declareOutputs()
+	if limit := c.value("row_limit", "Usage/LimitRows/Limit"); limit != "" && (c.settings.On("Usage/LimitRows") || c.settings.On("row_limit")) {
+		for _, e := range c.out {
+			c.insert(e, "Head", c.name+"_first").set("count", limit)
+		}
+	}
+}
+
+// datastore names the database after the connection, and leaves its address to the environment.
+func (c *conversion) datastore() {
+	name := cmp.Or(c.project.Connections[c.stage.Connection], c.stage.Connection)
+	if name == "" {
+		var parts []string
+		for _, part := range []string{c.settings.Text(serverSettings...), c.settings.Text("Connection/Username")} {
+			if design.IsReference(part) {
+				part = part[strings.LastIndex(part, ".")+1:]
+			}
+			if !strings.ContainsAny(part, "=@;") { // a connection string may hold a password
+				parts = append(parts, part)
+			}
+		}
+		name = strings.Join(parts, " ")
+	}
+	name = strings.ToLower(strings.TrimSuffix(identifier(name), "_"))
+	name = cmp.Or(name, "database")
+	variable := strings.ToUpper(name) + "_URL"
+	c.set("datastore", name)
+	c.scope.top.flow.AddDatastore(name, "${env."+variable+"}")
+	addNote(&c.result.Differences, "", "datastore "+name, "no address or password is copied; set the environment variable %s to its URL", variable)
+}
+
+// statements converts the SQL that runs before and after the rows.
+func (c *conversion) statements(isSource bool) {
+	for _, when := range []string{"Before", "After"} {
+		lower := strings.ToLower(when)
+		statements := c.settings.Values("Usage/BeforeAfter/"+when+"SQL", "Usage/BeforeAfter/"+when+"SQLNode", "before_after."+lower, "before_after."+lower+"_node")
+		switch {
+		case len(statements) == 0 || c.settings.Has("Usage/BeforeAfter") && !c.settings.On("Usage/BeforeAfter"):
+		case isSource && when == "After":
+			c.refuse(lower, "a source runs no statement after its rows; make it a step of a job")
+		default:
+			for i, statement := range statements {
+				statements[i] = c.sql(lower, statement)
+			}
+			c.set(lower, statements)
+		}
+	}
+}
+
+func (c *conversion) writeMode(table string, generated bool) {
+	written := c.settings.Text("Usage/WriteMode", "write_mode")
+	mode := writeModes[written]
+	if mode == "" {
+		c.refuse("write_mode", "rows can be inserted, updated, merged or deleted, but not written in the mode %s", written)
+	}
+	if custom := c.settings.On("Usage/SQL/InsertStatement", "Usage/SQL/UpdateStatement", "Usage/SQL/DeleteStatement", "Usage/SQL/UserDefinedSQL", "update_statement", "static_statement"); custom && !generated {
+		c.refuse("write_mode", "rows cannot be written by a statement of your own")
+	}
+	action := c.settings.Text("Usage/TableAction", "table_action")
+	action = cmp.Or(tableActions[action], action)
+	if empties := action == "replace" || action == "truncate"; empties && mode == "insert" {
+		mode = "replace"
+	} else if empties {
+		c.emptyFirst(table)
+	}
+	if action == "replace" {
+		c.differs("table_action", "table %s is emptied, not dropped and made again", table)
+	}
+	if mode != "insert" {
+		c.set("mode", mode)
+	}
+	c.set("create", action == "create" || action == "replace" && mode == "replace")
+	if mode != "insert" && mode != "replace" {
+		keys := strings.FieldsFunc(c.settings.Text("key_column_names"), func(r rune) bool { return r == ',' || r == ' ' })
+		for _, column := range c.columns() {
+			if column.Key && !c.settings.On("key_column_names") {
+				keys = append(keys, column.Name)
+			}
+		}
+		c.set("keys", keys)
+	}
+}
+
+// emptyFirst adds to the statements before the rows one that deletes the table's.
+func (c *conversion) emptyFirst(table string) {
+	if strings.Contains(table, "${") {
+		c.refuse("table_action", "a table that a parameter names cannot be emptied before a merge; use mode replace")
+	}
+	var before []string
+	if i := slices.IndexFunc(c.options, func(o option) bool { return o.name == "before" }); i >= 0 {
+		before = c.options[i].value.([]string)
+	}
+	c.set("before", append(before, "DELETE FROM "+table))
+}
+
+// sqlParts matches a string, or a reference with the word or dot on either side of it.
+var sqlParts = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)'[^']*'|(?:\b(?:from|join|into|table|update)\s+|[\w."]+)?(?:` + references().String() + `[\w."]*)+`)
+})
+
+// sql rewrites a statement's references. DataStage pastes their text in, but
+// ours are bound as values, so one that is part of a name takes its default.
+func (c *conversion) sql(option, statement string) string {
+	if design.IsSecretValue(statement) {
+		c.refuse(option, "the statement seems to hold a password, so it is not copied")
+		return ""
+	}
+	c.differs(option, "the SQL is copied as it is, in the dialect of %s", c.stage.Op)
+	return sqlParts().ReplaceAllStringFunc(literal(statement), func(part string) string {
+		switch inner := strings.Trim(part, "'"); {
+		case design.IsReference(inner) && references().MatchString(inner):
+			return c.scope.expand(inner)
+		case !references().MatchString(part):
+			return part
+		}
+		return references().ReplaceAllStringFunc(part, func(reference string) string {
+			p := c.scope.require(strings.Trim(reference, "#"))
+			if p.written == "" || strings.HasPrefix(p.written, "$") {
+				c.refuse(option, "%s is part of a name or a string, and has no default to put there", reference)
+				return reference
+			}
+			c.differs(option, "%s is part of a name or a string, so its default is written in", reference)
+			return literal(p.written)
+		})
+	})
+}

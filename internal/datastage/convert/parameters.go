@@ -1,0 +1,291 @@
+package convert
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/penstock-etl/penstock/flow"
+	"github.com/penstock-etl/penstock/internal/datastage/design"
+	"github.com/penstock-etl/penstock/internal/text"
+	"github.com/penstock-etl/penstock/schema"
+)
+
+// parameter is one of a job or of a set.
+type parameter struct {
+	*flow.Parameter
+	// reference is how DataStage names it: name or Set.name.
+	reference string
+	// written is its default as DataStage has it, unless it is a secret.
+	written     string
+	inSet, used bool
+}
+
+var parameterTypes = map[string]schema.Type{
+	"int64": schema.BigInt, "integer": schema.BigInt, "sfloat": schema.Double, "float": schema.Double,
+	"date": schema.Date, "time": schema.Time, "timestamp": schema.Timestamp, "path": flow.Path,
+}
+
+// references matches #name#, #Set.name# and #$VARIABLE#.
+var references = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`#(?:[\pL_][\pL\d_ ]*\.)?\$?[\pL_][\pL\d_]*#`) })
+
+// findSecrets notes the parameters that a job's connectors take their passwords from.
+func (p *project) findSecrets(j *design.Job) {
+	for _, s := range j.Stages {
+		for _, setting := range s.Settings {
+			if design.IsSecretName(setting.Name) && design.IsReference(setting.Value) {
+				p.secrets[strings.ToLower(strings.Trim(setting.Value, "#"))] = true
+			}
+		}
+		if s.Inner != nil {
+			p.findSecrets(s.Inner)
+		}
+	}
+}
+
+func (p *project) parameter(source *design.Parameter, reference, name string, report *Report) *parameter {
+	field := schema.Field{Name: name, Type: cmp.Or(parameterTypes[source.Type], schema.VarChar)}
+	result := &parameter{Parameter: &flow.Parameter{Field: field}, reference: reference}
+	if !strings.EqualFold(identifier(source.Prompt), identifier(source.Name)) {
+		result.Description = source.Prompt
+	}
+	if source.Type == "encrypted" || design.IsSecretName(source.Name) || design.IsSecretName(source.Prompt) ||
+		design.IsSecretValue(source.Default) || p.secrets[strings.ToLower(reference)] {
+		result.Type, result.Default = flow.Secret, new("${env."+strings.ToUpper(name)+"}")
+		addNote(&report.Differences, "", name, "its value is not copied; set the environment variable %s", strings.ToUpper(name))
+		return result
+	}
+	result.written = source.Default
+	if slices.Contains(source.Choices, source.Default) {
+		result.Choices = source.Choices
+	}
+	if value, ok := result.value(source.Default, report); ok {
+		result.Default = &value
+	}
+	return result
+}
+
+// value returns a default, or a value of a value set, in our form.
+func (p *parameter) value(written string, report *Report) (value string, ok bool) {
+	switch {
+	case p.Type == flow.Secret || design.IsSecretValue(written):
+		return "", false
+	case slices.Contains([]string{"$ENV", "$PROJDEF", "PROJDEF", "$UNSET"}, written):
+		variable := p.reference[strings.LastIndexAny(p.reference, ".$")+1:]
+		addNote(&report.Differences, "", p.Name, "its value comes from the environment variable %s", variable)
+		return "${env." + variable + "}", true
+	case references().MatchString(written):
+		addNote(&report.Differences, "", p.Name, "its value refers to another parameter, so it has none; set it with -p")
+		return "", false
+	case p.Type == schema.VarChar || p.Type == flow.Path:
+		return literal(written), written != "" || p.Type == schema.VarChar
+	case written == "":
+		return "", false
+	}
+	if _, err := text.ParseValue(&p.Field, written); err != nil {
+		addNote(&report.Differences, "", p.Name, "its value is left out: %s", err)
+		return "", false
+	}
+	return written, true
+}
+
+// literal keeps text from being read as a reference of ours.
+func literal(value string) string { return strings.ReplaceAll(value, "${", "$${") }
+
+func (p *project) parameterSet(source *design.ParameterSet) *ParameterSet {
+	set := &ParameterSet{Report: p.report(SetFolder, source.Name), Set: &flow.ParameterSet{}}
+	taken := names{}
+	for _, each := range source.Parameters {
+		name := identifier(each.Name)
+		if p.isAmbiguous(source, each.Name) {
+			name = identifier(source.Name + "_" + name)
+		}
+		converted := p.parameter(each, source.Name+"."+each.Name, taken.take(name), &set.Report)
+		converted.inSet = true
+		set.parameters, set.Set.Parameters = append(set.parameters, converted), append(set.Set.Parameters, converted.Parameter)
+	}
+	for _, values := range source.ValueSets {
+		converted := set.Set.AddValueSet(values.Name)
+		if len(values.Values) == 0 {
+			addNote(&set.Differences, "", values.Name, "the export has no values for this value set")
+		}
+		for i, each := range source.Parameters {
+			if written, given := values.Values[each.Name]; given {
+				if value, ok := set.parameters[i].value(written, &set.Report); ok {
+					converted.Set(set.parameters[i].Name, value)
+				}
+			}
+		}
+	}
+	return set
+}
+
+// isAmbiguous reports whether a job that uses a set has another parameter of that name. Ours share one namespace.
+func (p *project) isAmbiguous(set *design.ParameterSet, name string) bool {
+	same := func(other *design.Parameter) bool { return strings.EqualFold(identifier(other.Name), identifier(name)) }
+	for _, j := range slices.Concat(p.Project.Jobs, p.Shared) {
+		uses, clashes := false, slices.ContainsFunc(j.Parameters, same)
+		for _, used := range j.Sets {
+			other := p.ParameterSet(used)
+			uses, clashes = uses || other == set, clashes || other != nil && other != set && slices.ContainsFunc(other.Parameters, same)
+		}
+		if uses && clashes {
+			return true
+		}
+	}
+	return false
+}
+
+// scope is the parameters that a job and its local subflows see.
+type scope struct {
+	top        *job
+	parameters []*parameter
+	sets       map[string]bool
+	setFiles   []string
+	taken      names
+}
+
+func newScope(top *job) *scope {
+	s := &scope{top: top, sets: map[string]bool{}, taken: names{}}
+	for _, name := range top.source.Sets {
+		s.useSet(name)
+	}
+	for _, p := range top.source.Parameters {
+		s.add(p)
+	}
+	return s
+}
+
+func (s *scope) add(p *design.Parameter) *parameter {
+	name := p.Name[strings.LastIndex(p.Name, ".")+1:]
+	added := s.top.project.parameter(p, p.Name, s.taken.take(identifier(name)), &s.top.result.Report)
+	s.parameters = append(s.parameters, added)
+	return added
+}
+
+func (s *scope) useSet(name string) {
+	for _, set := range s.top.project.Result.ParameterSets {
+		if strings.EqualFold(set.Name, name) && !s.sets[strings.ToLower(name)] {
+			s.sets[strings.ToLower(name)] = true
+			s.top.flow.UseParameterSet(s.top.up + set.File)
+			s.setFiles = append(s.setFiles, s.top.up+set.File)
+			for _, p := range set.parameters {
+				s.taken.take(p.Name)
+				s.parameters = append(s.parameters, new(*p))
+			}
+		}
+	}
+}
+
+// find returns the parameter that DataStage names so, or nil.
+func (s *scope) find(reference string) *parameter {
+	if set, _, qualified := strings.Cut(reference, "."); qualified {
+		s.useSet(set)
+	}
+	for _, p := range s.parameters {
+		if strings.EqualFold(p.reference, reference) {
+			p.used = true
+			return p
+		}
+	}
+	return nil
+}
+
+// require is like find, but declares a parameter that the export lacks.
+func (s *scope) require(reference string) *parameter {
+	if p := s.find(reference); p != nil {
+		return p
+	}
+	missing := &design.Parameter{Name: reference}
+	if strings.HasPrefix(reference, "$") {
+		missing.Default = "$ENV"
+	}
+	p := s.add(missing)
+	if p.used = true; missing.Default == "" && p.Type != flow.Secret {
+		p.Default = nil
+		addNote(&s.top.result.Differences, "", p.Name, "the export does not define %s; set it with -p %s=VALUE", reference, p.Name)
+	}
+	return p
+}
+
+// macro returns the value of one of DataStage's names for the job.
+func (s *scope) macro(name string) (string, bool) {
+	return s.top.source.Name, strings.EqualFold(name, "DSJobName") || strings.EqualFold(name, "DSFlowName")
+}
+
+// expand rewrites the references in a setting.
+func (s *scope) expand(value string) string {
+	return references().ReplaceAllStringFunc(literal(value), func(reference string) string {
+		if value, ok := s.macro(strings.Trim(reference, "#")); ok {
+			return literal(value)
+		}
+		return "${" + s.require(strings.Trim(reference, "#")).Name + "}"
+	})
+}
+
+// path rewrites the path of a data file.
+func (s *scope) path(written string) string {
+	folder := s.top.project.files
+	if folder == "" || written == "" {
+		return s.expand(written)
+	}
+	if design.IsReference(written) {
+		if p := s.find(strings.Trim(written, "#")); p != nil && !p.inSet && p.written != "" && len(p.Choices) == 0 {
+			p.Default = new(literal(inFolder(folder, p.written)))
+			return s.expand(written)
+		}
+	}
+	// A parameter that holds folders gives way to its default, of which only the last name stays.
+	written = references().ReplaceAllStringFunc(written, func(reference string) string {
+		switch p := s.find(strings.Trim(reference, "#")); {
+		case p != nil && strings.ContainsAny(p.written, `/\`):
+			return p.written
+		case p != nil && p.Type == flow.Path && p.written == "" && !strings.HasSuffix(written, reference):
+			return "/"
+		}
+		return reference
+	})
+	located := inFolder(folder, written)
+	return literal(folder) + s.expand(located[len(folder):])
+}
+
+// inFolder returns a path's base name in a folder. As paths from Windows ignore
+// letter case, the name is spelt like that of a file which is there.
+func inFolder(folder, path string) string {
+	base := path[strings.LastIndexAny(path, `/\`)+1:]
+	entries, _ := os.ReadDir(folder) // one that is not there yet has no names to offer
+	spellings := map[string]bool{}
+	for _, entry := range entries {
+		if strings.EqualFold(entry.Name(), base) {
+			spellings[entry.Name()] = true
+		}
+	}
+	if len(spellings) == 1 {
+		base = slices.Collect(maps.Keys(spellings))[0]
+	}
+	return folder + string(filepath.Separator) + base
+}
+
+// declare adds the job's own parameters to its flow.
+func (s *scope) declare() {
+	var tuning []string
+	for _, p := range s.parameters {
+		switch {
+		case p.inSet && p.used:
+			s.top.result.fromSets = append(s.top.result.fromSets, p.reference)
+		case p.inSet:
+		case !p.used && (strings.HasPrefix(p.reference, "$APT_") || strings.HasPrefix(p.reference, "$OSH_")):
+			tuning = append(tuning, p.reference)
+		default:
+			s.top.flow.Parameters = append(s.top.flow.Parameters, p.Parameter)
+		}
+	}
+	if len(tuning) > 0 {
+		addNote(&s.top.result.Differences, "", strings.Join(tuning, ", "), "settings of DataStage's engine are left out")
+	}
+}
