@@ -13,14 +13,15 @@
 //	NoHeader bool   `option:"header,inverted" default:"true" help:"..."`
 //
 // After the name may stand: required; path, for one that is relative to the
-// flow file; verbatim, for an expression or script, in which ${name} is not
-// replaced; nulltext, for one where an unquoted NULL is that word; inverted, for a bool that holds the opposite of its option; and
-// mapping, for a slice of two-field structs such as [Pair] that is written as an
-// ordered mapping. An option may be text, a bool, a number, a duration, a type
-// with MarshalText and UnmarshalText, a tagged struct, or a pointer, slice or
-// map of those. Embedded structs add their options. A zero field takes its
-// default, and [Zero] stands for a real 0. By the time a type's methods are
-// called, parameters and defaults are filled in.
+// flow file; program, for one that is so unless it is a bare name; verbatim,
+// for an expression or script, in which ${name} is not replaced; nulltext, for
+// one where an unquoted NULL is that word; inverted, for a bool that holds the
+// opposite of its option; and mapping, for a slice of two-field structs such as
+// [Pair] that is written as an ordered mapping. An option may be text, a bool,
+// a number, a duration, a type with MarshalText and UnmarshalText, a tagged
+// struct, or a pointer, slice or map of those. Embedded structs add their
+// options. A zero field takes its default, and [Zero] stands for a real 0. By
+// the time a type's methods are called, parameters and defaults are filled in.
 //
 // # Planning
 //

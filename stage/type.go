@@ -18,6 +18,12 @@ type Type interface {
 	Plan(p *Planning) (*Plan, error)
 }
 
+// Checker is a [Type] that can find some mistakes without its links. Validation
+// calls Check in place of Plan where only the data can tell an input's schema.
+type Checker interface {
+	Check(variables Variables) error
+}
+
 // Info describes a stage type.
 type Info struct {
 	// Name is the name in flow files, such as "Row Generator".

@@ -19,7 +19,7 @@ type PythonScript struct {
 	PassThrough bool          `option:"pass_through" help:"Whether a field that the script does not set takes the input's column of that name, and a row that it leaves alone comes out."`
 	Parallel    bool          `option:"parallel" help:"Whether a stage with setup runs on all workers, each with its own run of the setup."`
 	Engine      string        `option:"engine" default:"embedded" choices:"embedded,cpython" help:"What runs the script: the built-in engine, or an installed Python with all its packages."`
-	Python      string        `option:"python" help:"The interpreter for engine cpython, if not python3 on the PATH."`
+	Python      string        `option:"python,program" help:"The interpreter for engine cpython, if not python3 on the PATH."`
 	Timeout     time.Duration `option:"timeout" help:"The longest that one run of the script may take. Without it, a minute for a row and an hour otherwise."`
 	MaxSteps    int64         `option:"max_steps" help:"The most steps that one run may take on the embedded engine. Without it, 200 million for a row and over 2 billion otherwise."`
 }
@@ -35,13 +35,19 @@ func (PythonScript) Info() stage.Info {
 	}
 }
 
+func (s PythonScript) config() python.Config {
+	return python.Config{
+		Script: s.Script, ScriptFile: s.ScriptFile, Template: s.Template, Setup: s.Setup,
+		Engine: s.Engine, Python: s.Python, Timeout: s.Timeout, MaxSteps: s.MaxSteps,
+	}
+}
+
+// Check compiles the script.
+func (s PythonScript) Check(variables stage.Variables) error {
+	return python.Step{Config: s.config(), Variables: variables}.Check()
+}
+
 // Plan compiles the script, and checks the columns that it names against the links.
 func (s PythonScript) Plan(p *stage.Planning) (*stage.Plan, error) {
-	return python.Plan(python.Stage{
-		Config: python.Config{
-			Script: s.Script, ScriptFile: s.ScriptFile, Template: s.Template, Setup: s.Setup,
-			Engine: s.Engine, Python: s.Python, Timeout: s.Timeout, MaxSteps: s.MaxSteps,
-		},
-		Bulk: s.Mode == "bulk", PassThrough: s.PassThrough, Parallel: s.Parallel,
-	}, p)
+	return python.Plan(python.Stage{Config: s.config(), Bulk: s.Mode == "bulk", PassThrough: s.PassThrough, Parallel: s.Parallel}, p)
 }

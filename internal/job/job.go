@@ -134,7 +134,7 @@ func AnyPersistent(variables []*Variable) bool {
 // PythonOptions are the options of a python step.
 type PythonOptions struct {
 	Engine      string        `option:"engine" default:"embedded" choices:"embedded,cpython" help:"What runs the script."`
-	Interpreter string        `option:"interpreter" help:"The program for engine cpython, if not python3 on the PATH."`
+	Interpreter string        `option:"interpreter,program" help:"The program for engine cpython, if not python3 on the PATH."`
 	Timeout     time.Duration `option:"timeout" help:"The longest that the script may take; an hour unless set."`
 	MaxSteps    int64         `option:"max_steps" help:"The most steps that the script may take on the embedded engine."`
 

@@ -196,7 +196,7 @@ func (d *decoding) scalar(node *tree.Node, v reflect.Value, o Option) {
 		}
 		text = o.Choices[i]
 	}
-	if o.Path && d.Resolve != nil {
+	if (o.Path || o.Program && strings.ContainsAny(text, `/\`)) && d.Resolve != nil {
 		text = d.Resolve(text)
 	}
 	if err := setScalar(v, text); err != nil {

@@ -25,6 +25,7 @@ type Option struct {
 	Verbatim bool // never substituted into
 	NullText bool // the word null is text, not a missing value
 	Path     bool // relative to the file that holds it
+	Program  bool // likewise, unless it is a bare name to find on the PATH
 	Mapping  bool // a slice of two-field structs, written as a mapping
 
 	index []int
@@ -79,6 +80,7 @@ func declared(t reflect.Type) *declaration {
 				Verbatim: slices.Contains(flags, "verbatim"),
 				NullText: slices.Contains(flags, "nulltext"),
 				Path:     slices.Contains(flags, "path"),
+				Program:  slices.Contains(flags, "program"),
 				Mapping:  slices.Contains(flags, "mapping"),
 				index:    field.Index,
 			})

@@ -61,6 +61,8 @@ func (b *binder) visit(n *Node) {
 	}
 	if b.failure == nil && n.Type != nil && n.checkCounts(&b.mistakes) && n.canPlan() {
 		b.plan(n)
+	} else if checker, ok := n.Type.(stage.Checker); ok && b.envOf == nil && !n.Unsound {
+		b.mistakes.Absorb(n.At, "stage "+n.Name+": ", guard.Call(func() error { return checker.Check(n.Variables) }))
 	}
 	for i, e := range n.Leaving() {
 		if !e.Unsound {

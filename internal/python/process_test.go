@@ -10,6 +10,9 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/penstock-etl/penstock/flow"
+	"github.com/penstock-etl/penstock/runtime"
 )
 
 // The worker and a child of its both hold a pipe open, whose end shows that both have gone.
@@ -49,7 +52,13 @@ func TestAnInterpreterThatPrintsAsItStartsIsReported(t *testing.T) {
 	if err := os.WriteFile(wrapper, []byte("#!/bin/sh\necho Welcome\nexec '"+needPython(t)+"' \"$@\"\n"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := step("cpython", wrapper, "pass").Run(t.Context()); err == nil || !strings.Contains(err.Error(), `wrote "Welcome\n" as it started`) {
+	// The interpreter's path is relative to the flow file.
+	file := `{version: 1, name: test, stages: {work: {type: Python Script, engine: cpython, python: ./python, script: pass}}}`
+	f, err := flow.Read(strings.NewReader(file), filepath.Join(filepath.Dir(wrapper), "flow.yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := runtime.Run(t.Context(), f); err == nil || !strings.Contains(err.Error(), `wrote "Welcome\n" as it started`) {
 		t.Errorf("got %v", err)
 	}
 }

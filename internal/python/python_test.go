@@ -153,6 +153,14 @@ func TestAScriptFileMayBeSavedOnWindows(t *testing.T) {
 	})
 }
 
+func TestAScriptIsValidatedThoughOnlyTheDataCanTellItsInput(t *testing.T) {
+	f := flow.New("test")
+	f.AddStage("Sequential File", "in").Set("path", "later.csv").ConnectOutputTo(f.Add("work", stages.PythonScript{Script: "import pandas"}))
+	if err := f.Validate(); err == nil || !strings.Contains(err.Error(), "script line 1: the embedded engine does not support the module pandas") {
+		t.Errorf("got %v", err)
+	}
+}
+
 // cancelOnWrite ends a run as soon as its script prints.
 type cancelOnWrite func()
 

@@ -78,7 +78,11 @@ func (w *worker) limited(limit time.Duration, do func(progressed func()) error) 
 
 func (w *worker) exchange(request byte, payload []byte) error {
 	w.perRow = request == eachRowRequest
-	return w.limited(w.script.TimeLimit(w.perRow), func(progressed func()) error {
+	limit := w.script.TimeLimit(w.perRow)
+	if request == configureRequest {
+		limit += grace // compiling is not the script's doing
+	}
+	return w.limited(limit, func(progressed func()) error {
 		if err := w.send(request, payload); err != nil {
 			return err
 		}

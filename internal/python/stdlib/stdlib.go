@@ -6,7 +6,6 @@ package stdlib
 
 import (
 	"maps"
-	"slices"
 	"sync"
 
 	py "github.com/penstock-etl/penstock/internal/python/object"
@@ -78,9 +77,6 @@ func Import(name string) *py.Module {
 	}
 	return nil
 }
-
-// Names returns the names of all modules, in order.
-func Names() []string { return slices.Sorted(maps.Keys(modules)) }
 
 // Builtins returns the names that need no import.
 func Builtins() map[string]py.Value {

@@ -355,8 +355,8 @@
   reject: true
   fails: ["ran for more than 300ms"]
 - name: the time limit is for each row
-  options: {timeout: 600ms}
-  script: "import time\ntime.sleep(0.25)"
+  options: {timeout: 2s}
+  script: "import time\ntime.sleep(0.75)"
   rows: []
 - name: endless recursion raises
   script: "def f(): f()\nf()"
