@@ -109,9 +109,11 @@ func (d *decoding) list(node *tree.Node, v reflect.Value, o Option) {
 			d.fail(item, o, "a list item is empty; to mean the text null, put it in quotes")
 			continue
 		}
-		element := reflect.New(v.Type().Elem()).Elem()
-		d.value(item, element, o)
-		v.Set(reflect.Append(v, element))
+		element, before := reflect.New(v.Type().Elem()).Elem(), len(d.mistakes)
+		// An item that was not read at all would only cause further mistakes.
+		if d.value(item, element, o); item.Kind != tree.Scalar || len(d.mistakes) == before {
+			v.Set(reflect.Append(v, element))
+		}
 	}
 }
 

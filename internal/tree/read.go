@@ -32,14 +32,15 @@ func Parse(name, source string) (root *Node, err error) {
 	if !utf8.ValidString(source) {
 		return nil, mistake.List{{At: name, Message: "the file is not UTF-8 text"}}
 	}
-	tokens := lexer.Tokenize(strings.ReplaceAll(source, "\r\n", "\n"))
+	source = strings.ReplaceAll(source, "\r\n", "\n")
+	tokens := lexer.Tokenize(source)
 	if deep := tooDeep(tokens); deep != nil {
 		r.mistakes.Addf(r.at(deep), "values are nested over %d deep", maxDepth)
 		return nil, r.mistakes
 	}
 	file, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok {
-		return nil, mistake.List{{At: r.at(syntax.GetToken()), Message: syntax.GetMessage()}}
+		return nil, mistake.List{{At: r.at(syntax.GetToken()), Message: syntax.GetMessage() + hint(source, syntax.GetToken())}}
 	} else if err != nil {
 		return nil, mistake.List{{At: name, Message: err.Error()}}
 	}
@@ -110,7 +111,9 @@ func (r *reader) node(n ast.Node, depth int) *Node {
 	case *ast.StringNode:
 		node.Kind, node.Text = Scalar, n.Value
 	case *ast.LiteralNode:
-		node.Kind, node.Text = Scalar, n.Value.Value
+		if node.Kind, node.Text = Scalar, n.Value.Value; node.Text == "" {
+			r.mistakes.Addf(node.At, "YAML reads %s as the start of a block, and this one is empty; to mean the sign, put it in quotes", n.Start.Value)
+		}
 	case *ast.SequenceNode:
 		node.Kind = List
 		for _, item := range n.Values {
@@ -156,6 +159,9 @@ func (r *reader) mapping(node *Node, pairs []*ast.MappingValueNode, depth int) {
 		if seen[key.Text] {
 			r.mistakes.Addf(key.At, "the key %q is given twice", key.Text)
 		}
+		if value.Kind == Null && value.Text == "" {
+			r.checkEmpty(key, pair.Start)
+		}
 		seen[key.Text] = true
 		value.Key, value.At = key.Text, key.At
 		node.Items = append(node.Items, value)
@@ -165,6 +171,20 @@ func (r *reader) mapping(node *Node, pairs []*ast.MappingValueNode, depth int) {
 			seen[member.Key] = true
 			node.Items = append(node.Items, member)
 		}
+	}
+}
+
+// checkEmpty finds the keys that have no value because YAML took it for something else.
+func (r *reader) checkEmpty(key *Node, colon *token.Token) {
+	if strings.Count(key.Text, ")") > strings.Count(key.Text, "(") {
+		r.mistakes.Addf(key.At, "%s", commaHint)
+	}
+	next := colon.Next
+	for next != nil && next.Type == token.ImplicitNullType {
+		next = next.Next
+	}
+	if next != nil && next.Type == token.CommentType && next.Position.Line == colon.Position.Line && !strings.HasPrefix(next.Value, " ") {
+		r.mistakes.Addf(key.At, "YAML reads #%s as a comment; put a value that starts with # in quotes", next.Value)
 	}
 }
 

@@ -77,6 +77,18 @@ func TestRefusals(t *testing.T) {
 	}
 	for source, want := range map[string]string{
 		"a: 1\na: 2\n":                    "f:2:",
+		"delimiter: |\nb: 1\n":            "start of a block",
+		"null_value: #N/A\nb: 1\n":        "reads #N/A as a comment",
+		"comment: #\nb: 1\n":              "reads # as a comment",
+		"a: {b: round(p,2)}\n":            "a comma ends a value",
+		"a: {b: nvl(s, 'x')}\n":           "a comma ends a value",
+		"a:\n\tb: 1\n":                    "not tabs",
+		`a: "C:\data"`:                    "for a backslash",
+		"path: -\n":                       `write "-" in quotes`,
+		"a: {b: ${n}}\n":                  "has ${ in quotes",
+		"a: 'x' || s\n":                   "must end there",
+		`a: "unit price" * 2`:             "must end there",
+		"a: s || 'b: c'\n":                `has ": " in quotes`,
 		"a: [1\n":                         "f:1:",
 		"a: 1\n---\nb: 2\n":               "a second document",
 		"path: *.csv\n":                   "put a value that starts with * in quotes",
@@ -87,5 +99,11 @@ func TestRefusals(t *testing.T) {
 		if _, err := Parse("f", source); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: got %v, want %q", source, err, want)
 		}
+	}
+}
+
+func TestACommentMayFollowAKey(t *testing.T) {
+	if _, err := Parse("f", "a: # later\nb: #first\n  c: 1\nd:\n#e: 2\n"); err != nil {
+		t.Error(err)
 	}
 }
