@@ -38,8 +38,13 @@ func (m Modify) Plan(p *stage.Planning) (*stage.Plan, error) {
 	if len(m.Keep) > 0 && len(m.Drop) > 0 {
 		b.Mistake("drop", errors.New("the stage also has keep; want one of them"))
 	}
+	named := map[string][]int{}
 	find := func(option, name string) int {
 		i, err := input.Find(name)
+		if err == nil && slices.Contains(named[option], i) {
+			err = fmt.Errorf("column %s is named twice", name)
+		}
+		named[option] = append(named[option], i)
 		b.Mistake(option, err)
 		return i
 	}

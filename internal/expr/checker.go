@@ -182,6 +182,9 @@ func (c *Checker) column(n *syntax.Column) (*typed.Node, error) {
 	if _, missing := c.scope.Variables.Find(name); missing == nil {
 		return nil, fmt.Errorf("unknown column %q; did you mean $%s?", name, name)
 	}
+	if c.source == name && c.scope.Columns != nil {
+		return nil, fmt.Errorf("%w%s", err, quotingHint(name))
+	}
 	if c.source != "" && c.source[n.Pos] == '"' && mistake.Nearest(name, columns.Names()) == "" {
 		return nil, fmt.Errorf("%w (double quotes hold a name; a string takes single quotes)", err)
 	}

@@ -11,6 +11,9 @@ package expr
 
 import (
 	"context"
+	"fmt"
+	"regexp"
+	"sync"
 
 	"github.com/penstock-etl/penstock/internal/expr/function"
 	"github.com/penstock-etl/penstock/internal/expr/operator"
@@ -74,6 +77,9 @@ func (s *Scope) CompileAs(source string, convert func(*typed.Node) (*typed.Node,
 	if err != nil {
 		return nil, err
 	}
+	if s.Columns != nil && unquotedText().MatchString(source) {
+		return nil, syntax.Errorf(source, 0, "this would be computed as a number%s", quotingHint(source))
+	}
 	n, err := s.Check(source, tree)
 	if err != nil {
 		return nil, err
@@ -82,6 +88,15 @@ func (s *Scope) CompileAs(source string, convert func(*typed.Node) (*typed.Node,
 		return nil, syntax.Errorf(source, tree.Position(), "%s", err)
 	}
 	return n, nil
+}
+
+// unquotedText matches a code or a date that has lost its quotes, as 007 and 2024-01-31 do in YAML.
+var unquotedText = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(0\d+|\d{4}([-/]\d\d){2}|\d\d?([-/]\d\d?[-/])\d{4})$`)
+})
+
+func quotingHint(text string) string {
+	return fmt.Sprintf(` (YAML takes off one pair of quotes, so in a file the text is written "'%s'")`, text)
 }
 
 // Check checks a tree, or a part of one, that was parsed from source. A mistake is a [*syntax.Error].

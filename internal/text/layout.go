@@ -79,11 +79,29 @@ func CompileLayout(format string) (*Layout, error) {
 	switch {
 	case strings.Contains(format, "%") || !l.HasDate() && !l.HasClock():
 		return nil, fmt.Errorf("got the format %q, want codes such as DD/MM/YYYY HH24:MI:SS", format)
-	case l.has(hour24, hour12) && l.has(second) && !l.has(minute):
+	case !l.has(minute) && (l.has(hour24, hour12) && l.has(second) || l.monthStandsForMinute()):
 		return nil, fmt.Errorf("the format %q has no minutes: MI is the minute, and MM the month", format)
 	}
 	l.fixed = fixLayout(l.elements)
 	return l, nil
+}
+
+// monthStandsForMinute finds the MM of HH:MM or MM:SS.
+func (l *Layout) monthStandsForMinute() bool {
+	isClock := func(i int) bool {
+		return 0 <= i && i < len(l.elements) && slices.Contains([]code{hour24, hour12, second}, l.elements[i].code)
+	}
+	months := 0
+	for i, e := range l.elements {
+		if e.code != monthNumber {
+			continue
+		}
+		if isClock(i-2) && l.elements[i-1].text == ":" || isClock(i+2) && l.elements[i+1].text == ":" {
+			return true
+		}
+		months++
+	}
+	return l.clock && (months > 1 || months == 1 && !l.has(year4, year2, dayOfMonth))
 }
 
 func cutElement(format string) (e element, rest string) {
@@ -139,14 +157,32 @@ func (l *Layout) Parse(s []byte) (micros int64, ok bool) {
 }
 
 // ParsePrefix is like Parse, but ignores what follows the layout's last code,
-// unless that is the rest of a year of which YY took two digits.
+// unless that changes what was read.
 func (l *Layout) ParsePrefix(s []byte) (micros int64, ok bool) {
 	m := epoch
 	rest, ok := l.scan(&m, TrimSpace(s))
-	if !ok || !m.exists() || len(rest) > 0 && isDigit(rest[0]) && l.elements[len(l.elements)-1].code == year2 {
+	if !ok || !m.exists() || len(rest) > 0 && l.continuedBy(rest) {
 		return 0, false
 	}
 	return m.micros(), true
+}
+
+// continuedBy reports whether the text after the last code belongs to the value:
+// more digits of a year or of a part that stands alone, or the PM of an hour.
+func (l *Layout) continuedBy(rest []byte) bool {
+	last := len(l.elements) - 1
+	if !isDigit(rest[0]) {
+		rest = TrimSpace(rest)
+		return l.has(hour24) && len(rest) >= 2 && isAnyOf(rest[:2], "PM")
+	}
+	switch l.elements[last].code {
+	case year2:
+		return true
+	case literal, fraction, meridiem, monthShort, monthLong, weekday:
+		return false
+	default:
+		return last > 0 && l.elements[last-1].code == literal
+	}
 }
 
 // scan reads the start of s into m.

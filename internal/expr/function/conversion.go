@@ -112,7 +112,8 @@ func bindToChar(args []*typed.Node) (n *typed.Node, err error) {
 	isNumber := args[0].Kind().IsNumber() || args[0].Kind() == schema.KindBool
 	if format := args[1].Constant(); format != nil && !args[0].Kind().IsTemporal() {
 		_, notForDates := text.CompileLayout(format.Text(0))
-		isNumber = isNumber || notForDates != nil
+		_, notForNumbers := parseNumberFormat([]string{format.Text(0)})
+		isNumber = isNumber || notForDates != nil && notForNumbers == nil
 	}
 	if isNumber {
 		return bindNumberToChar(args)

@@ -24,6 +24,9 @@ func parseNumberFormat(texts []string) (*numberFormat, error) {
 	const digitCodes = "90#xXo"
 	format := texts[0]
 	wrong := fmt.Errorf("got the format %q, want one such as 9,990.00 for a number, or DD/MM/YYYY for a date", format)
+	if len(format) > 2 && strings.EqualFold(format[:2], "FM") {
+		format = format[2:] // it asks for no padding, and there never is any
+	}
 	first, last := strings.IndexAny(format, digitCodes+"."), strings.LastIndexAny(format, digitCodes)
 	if last < 0 {
 		return nil, wrong

@@ -19,6 +19,11 @@ var ErrDivisionByZero = errors.New("division by zero")
 // Decimals compute exactly in as many digits as the result can need. A float
 // makes the result a DOUBLE.
 func Arithmetic(op string, x, y *typed.Node) (*typed.Node, error) {
+	if (op == "+" || op == "-") && isText(x) && x.Constant() != nil && !readsAsNumber(x) {
+		if moment, err := ToMoment(x); err == nil {
+			x = moment
+		}
+	}
 	if x.Kind().IsTemporal() || y.Kind().IsTemporal() {
 		return momentArithmetic(op, x, y)
 	}

@@ -16,10 +16,13 @@ func Comparable(values ...*typed.Node) ([]*typed.Node, error) {
 		return all(values, ToText)
 	}
 	other := values[model]
+	if single := slices.IndexFunc(values, func(n *typed.Node) bool { return n.Kind() == schema.KindFloat32 }); single >= 0 && standsForReal(other) {
+		other = values[single]
+	}
 	values, err := all(values, func(n *typed.Node) (*typed.Node, error) {
 		switch {
-		case other.Kind() == schema.KindFloat32 && n.Kind().IsDecimal() && n.Constant() != nil:
-			return Convert(n, other.Type) // so that a REAL that was read from 0.1 equals 0.1
+		case other.Kind() == schema.KindFloat32 && standsForReal(n):
+			return Convert(n, other.Type)
 		case !isText(n):
 			return n, nil
 		case other.Kind().IsInteger() || other.Kind().IsDecimal():
@@ -40,6 +43,14 @@ func Comparable(values ...*typed.Node) ([]*typed.Node, error) {
 		return nil, err
 	}
 	return allTo(values, t)
+}
+
+// standsForReal reports whether a number is a constant that becomes a REAL beside
+// one, so that a REAL read from 0.1 equals 0.1, and nvl(x, 0) does not show it as 0.10000000149.
+func standsForReal(n *typed.Node) bool {
+	const mostExact = 1 << 24
+	whole, isWhole := ConstantInt(n)
+	return isWhole && -mostExact <= whole && whole <= mostExact || n.Kind().IsDecimal() && n.Constant() != nil
 }
 
 func unpadded(t schema.Type) schema.Type {

@@ -221,6 +221,9 @@ func (p *Parser) list(function string) []Node {
 	var list []Node
 	for {
 		list = append(list, p.argument(rankOr, isPattern(function, len(list))))
+		if t := p.Peek(); t.Is("AS") && strings.EqualFold(function, "cast") {
+			p.fail(t.Pos, "got %s, want a comma and the type in quotes, as in cast(x, 'decimal(12,2)')", t)
+		}
 		if !p.Accept(",") {
 			p.expect(")")
 			return list
@@ -248,6 +251,9 @@ func (p *Parser) prefixed() Node {
 		return &Bool{t.Pos, t.Is("TRUE")}
 	case t.Is("CASE") && p.Peek().Is("WHEN"):
 		return p.cases(t.Pos)
+	case t.Is("CASE") && p.PeekAt(1).Is("WHEN"):
+		p.fail(p.Peek().Pos, "want WHEN and a whole condition, as in CASE WHEN x = 1 THEN 'one' END")
+		return nil
 	case t.Kind == Numeral:
 		return &Number{t.Pos, t.Text}
 	case t.Kind == String:

@@ -19,6 +19,9 @@ type Loop struct {
 
 // Loop repeats the steps after it for each row while a condition holds.
 func (b *Builder) Loop(loop Loop) {
+	if loop.Limit < 1 {
+		b.Mistake("loop", fmt.Errorf("got the limit %d, want 1 or more", loop.Limit))
+	}
 	counter := b.declare([]Variable{{Name: "iteration", Type: string(schema.BigInt)}})[0]
 	counter.field.Nullable, counter.slot = false, b.newSlot()
 	b.defineAs(counter.name, typed.Column(counter.field, counter.slot))
