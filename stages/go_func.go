@@ -175,7 +175,7 @@ func (s *structInput[T]) reject(t stage.Task, fault batch.Fault) {
 
 func (s *structInput[T]) rejectOnError(t stage.Task, row int, err error) {
 	if err != nil {
-		s.reject(t, batch.Fault{Row: row, Reason: err.Error()})
+		s.reject(t, batch.Fault{Row: row, Reason: err.Error(), Cause: err})
 	}
 }
 

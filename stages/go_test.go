@@ -117,6 +117,14 @@ func TestAFailedRunLeavesTheSliceAndCallsNoLaterRow(t *testing.T) {
 	})
 }
 
+func TestARunsErrorWrapsThatOfTheFunction(t *testing.T) {
+	own := errors.New("refused")
+	f := chainOf(stages.FromSlice(numberedRows(1)), stages.ForEach(func(numbered) error { return own }))
+	if _, err := runtime.Run(t.Context(), f); !errors.Is(err, own) {
+		t.Errorf("got %v, which does not wrap the function's error", err)
+	}
+}
+
 func TestIterators(t *testing.T) {
 	endless := func(stopped *bool, failAt int) iter.Seq2[numbered, error] {
 		return func(yield func(numbered, error) bool) {
