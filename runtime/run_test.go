@@ -215,7 +215,10 @@ func TestLimitsOnRejects(t *testing.T) {
 		return f
 	}
 	mustRun(t, build("n TINYINT"), runtime.MaxRejects(72))
-	wantFailure(t, build("n TINYINT"), "limit of 71", runtime.MaxRejects(71))
+	for _, rows := range []int{1, 7, 1000} {
+		wantFailure(t, build("n TINYINT"), "limit of 71 allows; the stage's first: s0:129: column n: got 128",
+			runtime.MaxRejects(71), runtime.BatchRows(rows), runtime.Workers(3))
+	}
 
 	f := chain(&custom{info: counter(0).info, start: func(*stage.Planning) stage.Operator {
 		return stage.ProducerFunc(func() (stage.Reader, error) { return &countReader{next: new(int64(500)), end: 503, size: 2}, nil })

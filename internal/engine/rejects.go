@@ -155,8 +155,15 @@ func (s *station) describeRows() error {
 
 func (s *station) countRejects(rows int) error {
 	err := s.addRejects(s.node, int64(rows))
-	if faults := s.rejects.faults; err != nil && len(faults) > 0 {
-		err = fmt.Errorf("%w; one of them: %s", err, faults[0])
+	if err == nil {
+		return nil
+	}
+	// The stage's first reject is known once the morsels before this one have ended.
+	if stopped := s.finished.await(s.morsel); stopped != nil {
+		return stopped
+	}
+	if samples := s.node.Samples(); len(samples) > 0 {
+		err = fmt.Errorf("%w; the stage's first: %s", err, samples[0].describe(""))
 	}
 	return s.node.blame(err)
 }
