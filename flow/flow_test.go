@@ -70,6 +70,18 @@ func TestEditing(t *testing.T) {
 	}
 }
 
+func TestNilIsAMistakeAndNoPanic(t *testing.T) {
+	f := flow.New("nils")
+	fields := schema.New(schema.Of("n INTEGER").Field("m")).Append(nil)
+	fields.AddField(schema.Integer, "n", nil)
+	f.AddStage("Row Generator", "a").ConnectOutputTo(f.Add("b", (*stages.Peek)(nil))).SetSchema(fields)
+	for _, want := range []string{"a field of the schema is nil", "cannot append a nil schema", "stage b: unknown stage type"} {
+		if err := f.Validate(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
 func TestASubflowCannotContainItself(t *testing.T) {
 	f := flow.New("outer")
 	f.AddSubflow(f, "again")

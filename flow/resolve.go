@@ -42,7 +42,26 @@ func (f *Flow) resolve(settings plan.Settings) *plan.Graph {
 		x.mistakef(f.at, "flow %s has no stages", f.Name)
 	}
 	x.checkOutermost()
+	x.checkSources()
 	return x.graph
+}
+
+// checkSources reports the derivations on a source's links, which it would take for fields to read.
+func (x *expansion) checkSources() {
+	fed := map[*plan.Node]bool{}
+	for _, e := range x.graph.Edges {
+		fed[e.To] = true
+	}
+	for _, e := range x.graph.Edges {
+		if e.Declared == nil || fed[e.From] || e.From.Type == nil || e.From.Type.Info().Inputs.Min > 0 {
+			continue
+		}
+		for _, f := range e.Declared.Fields {
+			if f.Derivation != "" {
+				x.mistakef(f.At, "link %s: %s", e.Name, plan.NoDerivation(f, e.From))
+			}
+		}
+	}
 }
 
 func (x *expansion) mistakef(at, format string, args ...any) {

@@ -109,7 +109,7 @@ func (s *scope) add(p *Parameter, sets []placedSet, settings plan.Settings, decl
 	}
 	offerWritten := func(used bool, origin, written, dir string) {
 		// An unset environment variable leaves the value open; an option that needs it says so.
-		if expanded, err := (&scope{graph: s.graph}).expand(written); err == nil {
+		if expanded, err := s.expand(written); err == nil {
 			offer(used, origin, expanded, dir)
 		} else if !errors.Is(err, errNoValue) {
 			s.graph.Mistakes.Absorb(p.At, "parameter "+p.Name+": "+origin, err)

@@ -70,7 +70,9 @@ type Generator struct {
 func NewField(t Type, name string, options ...Option) *Field {
 	f := &Field{Name: name, Type: t.canonical(), At: mistake.Caller()}
 	for _, apply := range options {
-		apply(f)
+		if apply != nil {
+			apply(f)
+		}
 	}
 	return f
 }

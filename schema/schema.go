@@ -25,7 +25,14 @@ type Schema struct {
 }
 
 // New returns a schema of the fields.
-func New(fields ...*Field) *Schema { return &Schema{Fields: fields} }
+func New(fields ...*Field) *Schema {
+	s := &Schema{Fields: fields}
+	if slices.Contains(fields, nil) { // as from a Field call with a wrong name
+		s.Fields = slices.DeleteFunc(slices.Clone(fields), func(f *Field) bool { return f == nil })
+		s.mistakes.Addf(mistake.Caller(), "a field of the schema is nil")
+	}
+	return s
+}
 
 // Of returns a schema of fields in the short form of [ParseField].
 func Of(fields ...string) *Schema { return New().AddFields(fields...) }
@@ -52,6 +59,10 @@ func (s *Schema) AddFields(fields ...string) *Schema {
 
 // Append adds copies of the fields of other, and keeps its mistakes.
 func (s *Schema) Append(other *Schema) *Schema {
+	if other == nil {
+		s.mistakes.Addf(mistake.Caller(), "cannot append a nil schema")
+		return s
+	}
 	clone := other.Clone()
 	s.Fields = append(s.Fields, clone.Fields...)
 	s.mistakes = append(s.mistakes, clone.mistakes...)

@@ -2,6 +2,7 @@ package stage
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/penstock-etl/penstock/internal/option"
@@ -37,7 +38,7 @@ func New(graph Graph, typeName, name string) *Stage {
 // NewOf returns a stage with the options of t, for a [Graph] to hold.
 func NewOf(graph Graph, t Type, name string) *Stage {
 	s := New(graph, "", name)
-	if t != nil {
+	if v := reflect.ValueOf(t); v.IsValid() && (v.Kind() != reflect.Pointer || !v.IsNil()) {
 		s.given = t
 		s.Options = option.EncodeOptions(t, s.Options.At)
 	}

@@ -36,7 +36,7 @@ func (e *Edge) bind(output int) error {
 		}
 		switch {
 		case f.Derivation != "" && source < 0:
-			mistakes.Addf(f.At, "field %s: a %s stage computes no derivation; a Transformer does", f.Name, e.From.TypeName)
+			mistakes.Addf(f.At, "%s", NoDerivation(f, e.From))
 			continue
 		case err == nil:
 			_, err = cast.New(e.Emitted.Fields[source], f)
@@ -47,6 +47,11 @@ func (e *Edge) bind(output int) error {
 		mistakes.Absorb(f.At, "field "+f.Name+": ", err)
 	}
 	return mistakes.Err()
+}
+
+// NoDerivation words the mistake of a derivation that the stage would not compute.
+func NoDerivation(f *schema.Field, n *Node) string {
+	return "field " + f.Name + ": a " + n.TypeName + " stage computes no derivation; a Transformer does"
 }
 
 // findColumn finds an emitted column by its name, or as Link.COLUMN.
