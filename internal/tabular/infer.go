@@ -1,6 +1,7 @@
 package tabular
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -21,9 +22,10 @@ type finding struct {
 	claim, index int
 	kinds        Kind
 	values       int64
-	// canonical has seen the cells as a typed value is spelled. If options give
-	// another spelling, spelled has seen them in that.
-	canonical, spelled *infer.Column
+	// blanks says that some text is only spaces, which is NULL to all but a text field.
+	blanks bool
+	// typed has seen the cells of that kind, and texts the others.
+	typed, texts *infer.Column
 }
 
 func (f *finding) compare(other *finding) int {
@@ -34,30 +36,47 @@ func (f *finding) merge(other *finding) {
 	if other.compare(f) < 0 {
 		f.claim, f.index = other.claim, other.index
 	}
-	f.kinds, f.values = f.kinds|other.kinds, f.values+other.values
-	if f.canonical.Merge(other.canonical); f.spelled != nil {
-		f.spelled.Merge(other.spelled)
-	}
+	f.kinds, f.values, f.blanks = f.kinds|other.kinds, f.values+other.values, f.blanks || other.blanks
+	f.typed.Merge(other.typed)
+	f.texts.Merge(other.texts)
 }
 
-// field keeps a text that looks like a number as text, unless the options say how numbers are spelled.
-func (f *finding) field(rows int64, given spelling.Given) (_ *schema.Field, _ text.Spelling, note string) {
-	typed, column := f.kinds&Typed != 0, f.canonical
-	if !typed && f.spelled != nil {
-		column = f.spelled
+// field returns the column's field, and the spelling of its texts.
+func (f *finding) field(rows int64, numbersInText bool) (_ *schema.Field, _ text.Spelling, note string) {
+	typed, _, _ := f.typed.Field(f.name)
+	field, form, note := f.texts.Field(f.name)
+	switch kind := field.Kind(); {
+	case f.kinds&Text == 0, f.texts.Empty() && !f.typed.Empty():
+		field = typed
+	case !f.typed.Empty():
+		field = widen(typed, field)
+	case !numbersInText && (kind.IsNumber() || kind == schema.KindBool):
+		field = &schema.Field{Name: f.name, Type: schema.VarChar}
 	}
-	field, form, note := column.Field(f.name)
-	kind, nulls := field.Kind(), f.values < rows || f.values == 0
-	switch {
-	case typed && spelling.Describe(form) != "",
-		!typed && (kind == schema.KindBool || kind.IsNumber() && given.Decimal == 0 && given.Thousands == 0):
-		return &schema.Field{Name: f.name, Type: schema.VarChar, Nullable: nulls}, text.Spelling{}, ""
-	case kind == schema.KindText:
-		field.Nullable = nulls
-	default:
-		field.Nullable = field.Nullable || nulls
-	}
+	field.Nullable = f.values < rows || f.values == 0 || f.blanks && field.Kind() != schema.KindText
 	return field, form, note
+}
+
+// widen returns the field that holds the values of two inferred ones, which may be text.
+func widen(a, b *schema.Field) *schema.Field {
+	const bigIntDigits = 19
+	isExact := func(f *schema.Field) bool { return f.Type == schema.BigInt || f.Type == schema.Decimal }
+	isDay := func(f *schema.Field) bool {
+		return (f.Type == schema.Date || f.Type == schema.Timestamp) && !f.Timezone
+	}
+	switch {
+	case a.TypeName() == b.TypeName():
+		return a
+	case isDay(a) && isDay(b):
+		return &schema.Field{Name: a.Name, Type: schema.Timestamp}
+	case isExact(a) && isExact(b):
+		scale := max(a.Scale, b.Scale)
+		digits := scale + max(cmp.Or(a.Length, bigIntDigits)-a.Scale, cmp.Or(b.Length, bigIntDigits)-b.Scale)
+		if digits <= schema.MaxPrecision {
+			return &schema.Field{Name: a.Name, Type: schema.Decimal, Length: max(digits, schema.DefaultPrecision), Scale: scale}
+		}
+	}
+	return &schema.Field{Name: a.Name, Type: schema.VarChar}
 }
 
 // surveyor is one worker's share of the findings.
@@ -70,25 +89,27 @@ type surveyor struct {
 
 func (s *surveyor) observe(claim int, given spelling.Given) {
 	for i := len(s.findings); i < len(s.Columns); i++ {
-		f := &finding{name: s.Columns[i].Name, claim: claim, index: i, canonical: infer.NewColumn(spelling.Given{Decimal: '.'})}
-		if given != (spelling.Given{}) {
-			f.spelled = infer.NewColumn(given)
-		}
+		f := &finding{name: s.Columns[i].Name, claim: claim, index: i}
+		f.typed, f.texts = infer.NewColumn(spelling.Given{Decimal: '.'}), infer.NewColumn(given)
 		s.findings = append(s.findings, f)
 	}
 	if s.rows += int64(s.Rows()); s.Rows() == 0 {
 		return
 	}
 	for i, f := range s.findings {
-		cells, kinds := s.cells(s.Table, s.Columns[i], Typed|Text)
-		if f.kinds |= kinds; kinds&(Typed|Text) == 0 {
+		cells, kinds := s.cells(s.Table, s.Columns[i], Typed)
+		if f.kinds |= kinds; kinds&Typed != 0 {
+			f.typed.Observe(cells)
+			f.values += int64(bytes.Count(s.Columns[i].Kinds, []byte{Typed}))
+		}
+		if kinds&Text == 0 {
 			continue
 		}
-		for _, kind := range s.Columns[i].Kinds[:cells.Len] {
-			f.values += int64((kind | kind>>1) & 1)
-		}
-		if f.canonical.Observe(cells); f.spelled != nil {
-			f.spelled.Observe(cells)
+		cells, _ = s.cells(s.Table, s.Columns[i], Text)
+		f.texts.Observe(cells)
+		f.values += int64(bytes.Count(s.Columns[i].Kinds, []byte{Text}))
+		for row := 0; row < cells.Len && !f.blanks; row++ {
+			f.blanks = !cells.IsNull(row) && len(text.TrimSpace(cells.At(row))) == 0
 		}
 	}
 }
@@ -112,13 +133,13 @@ func (s *scan) infer() error {
 		}
 	}
 	if len(merged) == 0 {
-		return fmt.Errorf("%s has nothing to infer a schema from; declare one", s.Path)
+		return fmt.Errorf("%s has nothing to infer a schema from; declare one", s.name())
 	}
 	s.schema = schema.New()
 	for _, each := range slices.SortedFunc(maps.Values(merged), (*finding).compare) {
-		f, form, note := each.field(rows, s.Spelling)
+		f, form, note := each.field(rows, s.NumbersInText)
 		if note != "" {
-			s.env.Log().Warn(fmt.Sprintf("%s: column %s is read as text: %s", s.Path, f.Name, note))
+			s.env.Log().Warn(fmt.Sprintf("%s: column %s is read as text: %s", s.name(), f.Name, note))
 		}
 		s.schema.Fields, s.inferred = append(s.schema.Fields, f), append(s.inferred, form)
 	}
@@ -134,6 +155,8 @@ func (s *scan) survey() (surveyors []*surveyor, failure error) {
 	)
 	feed, ctx := s.newFeed(s.inputs, true), s.env.Context()
 	defer feed.close()
+	given := s.Spelling
+	given.CommaLikely = s.NumbersInText // a number that is text often has the spelling of another country
 	for range s.env.Workers() {
 		w := &surveyor{worker: feed.newWorker()}
 		surveyors = append(surveyors, w)
@@ -145,11 +168,11 @@ func (s *scan) survey() (surveyors []*surveyor, failure error) {
 				claim := claims
 				mu.Unlock()
 				err := w.read(func() error {
-					w.observe(claim, s.Spelling)
+					w.observe(claim, given)
 					return nil
 				})
 				if err == nil {
-					w.observe(claim, s.Spelling) // a header names columns even with no rows
+					w.observe(claim, given) // a header names columns even with no rows
 				}
 				if mu.Lock(); err != nil && (failure == nil || claim < failedAt) {
 					failure, failedAt = err, claim
@@ -159,4 +182,12 @@ func (s *scan) survey() (surveyors []*surveyor, failure error) {
 	}
 	group.Wait()
 	return surveyors, errors.Join(failure, ctx.Err())
+}
+
+// name is what messages about all the files call them.
+func (s *scan) name() string {
+	if len(s.inputs) == 1 {
+		return s.inputs[0].Name
+	}
+	return s.Path
 }

@@ -24,6 +24,8 @@ type Source struct {
 	// NoNulls says that the format cannot tell NULL from empty text, so that an
 	// absent cell is empty text to a field that has no other use for it.
 	NoNulls bool
+	// NumbersInText lets inference take a column of texts for numbers or truth values.
+	NumbersInText bool
 }
 
 // Plan returns the plan of the stage. With no declared schema it reads the

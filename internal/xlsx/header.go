@@ -98,7 +98,7 @@ func (in *input) headerByNames(rows []row, matcher *header.Matcher) int {
 // headerByLooks returns the first row, unless that and maybe more are titles:
 // rows above a row of texts that fill at most half the table's width, or less
 // than that row's and have an empty row under them.
-func (b *block) headerByLooks(rows []row) int {
+func (b *block) headerByLooks(rows []row) (at int) {
 	filled := func(r row) (n int) {
 		for _, c := range b.cellsOf(r) {
 			if c.content != holdsText || c.end > c.start {
@@ -115,11 +115,11 @@ func (b *block) headerByLooks(rows []row) int {
 	for i, r := range rows {
 		n := filled(r)
 		if i > 0 && n > above && 2*n > width && b.couldName(r) && (2*above <= width || r.number > rows[i-1].number+1) {
-			return i
+			at = i
 		}
 		above = max(above, n)
 	}
-	return 0
+	return at
 }
 
 // couldName reports whether a row has only texts, or a text and then years.

@@ -85,12 +85,22 @@ func (in *input) chooseSheet(r *tabular.Request) error {
 	if err != nil {
 		return err
 	}
+	tried := candidates
+	if (r.Fields == nil || r.Inferred) && len(candidates) > 1 {
+		tried = slices.Concat(candidates, candidates) // a sheet of one row is a last resort
+	}
 	var misfit error
-	for _, info := range candidates {
+	for i, info := range tried {
 		if err := in.begin(info); err != nil {
 			return err
 		}
+		if len(in.head.rows) <= 1 && i < len(tried)-len(candidates) {
+			continue
+		}
 		err := in.findHeader(r)
+		if err != nil && !errors.Is(err, errEmptySheet) && (r.Fields == nil || r.Inferred) {
+			return fmt.Errorf("sheet %q: %w", info.Name, err)
+		}
 		if err == nil {
 			in.reportChoice(r, info, candidates)
 			return nil

@@ -80,7 +80,7 @@ func (f File) planSource(p *stage.Planning) (*stage.Plan, error) {
 	}
 	return tabular.Source{
 		Format: format, Path: f.Path, AllowNone: f.AllowNoFiles, Spelling: given,
-		Places: place.Columns{File: f.FileColumn, Line: f.LineColumn}, NoNulls: true,
+		Places: place.Columns{File: f.FileColumn, Line: f.LineColumn}, NoNulls: true, NumbersInText: true,
 	}.Plan(p)
 }
 
