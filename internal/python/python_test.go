@@ -153,6 +153,16 @@ func TestAScriptFileMayBeSavedOnWindows(t *testing.T) {
 	})
 }
 
+func TestAScriptFileMustHoldText(t *testing.T) {
+	for content, want := range map[string]string{"\ufeff\r\n": "is empty", "x = 'caf\xe9'": "is not UTF-8"} {
+		s := step("", "", "")
+		s.ScriptFile = filepath.Join(t.TempDir(), "clean.py")
+		if err := errors.Join(os.WriteFile(s.ScriptFile, []byte(content), 0o600), s.Check()); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v", content, err)
+		}
+	}
+}
+
 func TestAScriptIsValidatedThoughOnlyTheDataCanTellItsInput(t *testing.T) {
 	f := flow.New("test")
 	f.AddStage("Sequential File", "in").Set("path", "later.csv").ConnectOutputTo(f.Add("work", stages.PythonScript{Script: "import pandas"}))

@@ -115,6 +115,9 @@ func (c Config) body() (host.Source, error) {
 			return source, fmt.Errorf("script_file %s is not UTF-8; save it in that encoding", c.ScriptFile)
 		}
 		source = host.Source{Name: filepath.Base(c.ScriptFile), Written: normalized(string(data))}
+		if strings.TrimSpace(source.Written) == "" { // it would emit no row, and so empty the targets
+			return source, fmt.Errorf("script_file %s is empty", c.ScriptFile)
+		}
 	}
 	// No Python starts with "<", so a template is understood in whichever option it was put.
 	if c.Template != "" || strings.HasPrefix(strings.TrimSpace(source.Written), "<") {
