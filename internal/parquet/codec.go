@@ -105,10 +105,13 @@ func decompressHadoopLZ4(dst, src []byte) bool {
 }
 
 // compress reuses the buffer dst.
-func compress(codec format.CompressionCodec, dst, src []byte) ([]byte, error) {
+func compress(codec format.CompressionCodec, thorough bool, dst, src []byte) ([]byte, error) {
 	switch codec {
 	case format.Snappy:
-		return s2.EncodeSnappy(resize(dst, s2.MaxEncodedLen(len(src))), src), nil
+		if dst = resize(dst, s2.MaxEncodedLen(len(src))); thorough {
+			return s2.EncodeSnappyBetter(dst, src), nil
+		}
+		return s2.EncodeSnappy(dst, src), nil
 	case format.Zstd:
 		encoder, err := zstdEncoder()
 		if err != nil {

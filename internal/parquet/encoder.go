@@ -24,8 +24,9 @@ const pageBytes = 512 << 10
 type encoder struct {
 	out []byte // the group's chunks
 
-	element *format.SchemaElement
-	chunk   *format.ColumnMetaData
+	element  *format.SchemaElement
+	chunk    *format.ColumnMetaData
+	thorough bool // whether snappy is worth more effort on this chunk
 	gatherer
 	dictionary                dictionary
 	page, encoded, compressed []byte
@@ -56,20 +57,14 @@ func (e *encoder) encodeGroup(g *group, s *schema.Schema, elements []format.Sche
 }
 
 func (e *encoder) encodeChunk(f *schema.Field, rows int, plain bool) error {
-	distinct, encoding := &e.values, format.Plain
-	switch physical := e.element.Type.V; {
-	case e.dictionary.build(&e.values):
-		distinct, encoding = &e.dictionary.entries, format.RLEDictionary
+	distinct, encoding := &e.values, e.choose(plain)
+	if encoding == format.RLEDictionary {
+		distinct = &e.dictionary.entries
 		e.page = e.appendPlain(e.page[:0], distinct, 0, distinct.Len)
 		header := format.DictionaryPageHeader{NumValues: int32(distinct.Len), Encoding: format.Plain}
 		if err := e.addPage(format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(header)}); err != nil {
 			return err
 		}
-	case plain || e.values.Len == 0:
-	case physical == format.Int32 || physical == format.Int64:
-		encoding = format.DeltaBinaryPacked
-	case physical == format.ByteArray:
-		encoding = format.DeltaLengthByteArray
 	}
 	e.chunk.DataPageOffset = int64(len(e.out))
 	e.chunk.Encoding = []format.Encoding{format.RLE, encoding}
@@ -170,7 +165,7 @@ func (e *encoder) addPage(header format.PageHeader) (err error) {
 	if len(e.page) > math.MaxInt32/2 {
 		return fmt.Errorf("a page would hold %d bytes, over the limit of 1 GiB; run with fewer rows in a batch", len(e.page))
 	}
-	if e.compressed, err = compress(e.chunk.Codec, e.compressed, e.page); err != nil {
+	if e.compressed, err = compress(e.chunk.Codec, e.thorough, e.compressed, e.page); err != nil {
 		return err
 	}
 	header.UncompressedPageSize, header.CompressedPageSize = int32(len(e.page)), int32(len(e.compressed))

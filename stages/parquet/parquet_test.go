@@ -2,6 +2,7 @@ package parquet_test
 
 import (
 	"bytes"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -65,6 +66,18 @@ func TestRowGroupsOfManyPagesAndWindows(t *testing.T) {
 	_, err = run(t, pair(file, nil, stages.ToSlice(&got)), runtime.Workers(4))
 	if must(t, err); !reflect.DeepEqual(got, want) {
 		t.Fatalf("got %d rows that differ from those written", len(got))
+	}
+}
+
+func TestOutliersDoNotInflateAColumn(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	rows := make([]struct{ N int64 }, 20_000)
+	for i := 0; i < len(rows); i += 3 {
+		rows[i].N = r.Int64()
+	}
+	stored, err := run(t, pair(stages.FromSlice(rows), nil, parquet.File{Path: "-"}))
+	if must(t, err); len(stored) > 5*len(rows) {
+		t.Fatalf("%d numbers, mostly zero, take %d bytes", len(rows), len(stored))
 	}
 }
 

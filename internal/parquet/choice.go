@@ -1,0 +1,65 @@
+package parquet
+
+import (
+	"math/bits"
+
+	"github.com/parquet-go/parquet-go/format"
+)
+
+const (
+	sampleBytes = 16 << 10
+	// A dictionary of so few entries is taken without trying anything else.
+	fewEntries = 256
+)
+
+// choose settles how the gathered chunk is encoded and compressed, by trying the
+// candidates on a sample.
+func (e *encoder) choose(plainOnly bool) format.Encoding {
+	e.thorough = false
+	indexed, entries := e.dictionary.build(&e.values), &e.dictionary.entries
+	if indexed && (entries.Len <= fewEntries || e.values.Kind.IsVariable()) {
+		e.thorough = entries.Len > fewEntries
+		return format.RLEDictionary
+	}
+	if e.values.Len == 0 {
+		return format.Plain
+	}
+	// Plain values can beat deltas, as when a few outliers widen them all.
+	candidates := []format.Encoding{format.Plain}
+	switch physical := e.element.Type.V; {
+	case plainOnly:
+	case physical == format.Int32 || physical == format.Int64:
+		candidates = append(candidates, format.DeltaBinaryPacked)
+	case physical == format.ByteArray:
+		candidates = append(candidates, format.DeltaLengthByteArray)
+	}
+	best, size := e.smallest(candidates)
+	if indexed && e.values.Len*bits.Len(uint(entries.Len-1))/8+len(entries.Data) <= size {
+		return format.RLEDictionary
+	}
+	if e.values.Kind.IsVariable() && e.chunk.Codec == format.Snappy {
+		// The quick compressor misses the short matches that codes and keys are made of.
+		e.thorough = true
+		if other, smaller := e.smallest(candidates); smaller < size*4/5 {
+			return other
+		}
+		e.thorough = false
+	}
+	return best
+}
+
+// smallest returns the best of some encodings, and about how many bytes the chunk would take in it.
+func (e *encoder) smallest(candidates []format.Encoding) (best format.Encoding, size int) {
+	n := min(e.values.Len, e.values.Len*sampleBytes/e.values.Size()+1)
+	from := (e.values.Len - n) / 2
+	for i, encoding := range candidates {
+		// An error here comes again with the pages themselves.
+		e.page = e.page[:0]
+		_ = e.appendValues(encoding, from, from+n)
+		e.compressed, _ = compress(e.chunk.Codec, e.thorough, e.compressed, e.page)
+		if estimate := len(e.compressed) * e.values.Len / n; i == 0 || estimate < size {
+			best, size = encoding, estimate
+		}
+	}
+	return best, size
+}
