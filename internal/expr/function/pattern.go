@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -159,7 +160,11 @@ func regexReplace(c *typed.Call, m *matcher) {
 		s, replacement, done := c.Text(0, row), c.Text(2, row), 0
 		groups := bytes.IndexByte(replacement, '$') >= 0
 		if groups {
-			m.template = braceGroups(m.template[:0], replacement)
+			var highest int
+			if m.template, highest = braceGroups(m.template[:0], replacement); highest > pattern.NumSubexp() {
+				c.Failf(row, "the pattern has no group %d; write $$ for a dollar sign", highest)
+				return out
+			}
 		}
 		bounds, stride := m.find(pattern, s, -1, groups)
 		for ; len(bounds) > 0; done, bounds = bounds[1], bounds[stride:] {
@@ -178,8 +183,8 @@ func regexReplace(c *typed.Call, m *matcher) {
 }
 
 // braceGroups spells $1 as ${1}, because package regexp would read $1st as a
-// group of that name, and escapes a $ that starts no group.
-func braceGroups(out, replacement []byte) []byte {
+// group of that name, and escapes a $ that starts no group. It also returns the highest number.
+func braceGroups(out, replacement []byte) (_ []byte, highest int) {
 	for i := 0; i < len(replacement); i++ {
 		if out = append(out, replacement[i]); replacement[i] != '$' {
 			continue
@@ -190,6 +195,8 @@ func braceGroups(out, replacement []byte) []byte {
 		}
 		switch {
 		case digits > 0:
+			number, _ := strconv.Atoi(borrow(rest[:digits])) // one out of range gives the greatest int
+			highest = max(highest, number)
 			out, i = append(append(append(out, '{'), rest[:digits]...), '}'), i+digits
 		case len(rest) > 0 && rest[0] == '$':
 			out, i = append(out, '$'), i+1
@@ -197,7 +204,7 @@ func braceGroups(out, replacement []byte) []byte {
 			out = append(out, '$')
 		}
 	}
-	return out
+	return out, highest
 }
 
 func isDigit(b byte) bool { return b-'0' <= 9 }

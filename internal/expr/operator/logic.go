@@ -1,6 +1,8 @@
 package operator
 
 import (
+	"bytes"
+
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
 	"github.com/penstock-etl/penstock/internal/expr/wildcard"
@@ -61,9 +63,13 @@ func IsNull(x *typed.Node, not bool) *typed.Node {
 
 // Like returns x LIKE pattern, or NOT LIKE, given x, the pattern and perhaps an escape character.
 func Like(args []*typed.Node, not bool) (*typed.Node, error) {
+	iso := hasDate(args[0]) && args[1].Constant() != nil && isText(args[1]) && bytes.ContainsRune(args[1].Constant().Data, '-')
 	args, err := all(args, ToText)
 	if err != nil {
 		return nil, err
+	}
+	if iso { // a pattern with dashes could never match a date with points
+		args[0] = respell(args[0], '-')
 	}
 	setting, err := typed.NewSetting(args, func(texts []string) (*wildcard.Pattern, error) {
 		return wildcard.Like(texts[0], texts[1])

@@ -32,6 +32,8 @@ type Builder struct {
 	scope *expr.Scope
 	// variables are the stage's own, by their names in small letters.
 	variables map[string]func() (*typed.Node, error)
+	// loose has the slots of derived columns that print shorter than their type.
+	loose map[int]bool
 	// used tells, for each slot, whether anything reads it.
 	used     []bool
 	steps    []stepPlan
@@ -42,7 +44,7 @@ type Builder struct {
 
 // New returns the builder of a stage with one input, whose rows go down every output.
 func New(p *stage.Planning) *Builder {
-	b := &Builder{planning: p, scope: expr.ScopeOf(p, 0), variables: map[string]func() (*typed.Node, error){}}
+	b := &Builder{planning: p, scope: expr.ScopeOf(p, 0), variables: map[string]func() (*typed.Node, error){}, loose: map[int]bool{}}
 	b.scope.Columns, b.scope.Override, b.scope.Slots = b.scope.Columns.Downstream(), b.resolve, []int{}
 	for range b.scope.Columns.Fields {
 		b.scope.Slots = append(b.scope.Slots, b.newSlot())
@@ -58,7 +60,8 @@ func (b *Builder) newSlot() int {
 	return len(b.used) - 1
 }
 
-// resolve finds the stage's variables, and Link.column as it came in, even if it has been replaced.
+// resolve finds the stage's variables, Link.column as it came in, even if it has
+// been replaced, and the derived columns that must print as their expressions do.
 func (b *Builder) resolve(_ *expr.Checker, part syntax.Node) (*typed.Node, error) {
 	switch n := part.(type) {
 	case *syntax.Variable:
@@ -69,6 +72,11 @@ func (b *Builder) resolve(_ *expr.Checker, part syntax.Node) (*typed.Node, error
 		input := b.planning.Inputs[0].Schema
 		if i := input.Index(n.Name); i >= 0 && n.Link != "" && strings.EqualFold(n.Link, b.scope.Link) {
 			return typed.Column(input.Fields[i], i), nil
+		}
+		if i := b.scope.Columns.Index(n.Name); i >= 0 && n.Link == "" && b.loose[b.scope.Slots[i]] {
+			read := typed.Column(b.scope.Columns.Fields[i], b.scope.Slots[i])
+			read.Loose = true
+			return read, nil
 		}
 	}
 	return nil, nil
@@ -132,6 +140,7 @@ func (b *Builder) compute(name string, n *typed.Node) (slot int) {
 // Derive adds a column with the values of a node, or replaces the one of the field's exact name.
 func (b *Builder) Derive(f *schema.Field, n *typed.Node) {
 	slot, columns := b.compute(f.Name, n), b.scope.Columns
+	b.loose[slot] = n.Loose
 	if i := slices.Index(columns.Names(), f.Name); i >= 0 {
 		columns.Fields[i], b.scope.Slots[i] = f, slot
 	} else {
