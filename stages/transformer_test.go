@@ -72,6 +72,17 @@ func TestTransformerDerivesInOrderAndRejects(t *testing.T) {
 	expectRun(t, around(stages.Transformer{Derive: derive("x", "1 / n")}, "out"), "column x: division by zero")
 }
 
+func TestADerivedColumnPrintsAsItsExpression(t *testing.T) {
+	f := around(stages.Transformer{Where: "id = 1", Derive: derive("twice", "to_char(id) * 2", "label", "'#[twice]'")}, "out")
+	expectRows(t, f, map[string]table{"out": {{"label"}, {"#2"}}})
+}
+
+func TestALinkReadsTheDatesThatExpressionsWrite(t *testing.T) {
+	f := around(stages.Transformer{Where: "id = 1", Derive: derive("until", "'9000.12.31'", "at", "'2024.01.31 13:00:00.5'")}, "out")
+	f.Links().Get("out").CreateSchema().AddFields("until DATE", "at TIMESTAMP")
+	expectRows(t, f, map[string]table{"out": {{"until", "at"}, {"9000-12-31", "2024-01-31 13:00:00.5"}}})
+}
+
 func TestTransformerRoutesAndDerivesForEachLink(t *testing.T) {
 	f := around(stages.Transformer{}, "cheap", "all", "rest", "many", "bad")
 	f.Links().Get("cheap").Set("where", "price < 5")

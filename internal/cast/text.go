@@ -11,7 +11,7 @@ import (
 func (c *Cast) planParse() error {
 	plain := *c.to
 	plain.Nullable, plain.Default = true, nil // Apply sees to NULLs
-	parser, err := text.NewParser(&plain, text.Spelling{})
+	parser, err := text.NewParser(&plain, text.Spelling{Dotted: true})
 	out := &batch.Column{}
 	c.steps = append(c.steps, func(in *batch.Column) *batch.Column {
 		c.faults = parser.Parse(out, text.CellsOf(in), c.faults)

@@ -21,6 +21,8 @@ type Spelling struct {
 	// Layout is the form of dates and times, unless the field has a format of its
 	// own. If it has no time of day, one may follow the date in any usual form.
 	Layout *Layout
+	// Dotted also allows, without a Layout, a date as expressions write it: 2024.01.31.
+	Dotted bool
 }
 
 func (s Spelling) forField(f *schema.Field) (_ Spelling, err error) {
@@ -83,7 +85,7 @@ func ParseValue(f *schema.Field, s string) (*batch.Column, error) {
 	}
 	bare := *f
 	bare.Default = nil
-	p, err := NewParser(&bare, Spelling{})
+	p, err := NewParser(&bare, Spelling{Dotted: true})
 	if err != nil {
 		return nil, err
 	}

@@ -11,10 +11,14 @@ import (
 
 const microsPerSecond = 1_000_000
 
-var isoDate = sync.OnceValue(func() *Layout {
-	layout, _ := CompileLayout("YYYY-MM-DD") // a constant
-	return layout
-})
+var isoDate, dottedDate = constantLayout("YYYY-MM-DD"), constantLayout("YYYY.MM.DD")
+
+func constantLayout(format string) func() *Layout {
+	return sync.OnceValue(func() *Layout {
+		layout, _ := CompileLayout(format)
+		return layout
+	})
+}
 
 // moment is the parts of a date and a time, which need not exist.
 type moment struct {
@@ -122,7 +126,9 @@ func (m *moment) scan(layout *Layout, s []byte) (ok bool) {
 func (p *Parser) parseTemporal(s []byte) (int64, flaw) {
 	m, layout := epoch, p.spelling.Layout
 	if layout == nil && p.kind != schema.KindTime {
-		layout = isoDate()
+		if layout = isoDate(); p.spelling.Dotted && bytes.IndexByte(s, '.') == len("YYYY") {
+			layout = dottedDate()
+		}
 	}
 	switch {
 	case !m.scan(layout, s):
