@@ -103,6 +103,11 @@ func exportDefinition(folder *definitionFolder) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			for _, field := range fields {
+				if _, err := carried.Find(field); err != nil {
+					return invalid(fmt.Errorf("--fields: %w", err))
+				}
+			}
 			if name == "" {
 				name = args[1]
 			}

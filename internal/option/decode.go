@@ -24,7 +24,7 @@ type Decoder struct {
 	Noun string
 }
 
-// ErrSkip, returned by [Decoder.Expand], leaves a value as it is without a mistake.
+// ErrSkip is what [Decoder.Expand] returns to leave a value as it is, without a mistake.
 var ErrSkip = errors.New("the value is not known yet")
 
 // Decode sets *into from the node and reports every mistake as a
