@@ -19,7 +19,7 @@ type SequentialFile struct {
 	Delimiter string  `option:"delimiter" help:"What stands between cells: any text, or tab or space. A source finds a comma, semicolon, tab or pipe by itself; a target writes a comma."`
 	Quote     string  `option:"quote" default:"\"" help:"The character that encloses a cell, or none."`
 	Escape    string  `option:"escape" help:"A character, such as a backslash, that makes the next one plain text. Without it, a quote is doubled."`
-	NullValue *string `option:"null_value" help:"The text of a NULL, such as NULL. Once it is set, an empty text cell is empty text."`
+	NullValue *string `option:"null_value,nulltext" help:"The text of a NULL, such as NULL. Once it is set, an empty text cell is empty text."`
 	Encoding  string  `option:"encoding" help:"The character set, such as windows-1252. Without it, UTF-8, or what a byte-order mark says."`
 
 	SchemaFile string `option:"schema_file,path" help:"A data definition, or DataStage's schema file (.schema or .json), whose fields the link starts with. Its delim, quote and null_field stand in for the options that are not set."`

@@ -158,7 +158,8 @@ func (s *Source) sayOnce(level slog.Level, file, message string) {
 func (s *Source) noteSpelling(file string, field int, settled text.Spelling) {
 	given := s.options.Spelling
 	if settled.Layout != nil && (settled.Layout == given.Date || settled.Layout == given.Timestamp) ||
-		settled.Layout == nil && settled.Decimal == given.Decimal && settled.Thousands == given.Thousands {
+		settled.Layout == nil && settled.Decimal == given.Decimal && settled.Thousands == given.Thousands ||
+		settled.Thousands == 0 && s.fields[field].Kind().IsInteger() {
 		return
 	}
 	if how := spelling.Describe(settled); how != "" {

@@ -164,7 +164,11 @@ func wrongWidth(got, want int, record []byte) string {
 	if got == 1 {
 		columns = " column, want "
 	}
-	return "got " + strconv.Itoa(got) + columns + strconv.Itoa(want) + ", in " + text.Quote(bytes.TrimSuffix(record, []byte("\r")))
+	reason := "got " + strconv.Itoa(got) + columns + strconv.Itoa(want) + ", in " + text.Quote(bytes.TrimSuffix(record, []byte("\r")))
+	if want == 1 {
+		reason += "; if that is one value, set delimiter to a character that the file lacks"
+	}
+	return reason
 }
 
 func (t *table) packEmptyRow() {
