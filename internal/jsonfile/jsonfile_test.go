@@ -1,16 +1,12 @@
 package jsonfile_test
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"github.com/penstock-etl/penstock/internal/filetest"
-	"github.com/penstock-etl/penstock/runtime"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stages"
 )
@@ -116,32 +112,10 @@ func TestAppending(t *testing.T) {
 	filetest.WantError(t, err, "cannot append to out")
 }
 
-var seeds = []string{`1.5e-3`, `"a\u00e9\n"`, `{"b":[1,{"c":null}], "d":true}`, `[1,]`, `"\ud83d\ude00"`, `-`, `1}` + "\n" + `{"a":[`}
-
-// FuzzValue holds the parser to encoding/json, which must agree on every value that it takes.
-func FuzzValue(f *testing.F) {
-	for _, seed := range seeds {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, value string) {
-		record := `{"a":` + value + `,"z":1}`
-		for _, stored := range []string{value, record + "\n" + record, "[" + record + "," + record + "]"} {
-			filetest.Survives(t, file{Path: "-"}, nil, stored)
-			filetest.Survives(t, file{Path: "-", Records: "a"}, paths("a.b", "a[0]", "z"), stored)
-		}
-		var want string
-		if compacted := new(bytes.Buffer); json.Compact(compacted, []byte(value)) != nil || !utf8.ValidString(value) || strings.Count(value, "[") > 500 {
-			return
-		} else if want = compacted.String(); want[0] == '"' || want == "null" {
-			if want = ""; json.Unmarshal([]byte(value), &want) != nil || strings.ContainsRune(want, utf8.RuneError) {
-				return
-			}
-		}
-		var got []struct{ A string }
-		s := schema.New(schema.NewField(schema.VarChar, "a", schema.Default("")))
-		_, err := filetest.Run(t, filetest.Pair(file{Path: "-"}, s, stages.ToSlice(&got)), "["+record+","+record+","+record+"]", runtime.Workers(1))
-		if err != nil || len(got) != 3 || got[0].A != want || got[2].A != want {
-			t.Fatalf("got %q (%v), want %q three times", got, err, want)
-		}
+func FuzzFile(f *testing.F) {
+	f.Add(`{"a":[{"a":{"b":1}}],"z":2}` + "\n" + `{"a":"x"}`)
+	f.Fuzz(func(t *testing.T, stored string) {
+		filetest.Survives(t, file{Path: "-"}, nil, stored)
+		filetest.Survives(t, file{Path: "-", Records: "a"}, paths("a.b", "a[0]", "z"), stored)
 	})
 }

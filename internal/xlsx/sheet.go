@@ -95,7 +95,7 @@ func (s *sheet) readRow(b *block) error {
 		return fmt.Errorf("the row after row %d is out of order", s.number)
 	}
 	s.number = r.number
-	stated := false
+	filled := false
 	for column := -1; !s.ends("row"); {
 		if err := s.next(nil); err != nil {
 			return err
@@ -103,27 +103,30 @@ func (s *sheet) readRow(b *block) error {
 		if !s.opens("c") {
 			continue
 		}
-		c, isText, err := s.readCell(b, column+1)
+		c, fills, err := s.readCell(b, column+1)
 		if err != nil {
 			return fmt.Errorf("row %d: %w", r.number, err)
 		}
-		if column, stated = c.column, stated || isText; c.content != holdsNothing {
+		if column, filled = c.column, filled || fills; c.content != holdsNothing {
 			b.cells = append(b.cells, c)
 		}
 		if len(b.data) > mostRowBytes {
 			return fmt.Errorf("row %d has more text than a row can hold", r.number)
 		}
 	}
-	if r.to = len(b.cells); r.to > r.from || stated {
+	if r.to = len(b.cells); filled {
 		b.rows = append(b.rows, r)
+	} else {
+		b.cells = b.cells[:r.from]
 	}
 	return nil
 }
 
-// readCell also reports whether the cell is an inline text. One without any text stands for a row of NULLs.
-func (s *sheet) readCell(b *block, least int) (c cell, inline bool, err error) {
+// readCell also reports whether the cell keeps its row from being empty. An inline
+// text does even without a value, as in a row of NULLs; a formula that gives "" does not.
+func (s *sheet) readCell(b *block, least int) (c cell, fills bool, err error) {
 	c = cell{column: least, start: len(b.data), content: holdsNumber}
-	shared := false
+	var shared, inline bool
 	for name, value := s.attribute(); name != nil; name, value = s.attribute() {
 		switch string(name) {
 		case "r":
@@ -155,7 +158,7 @@ func (s *sheet) readCell(b *block, least int) (c cell, inline bool, err error) {
 	if c.end = len(b.data); err == nil && !utf8.Valid(b.bytes(c)) {
 		err = errors.New("a cell's text is not UTF-8")
 	}
-	return c, inline, err
+	return c, inline || c.content != holdsNothing && (!formula || c.content != holdsText || c.end > c.start), err
 }
 
 // readValue appends what the cell in hand stores to the block's data.

@@ -90,6 +90,7 @@ func TestReading(t *testing.T) {
 			Want: "\"a <é\r_x0041_\"\n\"\"\n<>!\n"},
 		{Name: "formulas and errors", In: sheet("n", "<c><f>1+1</f><v>2</v></c>", "<c><f>1+1</f></c>", notAvailable), Schema: fields("n INTEGER NULL"), Want: "2\n",
 			Rejects: []string{"3: cell A3 has a formula and no value", "4: cell A4 has the error #N/A"}},
+		{Name: "formulas that show nothing under the table", In: sheet("n", "1", `<c t="str"><f>""</f><v></v></c>`), Schema: fields("n INTEGER"), Want: "1\n"},
 		{Name: "errors as NULL", In: sheet("n", "1", notAvailable), Source: excel.File{ErrorsAsNull: true}, Want: "1\n~\n", Inferred: "(n BIGINT NULL)"},
 		{Name: "sparse rows", In: book{sheets: []string{grid("|a||b") + `<row r="5"><c r="D5"><v>1</v></c></row><row r="9"><c r="B9" t="b"><v>1</v></c></row>` + grid("||", "||")}}.String(),
 			Source: excel.File{LineColumn: "row"}, Want: "~,1,5\n1,~,9\n"},
