@@ -16,7 +16,7 @@ func firstColumn(stored string, s *splitter) (cells []string, faults int, err er
 	format := &Format{}
 	request := &tabular.Request{Quiet: true, Fields: schema.Of("a VARCHAR", "b VARCHAR", "c VARCHAR").Fields}
 	request.Fields[1].Source, request.Fields[2].Source = "z.b", "z[0]"
-	in := &input{splitter: s, blocks: tabular.Blocks{Rest: []byte(stored), Ended: true, MaxRecord: tabular.DefaultMaxRecord}}
+	in := &input{splitter: s, blocks: tabular.Blocks{From: strings.NewReader(stored), MaxRecord: tabular.DefaultMaxRecord}}
 	in.bind(request, format)
 	table, decoder := tabular.NewTable(format, request)
 	for more := true; more && err == nil; {
