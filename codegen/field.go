@@ -111,6 +111,9 @@ func (f *function) shared(receiver string, body *tree.Node, key, method string) 
 		if len(v.Choices) > 0 {
 			assignments = append(assignments, "Choices = "+f.literal(reflect.ValueOf(v.Choices), false))
 		}
+		if v.Required {
+			assignments = append(assignments, "Required = true")
+		}
 		if v.Persistent {
 			assignments = append(assignments, "Persistent = true")
 		}

@@ -36,7 +36,6 @@ func writeNotes(out *strings.Builder, heading string, notes []Note) {
 		fmt.Fprintf(out, "  %s\n", heading)
 	}
 	for _, n := range notes {
-		parts := slices.DeleteFunc([]string{n.Stage, n.Option, n.Message}, func(part string) bool { return part == "" })
-		fmt.Fprintf(out, "    %s\n", strings.Join(parts, ": "))
+		fmt.Fprintf(out, "    %s\n", n)
 	}
 }

@@ -29,12 +29,14 @@ type Parameter struct {
 	schema.Field
 	// Choices, if any, are the only values allowed.
 	Choices []string `option:"choices" help:"For a parameter, the only values allowed."`
+	// Required keeps a run from starting while the parameter is NULL.
+	Required bool `option:"required" help:"For a parameter, whether a run needs a value for it."`
 }
 
 // MarshalText writes the short form of a field, and fails if that would lose anything.
 func (p Parameter) MarshalText() ([]byte, error) {
-	if len(p.Choices) > 0 {
-		return nil, errors.New("a parameter with choices has no short form")
+	if len(p.Choices) > 0 || p.Required {
+		return nil, errors.New("a parameter that has choices or is required has no short form")
 	}
 	return p.Field.MarshalText()
 }

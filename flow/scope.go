@@ -136,6 +136,9 @@ func (s *scope) add(p *Parameter, sets []placedSet, settings plan.Settings, decl
 		value = batch.NewColumn(field.Kind())
 		value.AppendNull()
 	}
+	if p.Required && value.IsNull(0) && !s.incomplete {
+		s.graph.Mistakes.Addf(p.At, "parameter %s is required; set it with -p %[1]s=VALUE", p.Name)
+	}
 	if p.is(Path) {
 		s.paths = append(s.paths, p.Name)
 	}

@@ -11,9 +11,9 @@ import (
 	"github.com/penstock-etl/penstock/internal/datastage/schemafile"
 )
 
-// withSchemaLayout returns the stage with the layout that its schema file
+// WithSchemaLayout returns the stage with the layout that its schema file
 // declares, in the options that it leaves at their defaults.
-func (s SequentialFile) withSchemaLayout() (SequentialFile, error) {
+func (s SequentialFile) WithSchemaLayout() (SequentialFile, error) {
 	if !datadef.IsDataStageFile(s.SchemaFile) {
 		return s, nil
 	}

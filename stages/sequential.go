@@ -62,7 +62,7 @@ func (SequentialFile) Info() stage.Info {
 
 // Plan checks the options and, for a source with no schema, infers one.
 func (s SequentialFile) Plan(p *stage.Planning) (*stage.Plan, error) {
-	s, err := s.withSchemaLayout()
+	s, err := s.WithSchemaLayout()
 	switch {
 	case err != nil:
 		return nil, err

@@ -6,7 +6,7 @@ description: |
 parameter_sets: [shared.yaml]
 parameters:
   - rows INTEGER
-  - {name: input, type: PATH, default: in.csv}
+  - {name: input, type: PATH, required: true}
   - {name: mode, type: varchar, default: "007", choices: ["007", b]}
 value_sets:
   test: {rows: 2, mode: b}
@@ -44,6 +44,7 @@ links:
       - {name: price, type: DECIMAL, length: 9, scale: 2, nullable: true, percent_null: 2.5, null_seed: 3, rounding: floor, default: "1.50"}
       - {name: luck, type: bigint, generate_type: cycle, random_seed: 7, random_limit: 9, random_signed: true}
       - {name: pick, type: VARCHAR, generate_type: random, cycle_values: [a, 1, "01"], default: "", description: "a\tb"}
+      - {name: sum, type: DECIMAL, start: 3, width: 5, storage: zoned, sign: leading, align: left, zero_fill: true}
       - {name: at, type: TIMESTAMP, timezone: true, format: DD/MM/YYYY}
   - {from: flow, to: len, map_from_link: Link_1}
   - {from: len, to: Len, name: Link_9, definition: order.yaml, schema: [{name: a, type: DATE, source: b}]}

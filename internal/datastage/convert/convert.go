@@ -34,6 +34,10 @@ type Note struct {
 	Message string
 }
 
+func (n Note) String() string {
+	return strings.Join(slices.DeleteFunc([]string{n.Stage, n.Option, n.Message}, func(part string) bool { return part == "" }), ": ")
+}
+
 // Report says what became of one job, subflow, parameter set or data definition.
 type Report struct {
 	Name string
@@ -221,8 +225,8 @@ func fileName(name string) string {
 	return string(safe)
 }
 
-// identifier makes a name fit for a parameter or a datastore.
-func identifier(name string) string {
+// Identifier makes a name fit for a parameter, a datastore or a link.
+func Identifier(name string) string {
 	id := strings.Join(strings.FieldsFunc(name, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "_")
 	if id == "" || unicode.IsDigit([]rune(id)[0]) {
 		return "_" + id

@@ -98,7 +98,7 @@ func (c *conversion) datastore() {
 		}
 		name = strings.Join(parts, " ")
 	}
-	name = strings.ToLower(strings.TrimSuffix(identifier(name), "_"))
+	name = strings.ToLower(strings.TrimSuffix(Identifier(name), "_"))
 	name = cmp.Or(name, "database")
 	variable := strings.ToUpper(name) + "_URL"
 	c.set("datastore", name)

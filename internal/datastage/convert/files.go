@@ -56,6 +56,9 @@ func (c *conversion) layout(columns []*design.Column, usualDelimiter string) des
 // readAs makes a field read text as DataStage's import does.
 func (c *conversion) readAs(column *design.Column, f *schema.Field) bool {
 	c.textForm(column, f)
+	if c.isFixedWidth() {
+		c.place(column, f)
+	}
 	if f.Kind().IsDecimal() {
 		f.Rounding = cmp.Or(roundingOf(column.Properties), roundingOf(c.settings), schema.TowardZero)
 	}
@@ -116,6 +119,8 @@ func (c *conversion) textOptions() design.Layout {
 	var l design.Layout
 	if c.set("schema_file", c.scope.path(c.settings.Text("schemafile"))); c.settings.On("schemafile") {
 		design.LayoutOf(c.settings, nil) // the schema file's own takes its place
+	} else if c.isFixedWidth() {
+		l = c.fixedWidth()
 	} else {
 		l = c.layout(c.columns(), map[bool]string{true: ","}[len(c.in) > 0])
 	}
@@ -178,6 +183,8 @@ func (c *conversion) writeText() {
 	l := c.textOptions()
 	if !c.settings.On("firstLineColumnNames") {
 		c.put("header", false)
+	} else if c.isFixedWidth() {
+		c.refuse("firstLineColumnNames", "a fixed-width file is written with no line of names")
 	}
 	c.set("append", c.settings.Text("append-overwrite") == "append")
 	c.set("line_end", map[bool]string{true: "crlf"}[l.CRLF])
@@ -196,7 +203,10 @@ func (c *conversion) writeValues(e *edge, l design.Layout) {
 	written, formats := e.carried.Downstream(), false
 	for _, f := range written.Fields {
 		if column := e.design.Column(f.Name); column != nil {
-			c.textForm(column, f)
+			if c.textForm(column, f); c.isFixedWidth() {
+				c.place(column, f)
+				formats = true
+			}
 		}
 		if f.Kind().IsFloat() {
 			c.differs("", "floats are written in their shortest form, such as 4, not as 4.00000000000000000E+00")
@@ -204,8 +214,8 @@ func (c *conversion) writeValues(e *edge, l design.Layout) {
 		if f.Nullable && l.Null == nil {
 			c.differs("null_field", "a NULL is written as an empty cell, where DataStage drops the row")
 		}
-		if text := asText(f, l.DecimalSeparator); text != nil {
-			*f, formats = schema.Field{Name: f.Name, Type: schema.VarChar, Nullable: f.Nullable, Derivation: syntax.Format(text)}, true
+		if text := asText(f, l.DecimalSeparator); text != nil && f.Storage == "" {
+			*f, formats = schema.Field{Name: f.Name, Type: schema.VarChar, Nullable: f.Nullable, Derivation: syntax.Format(text), Layout: f.Layout}, true
 		}
 	}
 	if formats {

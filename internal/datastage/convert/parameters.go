@@ -51,7 +51,7 @@ func (p *project) findSecrets(j *design.Job) {
 func (p *project) parameter(source *design.Parameter, reference, name string, report *Report) *parameter {
 	field := schema.Field{Name: name, Type: cmp.Or(parameterTypes[source.Type], schema.VarChar)}
 	result := &parameter{Parameter: &flow.Parameter{Field: field}, reference: reference}
-	if !strings.EqualFold(identifier(source.Prompt), identifier(source.Name)) {
+	if !strings.EqualFold(Identifier(source.Prompt), Identifier(source.Name)) {
 		result.Description = source.Prompt
 	}
 	if source.Type == "encrypted" || design.IsSecretName(source.Name) || design.IsSecretName(source.Prompt) ||
@@ -101,9 +101,9 @@ func (p *project) parameterSet(source *design.ParameterSet) *ParameterSet {
 	set := &ParameterSet{Report: p.report(SetFolder, source.Name), Set: &flow.ParameterSet{}}
 	taken := names{}
 	for _, each := range source.Parameters {
-		name := identifier(each.Name)
+		name := Identifier(each.Name)
 		if p.isAmbiguous(source, each.Name) {
-			name = identifier(source.Name + "_" + name)
+			name = Identifier(source.Name + "_" + name)
 		}
 		converted := p.parameter(each, source.Name+"."+each.Name, taken.take(name), &set.Report)
 		converted.inSet = true
@@ -127,7 +127,7 @@ func (p *project) parameterSet(source *design.ParameterSet) *ParameterSet {
 
 // isAmbiguous reports whether a job that uses a set has another parameter of that name. Ours share one namespace.
 func (p *project) isAmbiguous(set *design.ParameterSet, name string) bool {
-	same := func(other *design.Parameter) bool { return strings.EqualFold(identifier(other.Name), identifier(name)) }
+	same := func(other *design.Parameter) bool { return strings.EqualFold(Identifier(other.Name), Identifier(name)) }
 	for _, j := range slices.Concat(p.Project.Jobs, p.Shared) {
 		uses, clashes := false, slices.ContainsFunc(j.Parameters, same)
 		for _, used := range j.Sets {
@@ -163,7 +163,7 @@ func newScope(top *job) *scope {
 
 func (s *scope) add(p *design.Parameter) *parameter {
 	name := p.Name[strings.LastIndex(p.Name, ".")+1:]
-	added := s.top.project.parameter(p, p.Name, s.taken.take(identifier(name)), &s.top.result.Report)
+	added := s.top.project.parameter(p, p.Name, s.taken.take(Identifier(name)), &s.top.result.Report)
 	s.parameters = append(s.parameters, added)
 	return added
 }
@@ -282,6 +282,7 @@ func (s *scope) declare() {
 		case !p.used && (strings.HasPrefix(p.reference, "$APT_") || strings.HasPrefix(p.reference, "$OSH_")):
 			tuning = append(tuning, p.reference)
 		default:
+			p.Required = p.used && p.Default == nil // or an expression would take it for NULL
 			s.top.flow.Parameters = append(s.top.flow.Parameters, p.Parameter)
 		}
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/penstock-etl/penstock/internal/datastage/design"
 	"github.com/penstock-etl/penstock/schema"
-	"github.com/penstock-etl/penstock/stages"
 )
 
 // outputColumns returns those of the stage's one output.
@@ -19,8 +18,14 @@ func (c *conversion) outputColumns() []*design.Column {
 	return c.out[0].design.Columns
 }
 
+// pivotColumn is a column of the long form with those of the wide one, as an entry of an ordered mapping.
+type pivotColumn struct {
+	Name  string
+	Value []string
+}
+
 func (c *conversion) pivot() {
-	var columns []stages.PivotColumn
+	var columns []pivotColumn
 	made := map[string]*schema.Field{}
 	derivations := map[string]string{}
 	for _, s := range c.settings.All("derive", "pivotProperties") {
@@ -42,7 +47,7 @@ func (c *conversion) pivot() {
 			c.set("index", column.Name)
 			made[column.Name] = &schema.Field{Name: column.Name}
 		case len(wide) > 1:
-			columns = append(columns, stages.PivotColumn{Long: column.Name, Wide: wide})
+			columns = append(columns, pivotColumn{column.Name, wide})
 			for _, name := range map[bool][]string{true: wide, false: {column.Name}}[vertical] {
 				made[name] = &schema.Field{Name: name}
 			}

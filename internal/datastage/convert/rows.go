@@ -208,12 +208,12 @@ func (c *conversion) subflow() {
 	for _, s := range c.settings.All("external_parameters") {
 		for _, value := range s.Below {
 			if s.Below.All(value.Name); !design.IsSecretValue(value.Value) && (!design.IsSecretName(value.Name) || design.IsReference(value.Value)) {
-				given[identifier(value.Name)] = c.scope.expand(value.Value)
+				given[Identifier(value.Name)] = c.scope.expand(value.Value)
 			}
 		}
 	}
 	if inner != nil {
-		sub := &job{project: c.project, result: c.result, scope: c.scope, source: inner, root: c.root, flow: flow.New(identifier(c.prefix + c.name)), prefix: c.prefix + c.name + "/", up: c.up}
+		sub := &job{project: c.project, result: c.result, scope: c.scope, source: inner, root: c.root, flow: flow.New(Identifier(c.prefix + c.name)), prefix: c.prefix + c.name + "/", up: c.up}
 		sub.convert()
 		c.flow.DefineSubflow(sub.flow)
 		c.set("flow", sub.flow.Name)

@@ -82,7 +82,7 @@ func (x *expressions) resolve(name string) (syntax.Node, *schema.Field, error) {
 
 // freeVariable returns a name that no parameter or variable has.
 func (x *expressions) freeVariable(name string) string {
-	name = identifier(name)
+	name = Identifier(name)
 	for x.scope.taken[strings.ToLower(name)] || strings.EqualFold(name, "iteration") ||
 		slices.ContainsFunc(x.variables, func(v *variable) bool { return strings.EqualFold(v.Name, name) }) {
 		name += "_"

@@ -1,0 +1,259 @@
+package dialect
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/penstock-etl/penstock/internal/datastage/design"
+	"github.com/penstock-etl/penstock/internal/expr/syntax"
+)
+
+// Writer translates the other way: from our language into DataStage's.
+type Writer struct {
+	// Name returns DataStage's text for a column or a variable, and whether it may be NULL.
+	Name func(syntax.Node) (text string, nullable bool)
+
+	errs []error
+}
+
+// counterparts holds, by our function's name and number of arguments, DataStage's
+// expression for it. %v takes the arguments, which go in parentheses if it is not a call.
+var counterparts = map[string]string{
+	"ifthenelse/3": "(If %v Then %v Else %v)", "nvl/2": "NullToValue(%v, %v)", "coalesce/2": "NullToValue(%v, %v)", "nullif/2": "MakeNull(%v, %v)",
+	"upper/1": "UpCase(%v)", "lower/1": "DownCase(%v)", "length/1": "Len(%v)", "left/2": "Left(%v, %v)", "right/2": "Right(%v, %v)",
+	"squeeze/1": "Trim(%v)", "squeeze/2": "Trim(%v, %v)", "trim/1": `Trim(%v, " ", "B")`, "ltrim/1": `Trim(%v, " ", "L")`, "rtrim/1": `Trim(%v, " ", "T")`,
+	"ltrim_blanks/1": `Trim(%v, " ", "L")`, "rtrim_blanks/1": `Trim(%v, " ", "T")`,
+	"mid/3": "%v[%v, %v]", "substr/3": "%v[%v, %v]", "field/3": "Field(%v, %v, %v)", "field/4": "Field(%v, %v, %v, %v)",
+	"index_nth/3": "Index(%v, %v, %v)", "count_substr/2": "Count(%v, %v)", "replace_substr/3": "Ereplace(%v, %v, %v)",
+	"translate/3": "Convert(%[2]v, %[3]v, %[1]v)", "repeat/2": "Str(%v, %v)", "reverse/1": "Reverse(%v)", "chr/1": "Char(%v)", "ascii/1": "Seq(%v)",
+	"contains/2": "Contains(%v, %v)", "ends_with/2": "EndsWith(%v, %v)", "soundex/1": "Soundex(%v)", "md5/1": "MD5(%v)",
+	"zero_padded/1": "DecimalToString(%v)", "zero_suppressed/1": `DecimalToString(%v, "suppress_zero")`,
+	"abs/1": "Abs(%v)", "floor/1": "Floor(%v)", "ceil/1": "Ceil(%v)", "mod/2": "Mod(%v, %v)", "power/2": "Pwr(%v, %v)", "sqrt/1": "Sqrt(%v)",
+	"ln/1": "Ln(%v)", "log/1": "Log10(%v)", "exp/1": "Exp(%v)", "bit_and/2": "BitAnd(%v, %v)", "bit_or/2": "BitOr(%v, %v)", "bit_xor/2": "BitXOr(%v, %v)",
+	"year/1": "YearFromDate(%v)", "month/1": "MonthFromDate(%v)", "day_in_month/1": "MonthDayFromDate(%v)", "day_in_year/1": "YearDayFromDate(%v)",
+	"hour/1": "HoursFromTime(%v)", "minute/1": "MinutesFromTime(%v)", "second/1": "SecondsFromTime(%v)", "make_date/3": "DateFromComponents(%v, %v, %v)",
+	"sysdate/0": "CurrentDate()", "systimestamp/0": "CurrentTimestampMS()", "systime/0": "CurrentTime()", "gen_row_num/0": "@INROWNUM",
+}
+
+var casts = map[string]string{"int": "AsInteger(%v)", "double": "AsDouble(%v)", "real": "AsFloat(%v)", "date": "TimestampToDate(%v)", "time": "TimestampToTime(%v)"}
+
+// Expression returns a Transformer's expression. A part that has no counterpart
+// stays in our language, and is named in the error.
+func (w *Writer) Expression(source string) (string, error) {
+	tree, err := syntax.Parse(source)
+	if err != nil {
+		return source, err
+	}
+	w.errs = nil
+	written := w.write(tree)
+	return written, errors.Join(w.errs...)
+}
+
+func (w *Writer) lacks(n syntax.Node) string {
+	w.errs = append(w.errs, fmt.Errorf("DataStage has nothing like %s", syntax.Format(n)))
+	return syntax.Format(n)
+}
+
+// operand is like write, with parentheses around anything that has an operator.
+func (w *Writer) operand(n syntax.Node) string {
+	switch n.(type) {
+	case *syntax.Binary, *syntax.Unary, *syntax.In, *syntax.Between, *syntax.Template:
+		return "(" + w.write(n) + ")"
+	}
+	return w.write(n)
+}
+
+// part is an operand of a concatenation, in which our NULL counts as empty.
+func (w *Writer) part(n syntax.Node) string {
+	switch n := n.(type) {
+	case *syntax.Text, *syntax.Number:
+		return w.write(n)
+	case *syntax.Binary:
+		if n.Op == "||" {
+			return w.write(n)
+		}
+	case *syntax.Column, *syntax.Variable:
+		if name, nullable := w.Name(n); !nullable {
+			return name
+		}
+	}
+	return "NullToEmpty(" + w.write(n) + ")"
+}
+
+// negated is the opposite of a condition, which unlike DataStage's Not holds if that is NULL.
+func negated(condition string, not bool) string {
+	if not {
+		return "If " + condition + " Then 0 Else 1"
+	}
+	return condition
+}
+
+func (w *Writer) each(list []syntax.Node, write func(syntax.Node) string) []string {
+	written := make([]string, len(list))
+	for i, n := range list {
+		written[i] = write(n)
+	}
+	return written
+}
+
+func (w *Writer) write(n syntax.Node) string {
+	switch n := n.(type) {
+	case *syntax.Null:
+		return "SetNull()"
+	case *syntax.Bool:
+		return map[bool]string{true: "@TRUE", false: "@FALSE"}[n.Value]
+	case *syntax.Number:
+		return n.Digits
+	case *syntax.Text:
+		return quote(n.Value)
+	case *syntax.Column, *syntax.Variable:
+		name, _ := w.Name(n)
+		return name
+	case *syntax.Template:
+		var parts []syntax.Node
+		for _, part := range n.Parts {
+			if parts = append(parts, part.Expr); part.Quoted {
+				return w.lacks(n)
+			} else if part.Expr == nil {
+				parts[len(parts)-1] = text(part.Text)
+			}
+		}
+		return strings.Join(w.each(parts, w.part), " : ")
+	case *syntax.Unary:
+		if n.Op == "NOT" {
+			return negated(w.write(n.X), true)
+		}
+		return n.Op + w.operand(n.X)
+	case *syntax.Binary:
+		switch n.Op {
+		case "||":
+			return w.part(n.X) + " : " + w.part(n.Y)
+		case "%":
+			return w.write(call("mod", n.X, n.Y))
+		}
+		return w.operand(n.X) + " " + n.Op + " " + w.operand(n.Y)
+	case *syntax.IsNull:
+		return map[bool]string{false: "IsNull(", true: "IsNotNull("}[n.Not] + w.write(n.X) + ")"
+	case *syntax.In:
+		op, between := map[bool]string{false: " = ", true: " <> "}[n.Not], map[bool]string{false: " OR ", true: " AND "}[n.Not]
+		return strings.Join(w.each(n.List, func(item syntax.Node) string { return w.operand(n.X) + op + w.operand(item) }), between)
+	case *syntax.Between:
+		if n.Not {
+			return w.write(binary(binary(n.X, "<", n.Low), "OR", binary(n.X, ">", n.High)))
+		}
+		return w.write(binary(binary(n.X, ">=", n.Low), "AND", binary(n.X, "<=", n.High)))
+	case *syntax.Call:
+		return w.call(n)
+	}
+	return w.lacks(n)
+}
+
+// quote writes a string. DataStage's have no escapes, so one with both kinds of quote is joined from pieces.
+func quote(s string) string {
+	if !strings.Contains(s, "'") {
+		return "'" + s + "'"
+	}
+	if !strings.Contains(s, `"`) {
+		return `"` + s + `"`
+	}
+	return "('" + strings.ReplaceAll(s, "'", `' : "'" : '`) + "')"
+}
+
+func (w *Writer) call(n *syntax.Call) string {
+	name, args := strings.ToLower(n.Name), n.Args
+	pattern := counterparts[fmt.Sprintf("%s/%d", name, len(args))]
+	var constant *syntax.Text
+	if len(args) == 2 {
+		constant, _ = args[1].(*syntax.Text)
+	}
+	switch {
+	case name == "concat":
+		return "(" + strings.Join(w.each(args, w.part), " : ") + ")"
+	case name == "concat_strict":
+		return "(" + strings.Join(w.each(args, w.operand), " : ") + ")"
+	case name == "decode" && len(args) > 3:
+		return w.write(call("ifthenelse", args[0], args[1], call(name, args[2:]...)))
+	case name == "decode":
+		pattern = counterparts[fmt.Sprint("ifthenelse/", len(args))]
+	case name == "cast" && constant != nil:
+		pattern, args = casts[strings.ToLower(constant.Value)], args[:1]
+	case (name == "to_char" || name == "to_date") && constant != nil:
+		pattern, args = temporalConversion(name, design.Tags(constant.Value)), []syntax.Node{args[0], text(design.Tags(constant.Value))}
+	}
+	if pattern == "" {
+		return w.lacks(n)
+	}
+	write := w.write
+	if strings.HasPrefix(pattern, "%") || strings.HasPrefix(pattern, "(") {
+		write = w.operand
+	}
+	var written []any
+	for _, arg := range w.each(args, write) {
+		written = append(written, arg)
+	}
+	return fmt.Sprintf(pattern, written...)
+}
+
+// temporalConversion picks the function by what the format holds, or returns "" if it is no date's.
+func temporalConversion(ours, tags string) string {
+	hasDate := strings.Contains(tags, "%y") || strings.Contains(tags, "%m") || strings.Contains(tags, "%d")
+	hasClock := strings.Contains(strings.ToLower(tags), "%h") || strings.Contains(tags, "%n")
+	kind := map[[2]bool]string{{true, false}: "Date", {false, true}: "Time", {true, true}: "Timestamp"}[[2]bool{hasDate, hasClock}]
+	switch {
+	case kind == "":
+		return ""
+	case ours == "to_char":
+		return kind + "ToString(%v, %v)"
+	}
+	return "StringTo" + kind + "(%v, %v)"
+}
+
+// Where returns a Filter's clause, and reports whether that language can say it.
+func (w *Writer) Where(source string) (string, bool) {
+	tree, err := syntax.Parse(source)
+	if err != nil {
+		return "", false
+	}
+	w.errs = nil
+	written := w.clause(tree)
+	return written, len(w.errs) == 0
+}
+
+func (w *Writer) clause(n syntax.Node) string {
+	var guards string
+	term := func(n syntax.Node) string {
+		switch n := n.(type) {
+		case *syntax.Column:
+			name, nullable := w.Name(n)
+			if nullable { // which would compare as the lowest value
+				guards += name + " is not null and "
+			}
+			return name
+		case *syntax.Number:
+			return n.Digits
+		case *syntax.Text:
+			if !strings.ContainsAny(n.Value, "'#") {
+				return quote(n.Value)
+			}
+		}
+		return w.lacks(n)
+	}
+	switch n := n.(type) {
+	case *syntax.IsNull:
+		return term(n.X) + map[bool]string{false: " is null", true: " is not null"}[n.Not]
+	case *syntax.Unary:
+		if n.Op == "NOT" {
+			return "not (" + w.clause(n.X) + ")"
+		}
+	case *syntax.Binary:
+		if n.Op == "AND" || n.Op == "OR" {
+			return "(" + w.clause(n.X) + ") " + strings.ToLower(n.Op) + " (" + w.clause(n.Y) + ")"
+		}
+		if op := comparisons[n.Op]; op != "" {
+			comparison := term(n.X) + " " + op + " " + term(n.Y)
+			return guards + comparison
+		}
+	}
+	return w.lacks(n)
+}

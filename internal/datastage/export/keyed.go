@@ -1,0 +1,250 @@
+package export
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/penstock-etl/penstock/internal/datastage/design"
+	"github.com/penstock-etl/penstock/internal/expr/syntax"
+	"github.com/penstock-etl/penstock/internal/key"
+	"github.com/penstock-etl/penstock/internal/plan"
+	"github.com/penstock-etl/penstock/stage"
+)
+
+// addKeys writes keys of the first input, each as a setting of that name.
+func (c *conversion) addKeys(setting string, specs []string, ordered bool) {
+	caseless, nullsLast := c.options.On("caseless"), c.options.Text("nulls") == "last"
+	parts, err := key.ParseOrder(fieldsOf(c.in[0]), specs, key.Part{Caseless: caseless, NullsLast: nullsLast})
+	if err != nil {
+		c.note("keys", "left out: %s", err)
+	}
+	for _, part := range parts {
+		below := &c.stage.Settings.Add(setting, part.Field.Name).Below
+		if part.Caseless {
+			below.Add("ci-cs", "ci")
+		}
+		if ordered {
+			below.Add("asc-desc", map[bool]string{true: "desc", false: "asc"}[part.Descending])
+			below.Add("nulls", map[bool]string{true: "last", false: "first"}[part.NullsLast])
+		}
+	}
+}
+
+// match returns the keys on which another input meets the first.
+func (c *conversion) match(e *plan.Edge, specs []string) (lefts, rights []key.Part) {
+	port := func(e *plan.Edge) stage.Port { return stage.Port{Link: e.Name, Schema: fieldsOf(e)} }
+	lefts, rights, err := key.ParseMatch(port(c.in[0]), port(e), specs)
+	if err != nil {
+		c.note("keys", "left out: %s", err)
+		return nil, nil
+	}
+	return lefts, rights
+}
+
+// keysOf returns a link's own keys, or else the stage's.
+func (c *conversion) keysOf(e *plan.Edge) []string {
+	if shared, own := c.options.Values("keys"), received(e); !own.On("keys", "range") {
+		return shared
+	}
+	return received(e).Values("keys")
+}
+
+// sharedKeys writes keys that must have one name on all inputs.
+func (c *conversion) sharedKeys() {
+	for i, e := range c.in[1:] {
+		lefts, rights := c.match(e, c.keysOf(e))
+		for k, left := range lefts {
+			if left.Field.Name != rights[k].Field.Name {
+				c.note("keys", "DataStage wants one name for %s and %s; rename the column on link %s", left.Field.Name, rights[k].Field.Name, e.Name)
+			}
+			if i == 0 {
+				c.stage.Settings.Add("key", left.Field.Name).Below.Add("ci-cs", map[bool]string{true: "ci", false: "cs"}[left.Caseless])
+			}
+		}
+	}
+}
+
+func (c *conversion) sort() {
+	s := &c.stage.Settings
+	s.Add("operator", "tsort")
+	s.Add("execmode", "seq") // so that the order is that of all rows
+	c.addKeys("key", c.options.Values("keys"), true)
+	flag(s, "stable", true)
+	flag(s, "unique", c.options.On("unique"))
+	flag(s, "flagKey", c.options.On("key_change"))
+	c.made[c.options.Text("key_change")] = "KeyChange()"
+}
+
+func (c *conversion) removeDuplicates() {
+	keys := c.options.Values("keys")
+	if len(keys) == 0 {
+		keys = fieldsOf(c.in[0]).Names()
+	}
+	c.addKeys("key", keys, false)
+	c.copy(&c.stage.Settings, "keep", "keep", "first")
+}
+
+func (c *conversion) funnel() {
+	c.stage.Settings.Add("operator", map[bool]string{true: "sortfunnel", false: "sequence"}[c.options.On("keys")])
+	c.addKeys("key", c.options.Values("keys"), true)
+}
+
+func (c *conversion) join() {
+	kind := cmp.Or(c.options.Text("join"), "inner")
+	operator := map[string]string{"inner": "innerjoin", "left": "leftouterjoin", "right": "rightouterjoin", "full": "fullouterjoin"}[kind]
+	if operator == "" {
+		c.note("join", "DataStage has no %s join", kind)
+	}
+	c.stage.Settings.Add("operator", cmp.Or(operator, kind))
+	c.sharedKeys()
+	c.allowNulls(kind == "right" || kind == "full", kind == "left" || kind == "full")
+}
+
+// allowNulls declares the columns of inputs that may have no match nullable, or DataStage would give them defaults.
+func (c *conversion) allowNulls(first, others bool) {
+	for i, e := range c.in {
+		if i == 0 && first || i > 0 && others {
+			c.nullable = append(c.nullable, c.links[e])
+		}
+	}
+}
+
+func (c *conversion) merge() {
+	drops := c.options.Text("unmatched_masters") == "drop"
+	c.stage.Settings.Add("keepBadMasters-dropBadMasters", map[bool]string{true: "dropBadMasters", false: "keepBadMasters"}[drops])
+	c.sharedKeys()
+	c.allowNulls(false, true)
+}
+
+func (c *conversion) lookupKeys(e *plan.Edge) {
+	lefts, rights := c.match(e, c.keysOf(e))
+	for k, left := range lefts {
+		below := &c.links[e].Input.Add("lookupDerivation", "").Below
+		below.Add("columnName", rights[k].Field.Name)
+		below.Add("parsedExpression", c.copied(left.Field.Name))
+		below.Add("keyType", map[bool]string{true: "1", false: "0"}[left.Caseless])
+	}
+}
+
+func (c *conversion) lookup() {
+	for _, e := range c.in[1:] {
+		c.lookupKeys(e)
+		own, input := received(e), &c.links[e].Input
+		if own.On("range") {
+			c.note("range", "the range of link %s is left out", e.Name)
+		}
+		missed := cmp.Or(own.Text("on_miss"), c.options.Text("on_miss"), "fail")
+		if input.Add("lookupFail", missed); missed == "continue" {
+			c.nullable = append(c.nullable, c.links[e])
+		}
+		duplicates := cmp.Or(own.Text("duplicates"), c.options.Text("duplicates"), "fail")
+		if flag(input, "allow_dups", duplicates == "all"); duplicates == "fail" || duplicates == "last" {
+			c.note("duplicates", "of reference rows with one key, DataStage takes the first")
+		}
+	}
+}
+
+// calculations maps our aggregates to DataStage's settings and derivations.
+var calculations = map[string][2]string{
+	"sum": {"sum", "Sum"}, "min": {"min", "Min"}, "max": {"max", "Max"}, "avg": {"mean", "Mean"},
+	"count": {"count", "Count"}, "stddev": {"std", "Std"}, "variance": {"var", "Var"},
+}
+
+func (c *conversion) aggregator() {
+	s := &c.stage.Settings
+	s.Add("method", "hash")
+	flag(s, "nul_res", true)
+	c.addKeys("key", c.options.Values("keys"), false)
+	var computed design.Settings
+	for _, compute := range c.options.All("compute") {
+		computed, compute.Below = compute.Below, nil
+	}
+	for _, column := range computed {
+		tree, _ := syntax.Parse(column.Value) // the flow is valid
+		call, _ := tree.(*syntax.Call)
+		var of *syntax.Column
+		if call != nil && len(call.Args) == 1 && !call.Distinct {
+			of, _ = call.Args[0].(*syntax.Column)
+		}
+		switch notNull := slices.IndexFunc(fieldsOf(c.in[0]).Fields, isRequired); {
+		case call != nil && call.Star && len(computed) == 1:
+			s.Add("selection", "count")
+			s.Add("countField", column.Name)
+			c.made[column.Name] = "RecCount()"
+			return
+		case call != nil && call.Star && notNull >= 0: // a stage either counts rows or calculates
+			of = &syntax.Column{Name: fieldsOf(c.in[0]).Fields[notNull].Name}
+		case of == nil || calculations[strings.ToLower(call.Name)][0] == "":
+			c.note("compute", "DataStage cannot calculate %s", column.Value)
+			continue
+		}
+		calculation := calculations[strings.ToLower(call.Name)]
+		s.Add("reduce", of.Name).Below.Add(calculation[0], column.Name)
+		c.made[column.Name] = calculation[1] + "(" + c.copied(of.Name) + ")"
+	}
+	s.Add("selection", "reduce")
+}
+
+var changeKinds = []string{"Copy", "Insert", "Delete", "Edit"}
+
+func (c *conversion) changeCodes(usual string) string {
+	for code, kind := range changeKinds {
+		c.copy(&c.stage.Settings, kind+"Code", strings.ToLower(kind)+"_code", strconv.Itoa(code))
+	}
+	c.copy(&c.stage.Settings, "codeField", "code_column", usual)
+	c.sharedKeys()
+	return cmp.Or(c.options.Text("code_column"), usual)
+}
+
+func (c *conversion) changeCapture() {
+	s, isCapture := &c.stage.Settings, c.node.TypeName == "Change Capture"
+	usual, derivation, kept := "diff", "DiffCode()", []string{"copy", "insert", "delete", "edit"}
+	if isCapture {
+		usual, derivation, kept = "change_code", "ChangeCode()", kept[1:]
+	}
+	if c.made[c.changeCodes(usual)] = derivation; c.options.On("keep") {
+		kept = c.options.Values("keep")
+	}
+	for _, kind := range changeKinds {
+		s.Add("keep"+kind+"-drop"+kind, map[bool]string{true: "keep", false: "drop"}[slices.Contains(kept, strings.ToLower(kind))]+kind)
+	}
+	c.addKeys("value", c.options.Values("values"), false)
+	switch {
+	case !c.options.On("values"):
+		s.Add("selection", "allvalues")
+	case !c.options.On("keys"):
+		s.Add("selection", "allkeys")
+	}
+	c.in = []*plan.Edge{c.in[1], c.in[0]} // the output's columns are those of the after image
+}
+
+func (c *conversion) changeApply() {
+	c.changeCodes("change_code")
+	c.stage.Settings.Add("selection", "allvalues")
+	c.options.All("on_conflict")
+}
+
+// purposes lists the options that give a dimension's columns their purposes, which DataStage numbers from 1.
+var purposes = []string{"surrogate_key", "", "type1", "type2", "current_flag", "effective_date", "expiry_date"}
+
+func (c *conversion) dimension() {
+	c.lookupKeys(c.in[1])
+	updates := &c.links[c.out[0]].Output
+	updates.Add("outputlink", "D")
+	asOf := c.expression("as_of", cmp.Or(c.options.Text("as_of"), "sysdate()"), c.writer(nil))
+	derivations := map[string]string{
+		"surrogate_key": "NextSurrogateKey()", "effective_date": asOf,
+		"current_flag": "'" + cmp.Or(c.options.Text("current_value"), "Y") + "'", "expiry_date": "'" + cmp.Or(c.options.Text("open_expiry"), "9999-12-31") + "'",
+	}
+	for number, option := range purposes {
+		for _, name := range c.options.Values(option) {
+			below := &updates.Add("dimUpdate", "").Below
+			below.Add("columnName", name)
+			below.Add("parsedExpression", cmp.Or(derivations[option], c.copied(name)))
+			below.Add("SCDPurpose", strconv.Itoa(number+1))
+		}
+	}
+	c.note("", "give the stage a source of surrogate keys, and the values of an expired row")
+}
