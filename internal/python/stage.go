@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/python/compile"
 	"github.com/penstock-etl/penstock/internal/python/host"
 	"github.com/penstock-etl/penstock/stage"
 )
@@ -47,6 +48,9 @@ func Plan(options Stage, p *stage.Planning) (*stage.Plan, error) {
 	_, fieldErr := host.NewSink(script, host.Console{})
 	plan.Start = func() (stage.Operator, error) {
 		pool := &pool{script: script, engine: engine, env: p.Env, rejecting: len(p.Rejects) > 0}
+		if script.PerRow && options.Engine != CPython {
+			pool.engine = compile.Wrap(engine, script, p.Env.Count)
+		}
 		first, err := pool.start() // so that a failing setup is known before any row moves
 		switch {
 		case err != nil:

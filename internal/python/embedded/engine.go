@@ -27,7 +27,7 @@ func New(script *host.Script) (host.Engine, error) {
 	unit := lower.Unit{
 		Setup: script.Setup.Tree, Script: script.Body.Tree, Builtins: stdlib.Builtins(), Import: stdlib.Import,
 		Given: []string{"_input", "_ctx", "log", "INPUT_DATA", "localVariable"}, Shared: []string{"output"},
-		Splice:      func(literal, special string) string { return splice(script.Variables, literal, special) },
+		Splice:      script.Splice,
 		CPythonOnly: []string{"INPUT_TABLE"},
 	}
 	for _, v := range script.Variables {
@@ -41,22 +41,6 @@ func New(script *host.Script) (host.Engine, error) {
 		errs = append(errs, fmt.Errorf("%s: %w", e.source(m.At).At(int(m.At.Line)), m.Cause))
 	}
 	return e, errors.Join(errs...)
-}
-
-func splice(variables []host.Variable, literal, special string) string {
-	var pairs []string
-	for _, v := range variables {
-		if strings.Contains(literal, v.Token) {
-			for _, c := range strings.Split(special, "") {
-				v.Text = strings.ReplaceAll(v.Text, c, c+c)
-			}
-			pairs = append(pairs, v.Token, v.Text)
-		}
-	}
-	if pairs == nil {
-		return literal
-	}
-	return strings.NewReplacer(pairs...).Replace(literal)
 }
 
 func (e *engine) source(at py.Position) host.Source {

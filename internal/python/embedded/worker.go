@@ -2,6 +2,7 @@ package embedded
 
 import (
 	"errors"
+	"iter"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/python/columns"
@@ -98,6 +99,15 @@ func (w *worker) load(row int) []py.Value {
 }
 
 func (w *worker) EachRow(in *batch.Batch) error {
+	return w.SomeRows(in, func(yield func(int) bool) {
+		for row := 0; row < in.Len && yield(row); {
+			row++
+		}
+	})
+}
+
+// SomeRows runs the script for the rows that package compile leaves to it.
+func (w *worker) SomeRows(in *batch.Batch, rows iter.Seq[int]) error {
 	w.open(in)
 	w.in.Limits = w.limits(true, 0)
 	row := 0
@@ -111,7 +121,7 @@ func (w *worker) EachRow(in *batch.Batch) error {
 		w.input.Value = w.inputItem
 		w.runScript(row)
 	}
-	for ; row < in.Len; row++ {
+	for row = range rows {
 		if err := w.in.Run(runRow); err != nil {
 			failure := w.failure(err)
 			if failure.Cause != nil && w.sink.Rejecting {

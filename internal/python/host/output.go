@@ -148,6 +148,23 @@ func (o *Output) End(inputRow int) {
 	}
 }
 
+// SetColumn sets a field in some of the rows that the next [Output.EndRows] adds. The one at each
+// position gets the matching row of values, or NULL for -1. Values may be nil if all are NULL.
+func (o *Output) SetColumn(field int, positions []int32, values *batch.Column, rows []int32) {
+	f := o.fields[field]
+	for _, position := range positions {
+		if f.setIn = append(f.setIn, int32(len(o.From))+position); values == nil {
+			f.Column.AppendNull()
+		}
+	}
+	if values != nil {
+		f.Column.AppendRows(values, rows)
+	}
+}
+
+// EndRows adds a row for each of the given input rows.
+func (o *Output) EndRows(inputRows []int32) { o.From = append(o.From, inputRows...) }
+
 // Name returns a row's key. It raises unless that is a str.
 func Name(key py.Value) string {
 	name, ok := key.(py.Str)

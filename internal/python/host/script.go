@@ -4,6 +4,7 @@ package host
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/penstock-etl/penstock/batch"
@@ -71,6 +72,23 @@ func (s *Script) TimeLimit(oneRow bool) time.Duration {
 		return time.Minute
 	}
 	return time.Hour
+}
+
+// Splice puts the variables' texts in a string literal, with each of the special characters doubled.
+func (s *Script) Splice(literal, special string) string {
+	var pairs []string
+	for _, v := range s.Variables {
+		if strings.Contains(literal, v.Token) {
+			for _, c := range strings.Split(special, "") {
+				v.Text = strings.ReplaceAll(v.Text, c, c+c)
+			}
+			pairs = append(pairs, v.Token, v.Text)
+		}
+	}
+	if pairs == nil {
+		return literal
+	}
+	return strings.NewReplacer(pairs...).Replace(literal)
 }
 
 // ReadSchema returns the fields that Reads lists.

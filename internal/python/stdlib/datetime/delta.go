@@ -24,6 +24,15 @@ func (d delta) Cmp(other py.Value) (int, bool) {
 	return cmp.Compare(d.micros, o.micros), ok
 }
 
+// Delta returns the timedelta of some microseconds.
+func Delta(micros int64) py.Value { return delta{micros: micros} }
+
+// Microseconds returns the length of v, if it is a timedelta.
+func Microseconds(v py.Value) (int64, bool) {
+	d, ok := v.(delta)
+	return d.micros, ok
+}
+
 func floorDivMod(n, unit int64) (quotient, remainder int64) {
 	if quotient, remainder = n/unit, n%unit; remainder < 0 {
 		return quotient - 1, remainder + unit

@@ -53,6 +53,14 @@ func (s *State) New(unscaled int64, scale int) *Decimal {
 	return d
 }
 
+// Digits is the inverse of [State.New]. It reports false for a d that New cannot make.
+func (d *Decimal) Digits() (unscaled int64, scale int, ok bool) {
+	if unscaled = d.N.Coeff.Int64(); d.N.Negative {
+		unscaled = -unscaled
+	}
+	return unscaled, int(-d.N.Exponent), d.N.Form == apd.Finite && d.N.Coeff.IsInt64() && d.N.Negative == (unscaled < 0)
+}
+
 // Parse is Decimal(text).
 func (s *State) Parse(text string) *Decimal {
 	d := &Decimal{state: s}
