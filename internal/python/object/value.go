@@ -145,7 +145,8 @@ func Is(a, b Value) bool {
 		y, ok := b.(Tuple)
 		return ok && len(x) == len(y) && (len(x) == 0 || &x[0] == &y[0])
 	case Float: // a NaN is itself and no other NaN, which decides whether a container holds it
-		return a == b || address(a) == address(b)
+		_, isFloat := b.(Float) // 0.0 shares its address with None and False
+		return a == b || isFloat && address(a) == address(b)
 	}
 	return a == b
 }
