@@ -3,6 +3,7 @@ package stages
 import (
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -42,12 +43,12 @@ func (Join) Info() stage.Info {
 
 // Plan gives the output the columns of all inputs, or for semi and anti those of the left.
 func (j Join) Plan(p *stage.Planning) (*stage.Plan, error) {
-	steps, err := equalitySteps(p, j.Keys)
+	filters, keepsRight := j.Join == "semi" || j.Join == "anti", j.Join == "right" || j.Join == "full"
+	steps, err := equalitySteps(p, j.Keys, !filters)
 	if err != nil {
 		return nil, err
 	}
 	plan := &stage.Plan{InputOrder: join.InputOrder(len(p.Inputs)), Needs: partitionNeeds(steps)}
-	filters, keepsRight := j.Join == "semi" || j.Join == "anti", j.Join == "right" || j.Join == "full"
 	if !keepsRight {
 		plan.Needs[0].Emits = stage.InInputOrder
 	}
@@ -131,14 +132,15 @@ func sameColumns(a, b []key.Part) bool {
 	return slices.EqualFunc(a, b, func(x, y key.Part) bool { return x.Column == y.Column && x.Caseless == y.Caseless })
 }
 
-// equalitySteps returns an inner join with each input after the first.
-func equalitySteps(p *stage.Planning, keys []string) ([]join.Step, error) {
+// equalitySteps returns an inner join with each input after the first. If they
+// are chained, a left key that the first input lacks may be of any earlier one.
+func equalitySteps(p *stage.Planning, keys []string, chained bool) ([]join.Step, error) {
 	var steps []join.Step
 	var mistakes []error
 	if options, _ := p.Inputs[0].Options.(LinkKeys); len(options.Keys) > 0 {
 		return nil, fmt.Errorf("link %s: the first link takes no keys; write left = right on the other", p.Inputs[0].Link)
 	}
-	for _, input := range p.Inputs[1:] {
+	for i, input := range p.Inputs[1:] {
 		options, _ := input.Options.(LinkKeys)
 		if len(options.Keys) == 0 {
 			options.Keys = keys
@@ -147,9 +149,30 @@ func equalitySteps(p *stage.Planning, keys []string) ([]join.Step, error) {
 			return nil, errors.New("option keys is missing")
 		}
 		step, err := equalityStep(p.Inputs[0], input, options.Keys)
+		if err != nil && chained {
+			if onward, failed := equalityStep(joinedRows(p.Inputs[:i+1]), input, options.Keys); failed == nil {
+				step, err = onward, nil
+			}
+		}
 		steps, mistakes = append(steps, step), append(mistakes, err)
 	}
 	return steps, errors.Join(mistakes...)
+}
+
+// joinedRows describes a chain's rows after some inputs. A name that an earlier
+// input has taken is written Link.COLUMN.
+func joinedRows(inputs []stage.Port) stage.Port {
+	rows := inputs[0].Schema.Downstream()
+	for _, input := range inputs[1:] {
+		rows.Fields = append(rows.Fields, &schema.Field{Type: schema.BigInt}) // the marker
+		for _, f := range input.Schema.Downstream().Fields {
+			if f.Nullable = true; rows.Index(f.Name) >= 0 {
+				f.Name = path.Base(input.Link) + "." + f.Name
+			}
+			rows.Fields = append(rows.Fields, f)
+		}
+	}
+	return stage.Port{Schema: rows}
 }
 
 func equalityStep(left, right stage.Port, keys []string) (step join.Step, err error) {
@@ -160,9 +183,13 @@ func equalityStep(left, right stage.Port, keys []string) (step join.Step, err er
 	return step, key.MatchEach(step.Left, step.Right)
 }
 
-// partitionNeeds asks for equal keys together, or for all rows if the steps match on different left columns.
+// partitionNeeds asks for equal keys together, or for all rows if the steps match
+// on different left columns, or only some of them match as floats.
 func partitionNeeds(steps []join.Step) []stage.Need {
-	parted := !slices.ContainsFunc(steps, func(s join.Step) bool { return !sameColumns(s.Left, steps[0].Left) })
+	parted := !slices.ContainsFunc(steps, func(s join.Step) bool {
+		return !sameColumns(s.Left, steps[0].Left) ||
+			!slices.EqualFunc(s.Right, steps[0].Right, func(x, y key.Part) bool { return x.Field.Kind().IsFloat() == y.Field.Kind().IsFloat() })
+	})
 	need := func(parts []key.Part, holds bool) stage.Need {
 		if !parted {
 			parts = nil

@@ -39,7 +39,7 @@ func (m Merge) Plan(p *stage.Planning) (*stage.Plan, error) {
 	if len(p.Rejects) > len(updates) {
 		return nil, fmt.Errorf("got %d reject links, want at most one for each of the %d update links", len(p.Rejects), len(updates))
 	}
-	steps, err := equalitySteps(p, m.Keys)
+	steps, err := equalitySteps(p, m.Keys, false)
 	if err != nil {
 		return nil, err
 	}

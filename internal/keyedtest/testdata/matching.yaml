@@ -10,6 +10,23 @@
   options: {keys: [id = owner], join: right}
   inputs: ["id INTEGER\n1", "owner BIGINT\n2\n1"]
   outputs: ["id INTEGER NULL | owner BIGINT\n1 | 1\n~ | 2"]
+- name: a third input may match the second
+  type: Join
+  options: {keys: [customer], join: left}
+  links: {c: {keys: [region]}}
+  inputs: &snowflake
+    - "customer INTEGER | n INTEGER\n2 | 1\n9 | 2\n1 | 3"
+    - "customer BIGINT | region INTEGER\n1 | 0\n2 | 7"
+    - "region SMALLINT | name VARCHAR\n7 | north\n0 | south"
+  outputs: ["customer INTEGER | n INTEGER | region INTEGER NULL | name VARCHAR NULL\n2 | 1 | 7 | north\n9 | 2 | ~ | ~\n1 | 3 | 0 | south"]
+- {name: but not in a full join, type: Join, options: {keys: [customer], join: full}, links: {c: {keys: [region]}}, inputs: *snowflake, error: the same left columns}
+- name: by the name of its link
+  type: Join
+  options: {keys: [k]}
+  links: {c: {keys: [b.id = code]}}
+  inputs: ["k INTEGER | id INTEGER\n1 | 5", "k INTEGER | id INTEGER\n1 | 6", "code INTEGER\n5\n6"]
+  sources: [code INTEGER]
+  outputs: ["code INTEGER\n6"]
 - name: a large integer is not its nearest float
   type: Join
   options: {keys: [k]}
