@@ -114,6 +114,7 @@ func (s SlowlyChangingDimension) describe(table stage.Port, keys []key.Part) (ch
 		if d.Schema.Fields[d.Flag].Kind() == schema.KindText {
 			current, expired = "Y", "N"
 		}
+		d.OnlyTwoFlags = s.CurrentValue == ""
 		d.Current, d.Expired = value("current_value", d.Flag, s.CurrentValue, current), value("expired_value", d.Flag, s.ExpiredValue, expired)
 	}
 	if d.Expiry >= 0 {

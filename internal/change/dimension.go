@@ -28,6 +28,8 @@ type Dimension struct {
 	Flag, Effective, Expiry int
 	// Current and Expired are the two values of Flag, and Open is the Expiry of a current row.
 	Current, Expired, Open *batch.Column
+	// OnlyTwoFlags refuses a Flag that is neither. Otherwise it marks an expired row.
+	OnlyTwoFlags bool
 	// AsOf is the column, after the table's, that has the Expiry of the row that
 	// an incoming one replaces.
 	AsOf int
@@ -42,7 +44,8 @@ type History struct {
 	Out *batch.Batch
 
 	overwritten, versioned comparer
-	open                   []byte
+	effective              comparer
+	open, expired          []byte
 	encodeOpen             *key.Encoder
 	narrow                 *cast.Cast
 	lastKey                int64
@@ -60,13 +63,19 @@ type comparer struct {
 	current []byte
 }
 
-func (c *comparer) differs(row int) bool { return !bytes.Equal(c.values.Bytes(row), c.current) }
-func (c *comparer) adopt(row int)        { c.current = append(c.current[:0], c.values.Bytes(row)...) }
+func (c *comparer) differs(row int) bool  { return !bytes.Equal(c.values.Bytes(row), c.current) }
+func (c *comparer) precedes(row int) bool { return bytes.Compare(c.values.Bytes(row), c.current) < 0 }
+func (c *comparer) adopt(row int)         { c.current = append(c.current[:0], c.values.Bytes(row)...) }
 
 // NewHistory returns a history whose new surrogate keys follow lastKey.
 func (d Dimension) NewHistory(lastKey int64) (*History, error) {
 	h := &History{Dimension: d, Out: batch.New(d.Schema), lastKey: lastKey}
 	h.overwritten.encoder, h.versioned.encoder = key.NewEncoder(key.Of(d.Schema, d.Overwritten...)), key.NewEncoder(key.Of(d.Schema, d.Versioned...))
+	var dated []int
+	if d.Effective >= 0 && d.Schema.Fields[d.Effective].Kind() != schema.KindText { // text need not sort as dates do
+		dated = []int{d.Effective}
+	}
+	h.effective.encoder = key.NewEncoder(key.Of(d.Schema, dated...))
 	// A row is current if its flag says so or, with no flag, if it has not expired.
 	model, marks := batch.New(d.Schema), []int{}
 	switch model.Len = 1; {
@@ -77,6 +86,10 @@ func (d Dimension) NewHistory(lastKey int64) (*History, error) {
 	}
 	h.encodeOpen = key.NewEncoder(key.Of(d.Schema, marks...))
 	h.open = slices.Clone(h.encodeOpen.Encode(model).Bytes(0))
+	if d.OnlyTwoFlags {
+		model.Columns[d.Flag] = d.Expired
+		h.expired = slices.Clone(h.encodeOpen.Encode(model).Bytes(0))
+	}
 	var err error
 	h.narrow, err = cast.New(&schema.Field{Type: schema.BigInt}, d.Schema.Fields[d.Surrogate])
 	return h, err
@@ -84,7 +97,7 @@ func (d Dimension) NewHistory(lastKey int64) (*History, error) {
 
 // Load gives the history its next rows.
 func (h *History) Load(rows *batch.Batch) {
-	h.rows, h.opens = rows, h.encodeOpen.Encode(rows)
+	h.rows, h.opens, h.effective.values = rows, h.encodeOpen.Encode(rows), h.effective.encoder.Encode(rows)
 	h.overwritten.values, h.versioned.values = h.overwritten.encoder.Encode(rows), h.versioned.encoder.Encode(rows)
 }
 
@@ -115,6 +128,10 @@ func (h *History) Existing(row int) error {
 	case open:
 		h.current.AppendRange(h.table(), row, row+1)
 		h.adopt(row, false)
+		h.effective.adopt(row)
+	case h.OnlyTwoFlags && !bytes.Equal(h.opens.Bytes(row), h.expired):
+		return fmt.Errorf("link %s has a row with %s, which is neither current nor expired; set current_value and expired_value",
+			h.Link, key.Describe(slices.Concat(h.Keys, key.Of(h.Schema, h.Flag)), h.rows, row))
 	case h.Whole:
 		h.Out.AppendRange(h.table(), row, row+1)
 	}
@@ -127,8 +144,15 @@ func (h *History) Incoming(row int) (surrogate *batch.Column, err error) {
 	switch {
 	case h.current.Len == 0:
 		h.current.AppendRange(h.table(), row, row+1)
+		h.effective.adopt(row)
 		err = h.number()
 	case h.versioned.differs(row):
+		if h.effective.precedes(row) && !h.rows.Columns[h.Effective].IsNull(row) {
+			since := key.Of(h.Schema, h.Effective)
+			return nil, fmt.Errorf("a change with %s is older than the current row, with %s; sort the input by as_of, and leave out old changes",
+				key.Describe(slices.Concat(h.Keys, since), h.rows, row), key.Describe(since, &h.current, 0))
+		}
+		h.effective.adopt(row)
 		if h.Flag >= 0 {
 			h.set(h.Flag, h.Expired, 0)
 		}

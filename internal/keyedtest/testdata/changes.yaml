@@ -78,6 +78,30 @@
   inputs: [id INTEGER]
   references: ["sk INTEGER | id INTEGER\n1 | 4\n2 | 4"]
   error: link b has two current rows with id = 4
+- name: a flag of another spelling does not pass for expired
+  type: Slowly Changing Dimension
+  options: {keys: [id], surrogate_key: sk, current_flag: now}
+  inputs: ["id INTEGER\n4"]
+  references: &flags ["sk INTEGER | id INTEGER | now VARCHAR\n1 | 4 | D\n2 | 4 | T"]
+  error: id = 4, now = "D", which is neither current nor expired
+- name: unless the current one is named
+  type: Slowly Changing Dimension
+  options: {keys: [id], surrogate_key: sk, current_flag: now, current_value: T, emit: all}
+  inputs: ["id INTEGER\n4"]
+  references: *flags
+  outputs: *flags
+- name: a row cannot expire before it begins
+  type: Slowly Changing Dimension
+  options: &dated {keys: [id], surrogate_key: sk, type2: [v], effective_date: since, expiry_date: until, as_of: day}
+  inputs: ["id INTEGER | v INTEGER | day DATE\n4 | 1 | 2019-01-01\n4 | 2 | 2020-01-01\n4 | 3 | 2019-12-31"]
+  references: &since2020 ["sk INTEGER | id INTEGER | v INTEGER | since DATE | until DATE NULL\n1 | 4 | 1 | 2020-01-01 | ~"]
+  error: id = 4, since = 2019-12-31 is older than the current row, with since = 2020-01-01
+- name: nor can a new one
+  type: Slowly Changing Dimension
+  options: *dated
+  inputs: ["id INTEGER | v INTEGER | day DATE\n5 | 1 | 2022-01-01\n5 | 2 | 2021-01-01"]
+  references: *since2020
+  error: is older than the current row, with since = 2022-01-01
 - name: a plain checksum is DataStage's
   type: Checksum
   inputs: ["v VARCHAR\n0402190691182"]
