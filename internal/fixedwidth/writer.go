@@ -182,7 +182,8 @@ func (e *encoder) appendNull(dst []byte, s *slot) (_ []byte, err error) {
 }
 
 func (e *encoder) appendValue(dst []byte, s *slot, value []byte) (_ []byte, err error) {
-	width, fits := s.end-s.start, true
+	var fits bool
+	width := s.end - s.start
 	switch {
 	case s.isText() && e.Null != nil && string(bytes.TrimRight(value, " ")) == *e.Null:
 		return dst, errors.New("which would be read as NULL; choose another null_value")

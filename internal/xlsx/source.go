@@ -87,14 +87,14 @@ func (in *input) chooseSheet(r *tabular.Request) error {
 	}
 	tried := candidates
 	if (r.Fields == nil || r.Inferred) && len(candidates) > 1 {
-		tried = slices.Concat(candidates, candidates) // a sheet of one row is a last resort
+		tried = slices.Concat(candidates, candidates) // a sheet of one cell is a last resort
 	}
 	var misfit error
 	for i, info := range tried {
 		if err := in.begin(info); err != nil {
 			return err
 		}
-		if len(in.head.rows) <= 1 && i < len(tried)-len(candidates) {
+		if len(in.head.cells) <= 1 && len(in.head.rows) <= 1 && i < len(tried)-len(candidates) {
 			continue
 		}
 		err := in.findHeader(r)
