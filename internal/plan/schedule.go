@@ -67,9 +67,14 @@ type scheduler struct {
 
 // pick takes the next root, and returns the links on which its rows come early.
 func (s *scheduler) pick() (*Node, []*Edge) {
-	best, fewest := 0, s.early(s.ready[0].Leaving())
-	for i := 1; i < len(s.ready) && len(fewest) > 0; i++ {
-		if early := s.early(s.ready[i].Leaving()); len(early) < len(fewest) {
+	best, fewest := -1, []*Edge(nil)
+	for i := 0; i < len(s.ready) && (best < 0 || len(fewest) > 0); i++ {
+		// A spool waits for its turn, or it would only fill another. What it waits
+		// for is upstream of its stage, so some other root is always ready.
+		if n := s.ready[i]; n.Spool && !s.isOpen(n.Outputs[0]) {
+			continue
+		}
+		if early := s.early(s.ready[i].Leaving()); best < 0 || len(early) < len(fewest) {
 			best, fewest = i, early
 		}
 	}
@@ -83,14 +88,17 @@ func (s *scheduler) early(edges []*Edge) (early []*Edge) {
 		if e.Signal {
 			continue
 		}
-		if target := e.Target(); s.waiting[e.To][0] != target.Index {
-			early = append(early, e)
+		if s.isOpen(e) {
+			early = append(early, s.early(e.Target().Reach())...)
 		} else {
-			early = append(early, s.early(target.Reach())...)
+			early = append(early, e)
 		}
 	}
 	return early
 }
+
+// isOpen reports whether it is a link's turn at the stage that it enters.
+func (s *scheduler) isOpen(e *Edge) bool { return s.waiting[e.To][0] == e.Target().Index }
 
 // spool puts a holding node into a link.
 func (s *scheduler) spool(e *Edge) {
