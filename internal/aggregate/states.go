@@ -3,6 +3,7 @@ package aggregate
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"slices"
 	"unsafe"
 
@@ -25,6 +26,8 @@ type states struct {
 	partial []schema.Kind
 }
 
+const lineWords = 8
+
 type callState struct {
 	fixed fixed
 	blobs *blobs
@@ -44,6 +47,9 @@ func (g *Grouping) newStates() *states {
 		} else if c.blobs != nil {
 			c.at, s.partial = len(s.partial), append(s.partial, c.blobs.kinds()...)
 		}
+	}
+	if s.stride > 0 && s.stride < lineWords {
+		s.stride = 1 << bits.Len(uint(s.stride-1)) // so that no group lies in two cache lines
 	}
 	s.partial = append(s.partial, schema.KindBytes)
 	return s
@@ -91,9 +97,12 @@ func (s *states) size() int {
 
 func (s *states) prefetch(ids []int32) {
 	const cachedWords = 1 << 15
-	if len(s.words) > cachedWords {
-		for _, id := range ids {
-			prefetch.Span(unsafe.Pointer(&s.words[int(id)*s.stride]), 8*s.stride)
+	if len(s.words) <= cachedWords {
+		return
+	}
+	for _, id := range ids {
+		for word := 0; word < s.stride; word += lineWords {
+			prefetch.Line(unsafe.Pointer(&s.words[int(id)*s.stride+word]))
 		}
 	}
 }

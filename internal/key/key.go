@@ -13,6 +13,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/schema"
@@ -182,20 +183,21 @@ func (e *Encoder) join(rows int) {
 	size := rows
 	for i := range e.values {
 		size += len(e.values[i].Data)
+		e.values[i].Data = slices.Grow(e.values[i].Data, block)
 	}
-	out, ends, at := room(&e.joined, size), e.joined.Offsets[1:], 0
+	out, ends, parts, at := room(&e.joined, size), e.joined.Offsets[1:], e.values, 0
 	for row := range ends {
-		for i := range e.values {
-			part := &e.values[i]
-			from, to := int(part.Offsets[row]), int(part.Offsets[row+1])
-			if to-from <= block && from+block <= cap(part.Data) {
-				*(*[block]byte)(out[at:]) = [block]byte(part.Data[from : from+block])
+		for i := range parts {
+			bounds, data := parts[i].Offsets[row:row+2], parts[i].Data
+			length := int(bounds[1] - bounds[0])
+			if length <= block {
+				*(*[block]byte)(unsafe.Pointer(&out[at])) = *(*[block]byte)(unsafe.Pointer(&data[bounds[0]]))
 			} else {
-				copy(out[at:], part.Data[from:to])
+				copy(out[at:], data[bounds[0]:bounds[1]])
 			}
-			at += to - from
+			at += length
 		}
-		if len(e.values) == 0 {
+		if len(parts) == 0 {
 			out[at] = zeroTag
 			at++
 		}

@@ -12,29 +12,32 @@ import (
 // encodeText adds 2 to every byte. UTF-8 has no byte above 0xf4, so that frees
 // 1 to end the value, and 0 and 0xff for NULL, with nothing to escape.
 func encodeText(in, out *batch.Column, null byte) {
-	const shift, shifts, end = 2, 0x0202020202020202, 1
+	const shift, shifts, terminator = 2, 0x0202020202020202, 1
 	data, text, at := room(out, len(in.Data)+in.Len), in.Data, 0
-	for row := range in.Len {
-		from, to, last := int(in.Offsets[row]), int(in.Offsets[row+1]), byte(end)
-		if in.IsNull(row) {
+	ends, next := out.Offsets[1:], 0
+	for row, end := range in.Offsets[1:][:len(ends)] {
+		from, to, last := next, int(end), byte(terminator)
+		if next = to; in.IsNull(row) {
 			to, last = from, null
 		}
 		for to > from && text[to-1] == ' ' {
 			to--
 		}
-		if to+8 <= len(text) {
-			for i := 0; from+i < to; i += 8 {
-				binary.LittleEndian.PutUint64(data[at+i:], binary.LittleEndian.Uint64(text[from+i:])+shifts)
-			}
-		} else {
-			for i, b := range text[from:to] {
-				data[at+i] = b + shift
-			}
+		// Whole blocks leave no branch on the length of a short value.
+		i := 0
+		for more := true; more && from+i+block <= len(text); more = from+i < to {
+			source, target := (*[block]byte)(text[from+i:]), (*[block]byte)(data[at+i:])
+			binary.LittleEndian.PutUint64(target[:], binary.LittleEndian.Uint64(source[:])+shifts)
+			binary.LittleEndian.PutUint64(target[8:], binary.LittleEndian.Uint64(source[8:])+shifts)
+			i += block
+		}
+		for ; from+i < to; i++ {
+			data[at+i] = text[from+i] + shift
 		}
 		at += to - from
 		data[at] = last
 		at++
-		out.Offsets[row+1] = int32(at)
+		ends[row] = int32(at)
 	}
 	out.Data = data[:at]
 }
