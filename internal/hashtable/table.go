@@ -2,6 +2,7 @@
 //
 // Keys come from package key, a column at a time. A batch is first hashed, so
 // that each slot can be prefetched before it is probed. A short key lives in its slot, so finding it reads nothing else.
+// Small whole numbers that lie close together, as most ids do, index a plain list instead.
 package hashtable
 
 import (
@@ -48,6 +49,9 @@ type Table struct {
 	shift uint
 	seed  uint64
 	keys  batch.Column
+	// hashed counts the keys in slots. The others are in dense, as their number plus 1.
+	hashed int
+	dense  []int32
 }
 
 // Probe is one goroutine's scratch space. The zero value is ready for use.
@@ -84,10 +88,12 @@ func (t *Table) EachPage(visit func(keys *batch.Column, first int) error) error 
 }
 
 // Size returns the bytes that the table takes.
-func (t *Table) Size() int { return slotSize*len(t.slots) + cap(t.keys.Data) + 4*cap(t.keys.Offsets) }
+func (t *Table) Size() int {
+	return slotSize*len(t.slots) + 4*len(t.dense) + cap(t.keys.Data) + 4*cap(t.keys.Offsets)
+}
 
 // Room returns how many keys the table takes before it grows.
-func (t *Table) Room() int { return len(t.slots) / 8 * 5 }
+func (t *Table) Room() int { return len(t.slots)/8*5 + t.Len() - t.hashed }
 
 // Full reports whether the table should take no more keys, however much memory there is.
 func (t *Table) Full() bool { return len(t.keys.Data) > mostBytes }
@@ -95,6 +101,8 @@ func (t *Table) Full() bool { return len(t.keys.Data) > mostBytes }
 // Clear removes the keys and keeps the memory.
 func (t *Table) Clear() {
 	clear(t.slots)
+	clear(t.dense)
+	t.hashed = 0
 	t.keys.Reset(schema.KindBytes, 0)
 }
 
@@ -121,7 +129,8 @@ func (t *Table) resize(size int) {
 	}
 }
 
-// prepare computes the slot that each key wants, with its home in place of its number.
+// prepare computes the slot that each key wants, with its home in place of its
+// number, or the complement of its place in dense.
 func (t *Table) prepare(keys *batch.Column, p *Probe) {
 	p.wanted = slices.Grow(p.wanted[:0], keys.Len)[:keys.Len]
 	p.ids = slices.Grow(p.ids[:0], keys.Len)[:keys.Len]
@@ -135,7 +144,11 @@ func (t *Table) prepare(keys *batch.Column, p *Probe) {
 		default:
 			s.head, s.tail = xxh3.HashSeed(k, t.seed), long
 		}
-		s.id = int32(t.home(s))
+		if place := s.densePlace(); place < len(t.dense) {
+			s.id = ^int32(place)
+		} else {
+			s.id = int32(t.home(s))
+		}
 		p.wanted[row] = s
 	}
 }
@@ -145,8 +158,9 @@ func (t *Table) Find(keys *batch.Column, p *Probe) []int32 { return t.lookUp(key
 
 // Insert is like Find, but adds the keys that are absent.
 func (t *Table) Insert(keys *batch.Column, p *Probe) []int32 {
-	if most := t.Len() + keys.Len; most > t.Room() {
-		t.resize(1 << bits.Len(uint(most*8/5)))
+	if t.Len()+keys.Len > t.Room() {
+		t.widenDense()
+		t.resize(1 << bits.Len(uint((t.hashed+2*keys.Len)*8/5)))
 	}
 	p.Added = p.Added[:0]
 	return t.lookUp(keys, p, true)
@@ -157,10 +171,18 @@ func (t *Table) lookUp(keys *batch.Column, p *Probe, add bool) []int32 {
 	slots, wanted, ids, large := t.slots, p.wanted, p.ids[:len(p.wanted)], len(t.slots) > cachedSlots
 	for row, want := range wanted {
 		if large && row+prefetch.Ahead < len(wanted) {
-			prefetch.Line(unsafe.Pointer(&slots[wanted[row+prefetch.Ahead].id]))
+			prefetch.Line(unsafe.Pointer(&slots[max(0, wanted[row+prefetch.Ahead].id)]))
 			if soon := wanted[row+prefetch.Ahead/2]; soon.tail == long && slots[soon.id].head == soon.head {
 				t.prefetchKey(slots[soon.id])
 			}
+		}
+		if want.id < 0 {
+			place := &t.dense[^want.id]
+			if *place == 0 && add {
+				*place, p.Added = t.add(want, keys.Bytes(row)).id+1, append(p.Added, int32(row))
+			}
+			ids[row] = *place - 1
+			continue
 		}
 		for at := int(want.id); ; at = (at + 1) & (len(slots) - 1) {
 			s := &slots[at]
@@ -168,6 +190,7 @@ func (t *Table) lookUp(keys *batch.Column, p *Probe, add bool) []int32 {
 				ids[row] = None
 				if add && want.tail != 0 {
 					*s = t.add(want, keys.Bytes(row))
+					t.hashed++
 					ids[row], p.Added = s.id, append(p.Added, int32(row))
 				}
 				break

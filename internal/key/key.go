@@ -218,3 +218,15 @@ func Word(key []byte) uint64 {
 	}
 	return word
 }
+
+// Small reports whether a key, given as its [Word] and length, has the form of
+// one whole number of up to three bytes that is not negative. If so it returns
+// a number near that one, which no other key has.
+func Small(word uint64, length int) (int, bool) {
+	size := uint(length - 1)
+	if size > 3 || uint(word>>56) != zeroTag+size {
+		return 0, false
+	}
+	const shorter = 0x010101 // keys with fewer bytes come first
+	return int(word<<8>>40>>(24-8*size)) + shorter>>(24-8*size), true
+}

@@ -1,0 +1,49 @@
+package hashtable
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/penstock-etl/penstock/internal/hugepage"
+	"github.com/penstock-etl/penstock/internal/key"
+)
+
+const (
+	// Fewer keys fit the cache in any case.
+	fewestDense = 1 << 13
+	// sparsest is the most places in dense for each key that it holds at first.
+	sparsest = 32
+)
+
+// densePlace returns a place of its own for a key that is one small whole
+// number, and for any other a place past every list.
+func (s slot) densePlace() int {
+	if place, small := key.Small(s.head, int(uint8(s.tail)/2)); small && s.tail&long == 0 {
+		return place
+	}
+	return math.MaxInt
+}
+
+// widenDense moves the small numbers out of their slots, if they are many and
+// close together. The slots must be resized afterwards, since it leaves holes.
+func (t *Table) widenDense() {
+	if t.hashed < fewestDense {
+		return
+	}
+	count, last := 0, 0
+	for _, s := range t.slots {
+		if place := s.densePlace(); place != math.MaxInt {
+			count, last = count+1, max(last, place)
+		}
+	}
+	if count < fewestDense || last/sparsest > count+t.Len()-t.hashed {
+		return
+	}
+	t.dense = hugepage.Extend(t.dense, 1<<bits.Len(uint(last)))
+	for i, s := range t.slots {
+		if place := s.densePlace(); place != math.MaxInt {
+			t.dense[place], t.slots[i] = s.id+1, slot{}
+		}
+	}
+	t.hashed -= count
+}
