@@ -106,7 +106,7 @@ func (b *boxer) at(call *typed.Call, row int) (result py.Value) {
 
 func (b *boxer) appendText(out []byte, call *typed.Call, row int) []byte {
 	s, ok := b.at(call, row).(py.Str)
-	check(call, row, ok && len(s) <= longestText)
+	check(call, row, ok && len(out)+len(s) <= mostTextBytes)
 	if call.Out.IsNull(row) {
 		return out
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/expr/function"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
 	py "github.com/penstock-etl/penstock/internal/python/object"
 	"github.com/penstock-etl/penstock/schema"
@@ -27,7 +28,7 @@ func (c *compiler) length(x variant) value {
 	case kindTuple, kindList:
 		return c.constant(py.Int(len(x.items)))
 	case kindStr:
-		return c.measure(x, charCount)
+		return c.of(kindInt, c.cast(c.compute(function.Call("length", x.node)), &schema.Field{Type: schema.BigInt}))
 	case kindSplit:
 		return c.measure(x, x.splitter.count)
 	}
@@ -134,7 +135,7 @@ func (c *compiler) contains(container, x variant) rowSet {
 	switch container.kind {
 	case kindStr:
 		if x.kind == kindStr {
-			return c.textTest(hasPart, container.node, x.node)
+			return c.search(container.node, x.node)
 		}
 	case kindSplit:
 		if x.kind == kindStr {

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"unicode"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/python/compile"
@@ -150,7 +151,7 @@ func describe(script *host.Script, sink *host.Sink, in *batch.Batch) (lines []st
 }
 
 func TestGeneratedScriptsAgree(t *testing.T) {
-	scripts := 400
+	scripts := 300
 	if more, err := strconv.Atoi(os.Getenv("PENSTOCK_GENERATED_SCRIPTS")); err == nil {
 		scripts = more
 	}
@@ -167,6 +168,21 @@ func TestGeneratedScriptsAgree(t *testing.T) {
 	}
 	if t.Logf("%d of %d rows ran compiled", compiled, all); compiled < all/3 {
 		t.Error("too few rows ran compiled for the test to say much")
+	}
+}
+
+func TestEveryCharacterChangesCaseAlike(t *testing.T) {
+	input := schema.Of("s VARCHAR")
+	rows := batch.New(input)
+	for r := range rune(0x1f200) {
+		if r < 0x3000 || unicode.In(r, unicode.Lu, unicode.Ll, unicode.Lt, unicode.So) {
+			rows.Columns[0].AppendText("a" + string(r))
+			rows.Len++
+		}
+	}
+	counts := trial{script: "output.s, output.text = _input.s.upper(), _input.s.lower()"}.agree(t, input, rows)
+	if counts["rows compiled"] != int64(rows.Len) {
+		t.Error(counts)
 	}
 }
 

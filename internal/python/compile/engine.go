@@ -3,6 +3,7 @@ package compile
 import (
 	"context"
 	"iter"
+	"slices"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/python/host"
@@ -48,7 +49,7 @@ type worker struct {
 	sink    *host.Sink
 	machine *machine
 
-	rows, positions, sources []int32
+	rows, positions []int32
 }
 
 func (w *worker) countInterpreted(place string, n int64) { w.count("rows interpreted ("+place+")", n) }
@@ -86,32 +87,25 @@ func (w *worker) EachRow(in *batch.Batch) error {
 // emit sends on what the program made of a range of rows, of which none was given up.
 func (w *worker) emit(from, to int) {
 	m, out := w.machine, w.sink.Outputs[0]
-	w.rows = w.rows[:0]
-	for row, emitted := from, m.set(m.emitted); row < to; row++ {
-		if emitted.has(row) {
-			w.rows = append(w.rows, int32(row))
-		}
+	w.rows = batch.Sequence(w.rows[:0], from, to)
+	if emitted := m.set(m.emitted); m.emitted != allRows {
+		w.rows = slices.DeleteFunc(w.rows, func(row int32) bool { return !emitted.has(int(row)) })
 	}
 	for i, field := range m.fields {
 		if field.set == noRows {
 			continue
 		}
-		set, present, values := m.set(field.set), m.set(field.present), (*batch.Column)(nil)
-		w.positions, w.sources = w.positions[:0], w.sources[:0]
-		for position, row := range w.rows {
-			if present.has(int(row)) {
-				values = &m.registers[field.register]
-			} else if set.has(int(row)) {
-				row = -1
-			} else {
-				continue
-			}
-			w.positions, w.sources = append(w.positions, int32(position)), append(w.sources, row)
+		set, present := m.set(field.set), m.set(field.present)
+		var values *batch.Column
+		if slices.ContainsFunc(w.rows, func(row int32) bool { return present.has(int(row)) }) {
+			values = &m.registers[field.register]
+			values.Valid = present.bytes(m.in.Len)
 		}
-		if values != nil {
-			values.Valid = nil
+		w.positions = batch.Sequence(w.positions[:0], 0, len(w.rows))
+		if !slices.Equal(set, m.set(allRows)) {
+			w.positions = slices.DeleteFunc(w.positions, func(position int32) bool { return !set.has(int(w.rows[position])) })
 		}
-		out.SetColumn(i, w.positions, values, w.sources)
+		out.SetColumn(i, values, w.rows, w.positions)
 	}
 	out.EndRows(w.rows)
 }

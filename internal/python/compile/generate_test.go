@@ -43,7 +43,7 @@ var grammar = map[string][2]string{
 		`_input.b;True;False;(_input.j > 1)`,
 		`(<number> < <number>);(<number> == <number>);(<real> >= <real>);(<int> <= <int> < <int>);(<exact> > <exact>);(<str> == <str>);(<str> != <str>);(<str> < <str>);` +
 			`(<any> == <any>);(<any> != <any>);(<date> > <date>);(<datetime> <= <datetime>);(<delta> < <delta>);(<any> is None);(<any> is not True);(not <any>);bool(<any>);` +
-			`(<bool> and <bool>);(<bool> or <bool>);(<bool> & <bool>);(<str> in <str>);(<str> in <split>);bool(<split>);(<any> in ("a", "NEW"));(<any> not in {0, 1, 2});(<any> in [<any>, None]);` +
+			`(<bool> and <bool>);(<bool> or <bool>);(<bool> & <bool>);(<str> in <str>);("a " in <str>);("aa" in <str>);(<str> in <split>);bool(<split>);(<any> in ("a", "NEW"));(<any> not in {0, 1, 2});(<any> in [<any>, None]);` +
 			`<str>.startswith(<str>);<str>.endswith(("a", "c"));<str>.isdigit();<str>.isalpha();isinstance(<any>, (int, date))`,
 	},
 	"date": {

@@ -94,6 +94,9 @@ func (c *compiler) compute(n *typed.Node, err error) *typed.Node {
 	if err != nil {
 		c.refuse("%v", err)
 	}
+	if constant := n.Constant(); constant != nil && len(constant.Data) > longestConstant {
+		c.refuse("so long a constant")
+	}
 	if n.Constant() != nil || n.ColumnIndex() >= 0 {
 		return n
 	}
@@ -138,11 +141,7 @@ func (c *compiler) where(condition *typed.Node) rowSet {
 	return c.subset(c.on, func(m *machine, rows, out bitmap) {
 		holds := m.registers[condition.ColumnIndex()].Data
 		for i := range out {
-			var word uint64
-			for bit, b := range holds[64*i : min(64*i+64, len(holds))] {
-				word |= uint64(b&1) << (bit & 63)
-			}
-			out[i] = word & rows[i]
+			out[i] = pack(holds[64*i:min(64*i+64, len(holds))]) & rows[i]
 		}
 	})
 }
@@ -182,7 +181,11 @@ func (g *merger) run(m *machine, rows bitmap) *batch.Column {
 		if g.rows.empty() {
 			continue
 		}
-		switch from, mask := m.column(x.node); kind.Width() {
+		from, mask := m.column(x.node)
+		if mask != 0 && slices.Equal(g.rows, rows) {
+			return from
+		}
+		switch kind.Width() {
 		case 0:
 			for row := range g.rows.all() {
 				g.texts[row] = from.Bytes(row & mask)

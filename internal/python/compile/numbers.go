@@ -205,6 +205,12 @@ func (c *compiler) order(op string, x, y variant) rowSet {
 		return c.relate(op, c.digits(x, scale), c.digits(y, scale))
 	case x.isReal() && y.isReal():
 		return c.relate(op, c.float(x), c.float(y))
+	case x.kind == kindStr && y.kind == kindStr && (op == "==" || op == "!="):
+		equal := c.where(c.apply(schema.Bit, equalTexts, x.node, y.node))
+		if op == "!=" {
+			return c.except(c.on, equal)
+		}
+		return equal
 	case x.kind == kindStr && y.kind == kindStr: // as bytes, for which trailing blanks count
 		bytes := schema.Field{Type: schema.VarBinary, Nullable: true}
 		return c.relate(op, x.node.As(bytes), y.node.As(bytes))

@@ -27,11 +27,11 @@ func quickMethod(name string, args []py.Value) quickText {
 	case name == "replace" && len(args) == 2 && len(texts) == 2 && texts[0] != "":
 		return replacing([]byte(texts[0]), []byte(texts[1]))
 	case name == "zfill" && len(args) == 1:
-		if width, ok := args[0].(py.Int); ok && width <= longestText {
+		if width, ok := args[0].(py.Int); ok && width <= longestConstant {
 			return func(out, s []byte) ([]byte, bool) { return appendZeroFilled(out, s, int(width)), isASCII(s) }
 		}
-	case len(args) == 0:
-		return caseChanges[name]
+	case (name == "title" || name == "capitalize") && len(args) == 0:
+		return capitalizing(name == "title")
 	}
 	return nil
 }
@@ -57,7 +57,7 @@ func stripping(set string, othersToo, left, right bool) quickText {
 
 func replacing(old, replacement []byte) quickText {
 	return func(out, s []byte) ([]byte, bool) {
-		for limit := len(out) + max(longestText, len(s)); len(out) <= limit; {
+		for len(out) <= mostTextBytes {
 			before, after, found := bytes.Cut(s, old)
 			if out = typed.Append(out, before); !found {
 				return out, true
@@ -77,29 +77,6 @@ func appendZeroFilled(out, s []byte, width int) []byte {
 		out = append(out, '0')
 	}
 	return typed.Append(out, s)
-}
-
-var caseChanges = map[string]quickText{
-	"upper": flipping('a'), "lower": flipping('A'), "casefold": flipping('A'),
-	"title": capitalizing(true), "capitalize": capitalizing(false),
-}
-
-// flipping changes the case of the 26 letters from first on.
-func flipping(first byte) quickText {
-	var flipped [256]byte
-	for b := range flipped {
-		if flipped[b] = byte(b); byte(b)-first < 26 {
-			flipped[b] ^= 0x20
-		}
-	}
-	return func(out, s []byte) ([]byte, bool) {
-		out = typed.Append(out, s)
-		var seen byte
-		for i, b := range s {
-			out[len(out)-len(s)+i], seen = flipped[b], seen|b
-		}
-		return out, seen < utf8.RuneSelf
-	}
 }
 
 func capitalizing(everyWord bool) quickText {

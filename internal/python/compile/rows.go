@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"encoding/binary"
 	"iter"
 	"math/bits"
 	"slices"
@@ -38,6 +39,19 @@ func (b bitmap) all() iter.Seq[int] {
 			}
 		}
 	}
+}
+
+// pack returns the lowest bit of each of up to 64 bytes.
+func pack(flags []byte) (word uint64) {
+	const lowBits, gather = 0x0101010101010101, 0x0102040810204080
+	i := 0
+	for ; i+8 <= len(flags); i += 8 {
+		word |= binary.LittleEndian.Uint64(flags[i:]) & lowBits * gather >> 56 << i
+	}
+	for ; i < len(flags); i++ {
+		word |= uint64(flags[i]&1) << i
+	}
+	return word
 }
 
 // subset returns a new set, which fill makes from the rows of parent. It starts empty.

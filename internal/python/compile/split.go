@@ -83,9 +83,12 @@ func (c *compiler) joinSplit(separator, list variant) value {
 		start, between := len(out), []byte(nil)
 		list.splitter.each(call.Text(0, row), func(part []byte) bool {
 			out, between = typed.Append(typed.Append(out, between), part), call.Text(1, row)
-			return len(out)-start <= longestText
+			return len(out) <= mostTextBytes
 		})
-		check(call, row, len(out)-start <= longestText)
+		if len(out) > mostTextBytes {
+			call.Fail(row, errUnsure)
+			return out[:start]
+		}
 		return out
 	}, list.node, separator.node)
 }

@@ -171,8 +171,8 @@ func (c *compiler) unpack(x variant, i, count int) value {
 	return c.item(x, c.constant(py.Int(i))[0])
 }
 
-// function is a def or a lambda, which is compiled anew at each call.
-type function struct {
+// definition is a def or a lambda, which is compiled anew at each call.
+type definition struct {
 	*ast.Function
 	source   host.Source
 	outer    *frame
@@ -180,7 +180,7 @@ type function struct {
 }
 
 func (c *compiler) define(f *ast.Function) value {
-	defined := &function{Function: f, source: c.source, outer: c.frame, defaults: map[string]value{}}
+	defined := &definition{Function: f, source: c.source, outer: c.frame, defaults: map[string]value{}}
 	for _, p := range f.Params {
 		if p.Kind != ast.Ordinary {
 			c.refuse("this kind of parameter")
@@ -193,7 +193,7 @@ func (c *compiler) define(f *ast.Function) value {
 }
 
 // inline compiles a call. The keywords name the last of the arguments.
-func (c *compiler) inline(f *function, args []value, keywords []string) value {
+func (c *compiler) inline(f *definition, args []value, keywords []string) value {
 	const deepest = 8
 	if c.depth == deepest {
 		c.refuse("recursion")

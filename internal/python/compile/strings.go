@@ -4,17 +4,23 @@ import (
 	"bytes"
 	"math"
 	"slices"
+	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/expr/function"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
 	py "github.com/penstock-etl/penstock/internal/python/object"
 	"github.com/penstock-etl/penstock/schema"
 )
 
-// longestText is the size past which a str that has grown is left to the interpreter and its limits.
-// It keeps a column of them within what its offsets can address.
-const longestText = 1 << 14
+const (
+	// mostTextBytes bounds a register of text that has grown. The rows past it are left to the interpreter and its limits.
+	mostTextBytes = 32 << 20
+	// longestConstant bounds a str that kernels repeat for each row.
+	longestConstant = 4 << 10
+)
 
 func isASCII(s []byte) bool {
 	var seen byte
@@ -24,13 +30,12 @@ func isASCII(s []byte) bool {
 	return seen < utf8.RuneSelf
 }
 
-func charCount(s []byte) int { return utf8.RuneCount(s) }
-
-func hasPart(s, part []byte) bool { return bytes.Contains(s, part) }
-
 // chars is s[from:to].
 func chars(s []byte, from, to int64) []byte {
-	length := int64(charCount(s))
+	if end := min(to, int64(len(s))); 0 <= from && from <= end && isASCII(s[:end]) {
+		return s[from:end]
+	}
+	length := int64(utf8.RuneCount(s))
 	offset := func(index int64) int {
 		if index < 0 {
 			index += length
@@ -51,12 +56,6 @@ func charAt(s []byte, index int64) ([]byte, bool) {
 	}
 	char := chars(s, index, to)
 	return char, len(char) > 0
-}
-
-func (c *compiler) textTest(test func(s, other []byte) bool, x, y *typed.Node) rowSet {
-	return c.where(c.apply(schema.Bit, func(call *typed.Call) {
-		typed.Each(call, func(row int) bool { return test(call.Text(0, row), call.Text(1, row)) })
-	}, x, y))
 }
 
 func (c *compiler) measure(x variant, of func(s []byte) int) value {
@@ -122,11 +121,10 @@ func (c *compiler) concat(pieces ...value) value {
 		return c.rewrite(func(out []byte, call *typed.Call, row int) []byte {
 			start := len(out)
 			for _, piece := range call.Args {
-				out = typed.Append(out, piece.Bytes(row))
-			}
-			if len(out)-start > longestText {
-				call.Fail(row, errUnsure)
-				return out[:start]
+				if out = typed.Append(out, piece.Bytes(row)); len(out) > mostTextBytes {
+					call.Fail(row, errUnsure)
+					return out[:start]
+				}
 			}
 			return out
 		}, nodes...)
@@ -156,9 +154,14 @@ func (c *compiler) textMethod(x variant, name string, args []variant, keywords [
 	case (name == "startswith" || name == "endswith") && len(args) == 1:
 		return c.boolean(c.affixTest(x, args[0], map[string]func(s, affix []byte) bool{"startswith": bytes.HasPrefix, "endswith": bytes.HasSuffix}[name]))
 	case name == "isdigit" && len(args) == 0:
-		ascii := c.textTest(func(s, _ []byte) bool { return isASCII(s) }, x.node, x.node)
-		other := c.under(c.except(c.on, ascii), func() value { return c.boxed(kindBool, method(name, nil), x) })
-		return c.boolean(c.either(c.truth(other), c.textTest(func(s, _ []byte) bool { return allDigits(s) }, x.node, x.node)))
+		others := c.rowsWith(x.node, func(rune) bool { return true })
+		found := c.truth(c.under(others, func() value { return c.boxed(kindBool, method(name, nil), x) }))
+		return c.boolean(c.either(found, c.textTest(func(s, _ []byte) bool { return allDigits(s) }, x.node, x.node)))
+	case (name == "upper" || name == "lower") && len(args) == 0 && !x.isConstant():
+		special := c.rowsWith(x.node, mayHaveSpecialCase)
+		return slices.Concat(
+			c.under(special, func() value { return c.boxed(kindStr, method(name, nil), x) }),
+			c.under(c.except(c.on, special), func() value { return c.of(kindStr, c.compute(function.Call(name, x.node))) }))
 	case allConstant(args):
 		var objects []py.Value
 		for _, arg := range args {
@@ -177,6 +180,16 @@ func (c *compiler) textMethod(x variant, name string, args []variant, keywords [
 		}
 	}
 	return c.refuse("str.%s", name)
+}
+
+// mayHaveSpecialCase is false for a character that changes case by itself and into one other, as the
+// expression language has them all do.
+func mayHaveSpecialCase(r rune) bool {
+	const pastCyrillic = 0x530
+	if r < pastCyrillic {
+		return strings.ContainsRune("ßİŉǰΐΣΰ", r)
+	}
+	return unicode.In(r, unicode.Lu, unicode.Ll, unicode.Lt, unicode.Other_Lowercase, unicode.Other_Uppercase)
 }
 
 func allDigits(s []byte) bool {

@@ -67,7 +67,7 @@ type variant struct {
 	keys, items []value     // of a collection
 	splitter    splitter    // of a split
 	divisor     *typed.Node // of a quotient
-	function    *function
+	function    *definition
 }
 
 // value has a variant for each row that was not given up. Their sets do not overlap.
@@ -104,7 +104,7 @@ func variantOf(v py.Value) (x variant, ok bool) {
 	case py.Bool:
 		return variant{form: form{kind: kindBool}, object: v}, true
 	case py.Str:
-		return variant{form: form{kind: kindStr}, node: typed.Text(string(v))}, true
+		return variant{form: form{kind: kindStr}, node: typed.Text(string(v))}, len(v) <= longestConstant
 	case py.Float:
 		return variant{form: form{kind: kindFloat}, node: typed.Fixed(schema.Field{Type: schema.Double}, float64(v))}, finite(float64(v))
 	}
@@ -289,7 +289,7 @@ func (c *compiler) truthOf(x variant) rowSet {
 	case kindTuple, kindList, kindSet, kindDict:
 		return c.allIf(len(x.items) > 0)
 	case kindStr:
-		return c.textTest(func(s, _ []byte) bool { return len(s) > 0 }, x.node, x.node)
+		return c.where(c.apply(schema.Bit, notEmpty, x.node))
 	case kindFloat:
 		return c.where(c.apply(schema.Bit, typed.Map(func(f float64) bool { return f != 0 }), x.node))
 	case kindSplit:

@@ -148,17 +148,23 @@ func (o *Output) End(inputRow int) {
 	}
 }
 
-// SetColumn sets a field in some of the rows that the next [Output.EndRows] adds. The one at each
-// position gets the matching row of values, or NULL for -1. Values may be nil if all are NULL.
-func (o *Output) SetColumn(field int, positions []int32, values *batch.Column, rows []int32) {
+// SetColumn sets a field in the rows at some positions of those that [Output.EndRows] is about to add.
+// Values has a row for each of the input's, or is nil if all are NULL.
+func (o *Output) SetColumn(field int, values *batch.Column, inputRows, positions []int32) {
 	f := o.fields[field]
+	f.rows = f.rows[:0]
 	for _, position := range positions {
-		if f.setIn = append(f.setIn, int32(len(o.From))+position); values == nil {
+		f.setIn, f.rows = append(f.setIn, int32(len(o.From))+position), append(f.rows, inputRows[position])
+	}
+	switch {
+	case values == nil:
+		for range positions {
 			f.Column.AppendNull()
 		}
-	}
-	if values != nil {
-		f.Column.AppendRows(values, rows)
+	case len(positions) == values.Len:
+		f.Column.AppendRange(values, 0, values.Len)
+	default:
+		f.Column.AppendRows(values, f.rows)
 	}
 }
 
