@@ -220,7 +220,7 @@ func (c *compiler) inline(f *definition, args []value, keywords []string) value 
 	callee.isCall, c.frame, c.source = true, callee, f.source
 	c.depth++
 	c.block(f.Body)
-	result := append(callee.result, c.under(c.on, func() value { return c.constant(py.None) })...)
+	result := slices.Concat(callee.result, c.under(c.on, func() value { return c.constant(py.None) }))
 	c.depth--
 	c.on, c.frame, c.source, c.line = on, caller, source, line
 	return c.compact(result)
