@@ -33,15 +33,17 @@ type disk struct {
 	file   *spill.File
 	buffer spill.Buffer
 
-	left        *spill.Spool
-	leftLens    []int // of the batches in left
-	leftRows    int64
-	longestLeft int
+	left       *spill.Spool
+	leftShapes []shape // of the batches in left
+	leftRows   int64
 
 	// matches has the right record of each match, keyed by the left row's number.
 	matches *sorter.Sorter
 	zipped  position
 }
+
+// shape is a batch's number of rows, and the bytes of its longest.
+type shape struct{ rows, longest int }
 
 // chunk is right records that fit in memory, and the left keys that may match them.
 type chunk struct {
@@ -176,7 +178,7 @@ func (d *disk) newParker(p pace) pusher {
 		}
 		record.Renumber(&wants, d.leftRows)
 		d.leftRows += int64(left.Len)
-		d.leftLens, d.longestLeft = append(d.leftLens, left.Len), max(d.longestLeft, longest)
+		d.leftShapes = append(d.leftShapes, shape{left.Len, longest})
 		if err := d.route(&wants); err != nil {
 			return err
 		}

@@ -1,7 +1,6 @@
 package join
 
 import (
-	"math"
 	"slices"
 	"sync/atomic"
 
@@ -143,8 +142,9 @@ func (x *index) eachUnmatched(take func(records *batch.Column) error) error {
 		}
 	}
 	var records batch.Column
-	for page := range slices.Chunk(refs, max(1, spill.BlockSize(x.step.env)/max(1, x.step.longest))) {
-		x.store.Gather(page, math.MaxInt, &records)
+	for len(refs) > 0 {
+		x.store.Gather(refs[:min(len(refs), mostPageRows)], spill.BlockSize(x.step.env), &records)
+		refs = refs[records.Len:]
 		if err := take(&records); err != nil {
 			return err
 		}

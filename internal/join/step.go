@@ -151,10 +151,19 @@ func (s *Step) DescribeLeft(left *batch.Batch, row int) string {
 	return key.Describe(parts, left, row)
 }
 
-// pageRows returns how many joined rows to make at once, given the longest left row.
+// A page is the joined rows that are made at once.
+const (
+	blocksInPage = 16
+	mostPageRows = 1 << 14
+	// fewPageRows is where a page by the longest row gets too small to be efficient.
+	fewPageRows = 256
+)
+
+func (s *step) pageBytes() int { return blocksInPage * spill.BlockSize(s.env) }
+
+// pageRows returns how many joined rows surely fit a page, given the longest left row.
 func (s *step) pageRows(longestLeft int) int {
-	const blocksInPage, mostRows = 16, 1 << 14
-	return min(mostRows, max(1, blocksInPage*spill.BlockSize(s.env)/(1+s.longest+longestLeft)))
+	return min(mostPageRows, max(1, s.pageBytes()/(1+s.longest+longestLeft)))
 }
 
 // joiner puts left rows and right records side by side, for one worker.
@@ -202,9 +211,14 @@ func (s *step) newStreamer(p pace, next pusher) pusher {
 func (s *streamer) push(left *batch.Batch, from []int32) error {
 	keys, bounds := s.keyer.encode(left)
 	ids := s.finder.start(s.index, keys, bounds)
-	page, noMatch := s.pageRows(0), []record.Ref{s.index.nulls}
+	longestLeft, noMatch := 0, []record.Ref{s.index.nulls}
 	if s.Pick == All && s.index.repeats() {
-		page = s.pageRows(longestRow(left))
+		longestLeft = longestRow(left)
+	}
+	// Weighing each record costs a cache miss, but keeps one long row from shrinking every page.
+	page, weighs, room := s.pageRows(longestLeft), false, s.pageBytes()
+	if page < fewPageRows {
+		page, weighs = mostPageRows, true
 	}
 	for row, id := range ids {
 		matches := s.finder.matches(row, id)
@@ -219,11 +233,15 @@ func (s *streamer) push(left *batch.Batch, from []int32) error {
 			}
 			return s.overlapError(left, row)
 		}
-		for _, ref := range matches {
+		for i, ref := range matches {
 			s.lefts, s.refs = append(s.lefts, int32(row)), append(s.refs, ref)
-			if len(s.refs) < page {
+			if weighs {
+				room -= len(s.index.store.Record(ref)) + min(i, 1)*longestLeft
+			}
+			if len(s.refs) < page && room > 0 {
 				continue
 			}
+			room = s.pageBytes()
 			if err := s.flush(left, from); err != nil {
 				return err
 			}

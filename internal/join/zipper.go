@@ -21,7 +21,10 @@ type zipper struct {
 	nulls   []byte
 	claimed int
 	overlap int // a row with several matches where one is allowed, or -1
-	buffer  spill.Buffer
+	// left is the batch numbered loaded, which may serve many pages.
+	left   *batch.Batch
+	loaded int
+	buffer spill.Buffer
 }
 
 // nextMatch returns the next record if it is for the current left row.
@@ -34,7 +37,7 @@ func (d *disk) nextMatch() []byte {
 
 func (z *zipper) Claim() (bool, error) {
 	d, at := z.disk, &z.disk.zipped
-	if at.batch == len(d.leftLens) {
+	if at.batch == len(d.leftShapes) {
 		return false, nil
 	}
 	if z.nulls == nil {
@@ -42,16 +45,20 @@ func (z *zipper) Claim() (bool, error) {
 	}
 	z.claimed, z.overlap, z.lefts = at.batch, -1, z.lefts[:0]
 	z.records.Reset(schema.KindBytes, 0)
-	for page := z.pageRows(d.longestLeft); len(z.lefts) < page && at.batch == z.claimed && z.overlap < 0; {
+	room := z.pageBytes()
+	for len(z.lefts) < mostPageRows && len(z.records.Data) < room && at.batch == z.claimed && z.overlap < 0 {
 		done, err := z.takeMatch(at.row)
 		if err != nil {
 			return false, err
 		}
 		if !done {
+			if n := len(z.lefts); n > 1 && z.lefts[n-2] == z.lefts[n-1] { // a further copy of the left row
+				room -= d.leftShapes[at.batch].longest
+			}
 			continue
 		}
 		at.number++
-		if at.row++; at.row == d.leftLens[at.batch] {
+		if at.row++; at.row == d.leftShapes[at.batch].rows {
 			at.batch, at.row = at.batch+1, 0
 		}
 	}
@@ -91,12 +98,15 @@ func (z *zipper) takeMatch(row int) (done bool, err error) {
 }
 
 func (z *zipper) Rows() (*batch.Batch, error) {
-	left, err := z.disk.left.Batch(z.claimed, &z.buffer)
-	if err != nil {
-		return nil, err
+	if z.left == nil || z.loaded != z.claimed {
+		left, err := z.disk.left.Batch(z.claimed, &z.buffer)
+		if err != nil {
+			return nil, err
+		}
+		z.left, z.loaded = left, z.claimed
 	}
 	if z.overlap >= 0 {
-		return nil, z.overlapError(left, z.overlap)
+		return nil, z.overlapError(z.left, z.overlap)
 	}
-	return z.join(left), nil
+	return z.join(z.left), nil
 }

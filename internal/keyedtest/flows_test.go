@@ -89,6 +89,25 @@ func TestLargeSortIsStable(t *testing.T) {
 	}
 }
 
+func TestOneLongRowDoesNotShrinkEveryBatchOfAJoin(t *testing.T) {
+	const rows = 5000
+	left, right := table{fields: []string{"k INTEGER"}}, table{fields: []string{"k INTEGER", "t VARCHAR"}}
+	for i := range rows {
+		left.rows, right.rows = append(left.rows, []string{strconv.Itoa(i % (rows / 2))}), append(right.rows, []string{strconv.Itoa(i), "short"})
+	}
+	right.rows[7][1] = strings.Repeat("x", 5<<20)
+	want := slices.Concat(right.rows[:rows/2], right.rows)
+	for _, s := range []setting{{2, 0, 1 << 30}, {2, 0, 4 << 20}} {
+		var got result
+		f := line(left, stages.Join{Keys: []string{"k"}, Join: "full"}, collect{&got})
+		f.Add("right", right).ConnectOutputTo(f.Stages()[1])
+		mustRun(t, s, f)
+		if expectRows(t, s, got.rows, want); got.batches > rows/20 {
+			t.Errorf("%v: got %d batches for %d rows", s, got.batches, len(want))
+		}
+	}
+}
+
 func TestSampleSplitsByItsSeed(t *testing.T) {
 	var first [][]string
 	for _, s := range settings {

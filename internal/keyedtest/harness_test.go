@@ -67,8 +67,9 @@ func (r *tableReader) Read(t stage.Task) error {
 
 // result is a target that keeps its rows as text, and holds them to their schema's word on NULL.
 type result struct {
-	fields *schema.Schema
-	rows   [][]string
+	fields  *schema.Schema
+	rows    [][]string
+	batches int
 }
 
 type collect struct{ into *result }
@@ -83,6 +84,7 @@ func (c collect) Plan(p *stage.Planning) (*stage.Plan, error) {
 }
 
 func (r *result) Process(_ stage.Task, in *batch.Batch) error {
+	r.batches++
 	for row := range in.Len {
 		cells := slices.Repeat([]string{null}, len(in.Columns))
 		for i, c := range in.Columns {
