@@ -40,11 +40,19 @@ func (s Source) Plan(p *stage.Planning) (*stage.Plan, error) {
 	if p.Env == nil {
 		return &stage.Plan{Outputs: []*schema.Schema{declared}}, nil
 	}
-	run := &scan{Source: s, env: p.Env, schema: declared}
-	if err := run.prepare(); err != nil {
+	found, err := files.Expand(p.Env, s.Path, s.AllowNone)
+	if err != nil {
 		return nil, err
 	}
-	return &stage.Plan{Outputs: []*schema.Schema{run.schema}, Start: run.start}, nil
+	run := &scan{Source: s, env: p.Env, schema: declared}
+	if err := run.prepare(found); err != nil {
+		return nil, err
+	}
+	plan := &stage.Plan{Outputs: []*schema.Schema{run.schema}, Start: func() (stage.Operator, error) { return run.start(files.Part{}) }}
+	if declared != nil { // or each part would have to infer it again
+		plan.Parts = files.Parts(found, nil, run.start)
+	}
+	return plan, nil
 }
 
 // scan is a source during one run.
@@ -65,11 +73,7 @@ type scan struct {
 	unread atomic.Int64
 }
 
-func (s *scan) prepare() error {
-	found, err := files.Expand(s.env, s.Path, s.AllowNone)
-	if err != nil {
-		return err
-	}
+func (s *scan) prepare(found []files.File) (err error) {
 	for _, file := range found {
 		if file, err = file.Rereadable(); err != nil {
 			return err
@@ -96,8 +100,9 @@ func (s *scan) newFeed(inputs []*input, quiet bool) feed {
 }
 
 // start opens the first file, so that a wrong header shows before any row moves.
-func (s *scan) start() (stage.Operator, error) {
-	if s.feed = s.newFeed(s.inputs, false); len(s.inputs) == 0 {
+func (s *scan) start(part files.Part) (stage.Operator, error) {
+	first, end := part.Files(len(s.inputs))
+	if s.feed = s.newFeed(s.inputs[first:end], false); first == end {
 		return s, nil
 	}
 	return s, s.feed.openNext()

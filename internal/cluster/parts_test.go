@@ -1,0 +1,85 @@
+package cluster_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/penstock-etl/penstock/internal/cluster"
+	"github.com/penstock-etl/penstock/runtime"
+	_ "github.com/penstock-etl/penstock/stages/excel"
+)
+
+// counting is a cluster that notes how many rows the stage "read" gives in each task.
+type counting struct {
+	inMemory
+	rows []int64
+}
+
+func (c *counting) Run(ctx context.Context, job cluster.Job) error {
+	if err := c.inMemory.Run(ctx, job); err != nil {
+		return err
+	}
+	var spec struct{ Folder string }
+	if err := json.Unmarshal(job.Spec, &spec); err != nil {
+		return err
+	}
+	for task := range job.Tasks {
+		var result cluster.Result
+		written, err := os.ReadFile(filepath.Join(spec.Folder, fmt.Sprint(task), "result.json"))
+		if err == nil {
+			err = json.Unmarshal(written, &result)
+		}
+		if err != nil {
+			return err
+		}
+		for _, s := range result.Stages {
+			if s.Name == "read" {
+				c.rows = append(c.rows, s.Read)
+			}
+		}
+	}
+	return nil
+}
+
+func TestEveryTaskReadsAShareOfTheSource(t *testing.T) {
+	const tasks = 3
+	for name, c := range map[string]struct {
+		file, target string
+		rows         int64
+	}{
+		"one CSV with quoted line breaks": {file: "Sequential File", rows: 60_000},
+		"JSON files":                      {"JSON File", ", split: {rows: 10}", 90},
+		"workbooks":                       {"Excel File", ", split: {rows: 10}", 90},
+		"fixed-width files":               {"Sequential File, fixed_width: true", ", split: {rows: 10}", 90},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir, pattern, notes := t.TempDir(), "data/*", "[a, b]"
+			if c.target == "" {
+				pattern, notes = "data", `["x\n1,2\n3,\"4\"\n5,6 and a few more bytes"]`
+			}
+			fields := "schema: [{name: id, type: INTEGER, width: 9}, {name: note, type: VARCHAR, length: 40, cycle_values: " + notes + "}]"
+			pair := func(source, target string) string {
+				path := filepath.Join(dir, "flow.yaml")
+				writeFile(t, path, strings.Join([]string{
+					"version: 1", "parameters: [out PATH]",
+					"stages: {read: {type: " + source + "}, write: {type: " + target + "}}", "links: [{from: read, to: write, " + fields + "}]",
+				}, "\n"))
+				return path
+			}
+			outcome(t, load(t, pair(fmt.Sprint("Row Generator, records: ", c.rows), c.file+", path: data"+c.target)))
+
+			f := load(t, pair(c.file+", path: "+pattern, `Sequential File, path: "${out}/all.csv"`))
+			on := &counting{inMemory: inMemory{tasks, t.TempDir(), map[string][][]byte{}}}
+			compare(t, outcome(t, f, runtime.OnCluster(on)), outcome(t, f))
+			if len(on.rows) != tasks || slices.Min(on.rows) < c.rows/tasks/2 {
+				t.Errorf("the tasks read %v rows, want about %d each", on.rows, c.rows/tasks)
+			}
+		})
+	}
+}
