@@ -1,7 +1,6 @@
 package codegen_test
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -23,7 +22,8 @@ func ExampleFlow() {
 	f := flow.New("demo")
 	f.Add("Row Generator", stages.RowGenerator{Records: 3}).ConnectOutputTo(f.AddStage("Peek", "show")).SetSchema(schema.Of("id INTEGER"))
 	source, _ := codegen.Flow(f)
-	fmt.Printf("%s", source[bytes.Index(source, []byte("func newFlow")):])
+	_, builder, _ := strings.Cut(string(source), "func newFlow")
+	fmt.Print("func newFlow", builder)
 	// Output:
 	// func newFlow() *flow.Flow {
 	// 	f := flow.New("demo")

@@ -11,10 +11,10 @@ import (
 )
 
 var schemaFiles = map[string]string{
-	"record (a: int8; b: nullable uint64; c: sfloat; d: decimal[9,2])":                                                                                                                     "(a TINYINT, b BIGINT UNSIGNED NULL, c REAL, d DECIMAL(9,2))",
-	"\ufeffrecord nullable {delim=';', quote='\"'}\r\n( // text\r\n a: string; b: not nullable ustring[3]; );":                                                                             "(a VARCHAR NULL, b NCHAR(3))",
-	"record { a: not_nullable string[variable_max=10]; b: raw[max=4]; c: timestamp[microseconds] }":                                                                                        "(a VARCHAR(10), b VARBINARY(4), c TIMESTAMP)",
-	`{"metadata": {"name": "t"}, "entity": {"data_asset": {"columns": [{"name": "a", "type": {"type": "FLOAT", "length": "6", "nullable": true}, "properties": {"primary_key": true}}]}}}`: "(a REAL NULL KEY)",
+	"record (a: int8; b: nullable uint64; c: sfloat; d: decimal[9,2])":                                         "(a TINYINT, b BIGINT UNSIGNED NULL, c REAL, d DECIMAL(9,2))",
+	"\ufeffrecord nullable {delim=';', quote='\"'}\r\n( // text\r\n a: string; b: not nullable ustring[3]; );": "(a VARCHAR NULL, b NCHAR(3))",
+	"record { a: not_nullable string[variable_max=10]; b: raw[max=4]; c: timestamp[microseconds] }":            "(a VARCHAR(10), b VARBINARY(4), c TIMESTAMP)",
+	`{"metadata": {"name": "t"}, "entity": {"data_asset": {"columns": [{"name": "a", "type": {"type": "FLOAT", "length": "6", "nullable": true}, "properties": {"primary_key": true}}, {"name": "b", "type": {"type": "CHAR", "length": 2.0}}]}}}`: "(a REAL NULL KEY, b CHAR(2))",
 	"record (\n a: int33)":                          `line 2: got "int33)", want a type`,
 	"record (a: int8 b: int8)":                      "want ; or )",
 	"record (a[3]: int8)":                           "rows are flat",

@@ -157,7 +157,7 @@ const (
 		{"id": "f", "op": "PxFilter", "parameters": {"whereProperties": [{"where": "n >= #Run Set.least#"}], "first": " "},
 			"inputs": [{"id": "i", "links": [{"node_id_ref": "e", "link_name": "all"}]}], "outputs": [{"id": "o", "schema_ref": "s"}]},
 		{"id": "x", "inputs": [{"id": "i", "links": [{"node_id_ref": "f", "link_name": "some"}]}]}]}]}`
-	runSet = `{"parameter_set": {"name": "Run Set", "parameters": [{"name": "rows", "type": "int64", "value": 4}, {"name": "least", "type": "int64", "value": 2}],
+	runSet = `{"parameter_set": {"name": "Run Set", "parameters": [{"name": "rows", "type": "int64", "value": 4.0}, {"name": "least", "type": "int64", "value": 2}],
 		"value_sets": [{"name": "big", "values": [{"name": "rows", "value": 50}]}]}}`
 )
 

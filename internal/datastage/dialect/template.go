@@ -24,7 +24,8 @@ func (t *translator) apply(name string, args []syntax.Node) syntax.Node {
 	case "isvaliddate/1", "isvalidtime/1", "isvalidtimestamp/1":
 		// DataStage tests the result of a conversion, which here would have failed the row.
 		if conversion, ok := args[0].(*syntax.Call); ok && conversion.Name == "to_date" {
-			return t.expand(functions[key][:strings.Index(functions[key], "(")]+"($a, $b)", conversion.Args)
+			test, _, _ := strings.Cut(functions[key], "(")
+			return call(test, conversion.Args...)
 		}
 	}
 	template, known := functions[key]

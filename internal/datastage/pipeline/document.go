@@ -186,7 +186,7 @@ func (f *flag) UnmarshalJSON(written []byte) error {
 type number int
 
 func (n *number) UnmarshalJSON(written []byte) error {
-	value, _ := strconv.ParseInt(strings.Trim(string(written), `"`), 10, 32) // "" and null are 0
+	value, _ := strconv.ParseInt(strings.TrimSuffix(strings.Trim(string(written), `"`), ".0"), 10, 32) // "" and null are 0
 	*n = number(value)
 	return nil
 }

@@ -38,6 +38,9 @@ func scalar(value any) string {
 	if value == nil {
 		return ""
 	}
+	if number, ok := value.(json.Number); ok { // some tools write every number with a point
+		return strings.TrimSuffix(number.String(), ".0")
+	}
 	return fmt.Sprint(value)
 }
 
