@@ -66,7 +66,12 @@ type edge struct {
 	sent, received options
 }
 
-func (e *edge) declare(s *schema.Schema) { e.declared, e.carried = s, s }
+// declare gives the link a schema, unless that is empty.
+func (e *edge) declare(s *schema.Schema) {
+	if len(s.Fields) > 0 {
+		e.declared, e.carried = s, s
+	}
+}
 
 func (j *job) addNode(typeName, name string) *node {
 	n := &node{name: j.stageNames.take(name), typeName: typeName}

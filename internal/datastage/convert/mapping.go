@@ -40,9 +40,7 @@ func (c *conversion) fields(e *edge, edit func(*design.Column, *schema.Field) bo
 // declareEach gives every output its own columns, if it has any.
 func (c *conversion) declareEach(edit func(*design.Column, *schema.Field) bool) {
 	for _, e := range c.out {
-		if s := c.fields(e, edit); len(s.Fields) > 0 {
-			e.declare(s)
-		}
+		e.declare(c.fields(e, edit))
 	}
 }
 
@@ -219,9 +217,7 @@ func wholeDigits(f *schema.Field, partial int) int {
 
 // mapReject gives a reject link the columns of an input, as in DataStage, without our reason.
 func (c *conversion) mapReject(e, input *edge) {
-	if len(input.carried.Fields) > 0 {
-		e.declare(input.carried.Downstream())
-	}
+	e.declare(input.carried.Downstream())
 }
 
 // typeDefault returns what DataStage puts in a column that cannot be NULL when there is no row to fill it from.

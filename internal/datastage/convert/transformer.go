@@ -75,7 +75,11 @@ func (x *expressions) resolve(name string) (syntax.Node, *schema.Field, error) {
 		return &syntax.Column{Name: column.name}, &schema.Field{Type: schema.VarChar, Nullable: true}, nil
 	case p != nil || isSet || strings.HasPrefix(name, "$") || strings.HasPrefix(name, "DS") && !qualified:
 		p = x.scope.require(name)
-		return &syntax.Variable{Name: p.Name}, &schema.Field{Type: map[bool]schema.Type{true: p.Type, false: schema.VarChar}[p.Kind() != schema.KindInvalid]}, nil
+		value := &schema.Field{Type: p.Type}
+		if value.Kind() == schema.KindInvalid { // a path or a secret
+			value.Type = schema.VarChar
+		}
+		return &syntax.Variable{Name: p.Name}, value, nil
 	}
 	return nil, nil, fmt.Errorf("there is no column, variable or parameter %s", name)
 }
@@ -176,9 +180,10 @@ func (x *expressions) initialise(v *variable, s design.Settings) {
 	if !v.readEarly {
 		return
 	}
-	if source == "" {
-		source = map[bool]string{true: "%s", false: "'%s'"}[v.field.Kind().IsNumber()]
-		source = fmt.Sprintf(source, *typeDefault(v.field))
+	if source == "" && v.field.Kind().IsNumber() {
+		source = "0"
+	} else if source == "" {
+		source = "'" + *typeDefault(v.field) + "'"
 	}
 	value, err := x.dialect(v.written).Variable(source, v.field)
 	v.Initial = x.accept(v.written, source, value, err)
@@ -223,7 +228,7 @@ func (x *expressions) deriveAll(e *edge) {
 		used = append(used, x.derive(f, option, source, value, err))
 		return true
 	})
-	e.declared = map[bool]*schema.Schema{true: s}[len(s.Fields) > 0]
+	e.declare(s)
 	for _, from := range x.propagated(e, s, used) {
 		s.Fields = append(s.Fields, from.field.Downstream())
 	}
@@ -287,9 +292,7 @@ func (c *conversion) modify() {
 			value, err := x.dialect("modifyspec").Modify(change, f)
 			x.derive(f, "modifyspec", "the specification of "+f.Name, value, err)
 		}
-		if len(s.Fields) > 0 {
-			e.declare(s)
-		}
+		e.declare(s)
 	}
 }
 
