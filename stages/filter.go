@@ -28,6 +28,11 @@ func (Filter) Info() stage.Info {
 	}
 }
 
+// Check finds bad syntax and unknown functions in the stage's own condition.
+func (f Filter) Check(variables stage.Variables) error {
+	return Transformer{Where: f.Where}.Check(variables)
+}
+
 // Plan checks the conditions.
 func (f Filter) Plan(p *stage.Planning) (*stage.Plan, error) {
 	b := transform.New(p)

@@ -2,8 +2,11 @@ package stages
 
 import (
 	"errors"
+	"slices"
 
+	"github.com/penstock-etl/penstock/internal/expr"
 	"github.com/penstock-etl/penstock/internal/expr/transform"
+	"github.com/penstock-etl/penstock/internal/mistake"
 	"github.com/penstock-etl/penstock/stage"
 )
 
@@ -40,6 +43,26 @@ func (Transformer) Info() stage.Info {
 		Inputs: stage.One, Outputs: stage.OneOrMore, Rejects: stage.Optional,
 		OutputOptions: routeOptions{},
 	}
+}
+
+// Check finds bad syntax and unknown functions.
+func (t Transformer) Check(stage.Variables) error {
+	var mistakes mistake.List
+	vet := func(part, source string) { mistakes.Absorb("", part+": ", expr.Vet(source, nil)) }
+	vet("where", t.Where)
+	variables := t.Variables
+	if t.Loop != nil {
+		vet("loop", t.Loop.While)
+		variables = slices.Concat(variables, t.Loop.Variables)
+	}
+	for _, v := range variables {
+		vet("variable "+v.Name+": initial", v.Initial)
+		vet("variable "+v.Name, v.Value)
+	}
+	for _, column := range t.Derive {
+		vet("derive "+column.Name, column.Value)
+	}
+	return mistakes.Err()
 }
 
 // Plan checks the expressions and infers the types of the derived columns.

@@ -60,6 +60,23 @@ func Compile(scope *expr.Scope, keys []key.Part, compute []stage.Pair) (*Program
 	return p, errors.Join(mistakes...)
 }
 
+// Vet finds the mistakes that show without the input's schema.
+func Vet(compute []stage.Pair) error {
+	var mistakes mistake.List
+	for _, column := range compute {
+		mistakes.Absorb("", "compute "+column.Name+": ", expr.Vet(column.Value, func(name string) (bool, error) {
+			if Named(name) != 0 || strings.EqualFold(name, countDistinct) {
+				return true, nil
+			}
+			return false, unknownFunction(name)
+		}))
+	}
+	return mistakes.Err()
+}
+
+// countDistinct is another way to write count(distinct x).
+const countDistinct = "count_distinct"
+
 // NeedsOrder reports whether the rows must come in input order.
 func (p *Program) NeedsOrder() bool { return slices.ContainsFunc(p.calls, Call.NeedsOrder) }
 
@@ -87,7 +104,7 @@ func (p *Program) check(column stage.Pair, part syntax.Node) (*typed.Node, error
 
 func (p *Program) checkCall(column stage.Pair, part *syntax.Call) (*typed.Node, error) {
 	call := Call{Name: column.Name, Function: Named(part.Name), Distinct: part.Distinct, Separator: ","}
-	if strings.EqualFold(part.Name, "count_distinct") {
+	if strings.EqualFold(part.Name, countDistinct) {
 		call.Function, call.Distinct = Count, true
 	}
 	switch arguments := len(part.Args); {
