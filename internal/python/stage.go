@@ -47,6 +47,9 @@ func Plan(options Stage, p *stage.Planning) (*stage.Plan, error) {
 	engine, err := options.prepare(script, p.Variables)
 	_, fieldErr := host.NewSink(script, host.Console{})
 	plan.Start = func() (stage.Operator, error) {
+		if script.Mute && !script.PassThrough && len(script.Outputs) > 0 {
+			p.Env.Log().Warn("the script emits no rows; set output, call _ctx.push, or return them outside any function")
+		}
 		pool := &pool{script: script, engine: engine, env: p.Env, rejecting: len(p.Rejects) > 0}
 		if script.PerRow && options.Engine != CPython {
 			pool.engine = compile.Wrap(engine, script, p.Env.Count)

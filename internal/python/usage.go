@@ -37,6 +37,7 @@ func findUsage(script *host.Script, parsed bool) error {
 	}
 	reflective := !parsed || u.escapes["eval"] || u.escapes["exec"] || u.escapes["globals"]
 	script.WantsRows, script.WantsItem = reflective || u.escapes["INPUT_DATA"], reflective || u.escapes["_input"]
+	script.Mute = !reflective && !u.escapes["output"] && !u.escapes["_ctx"] && len(u.mentions["output"]) == 0 && !returns(script.Body.Tree)
 	if script.Input != nil {
 		for column := range script.Input.Fields {
 			named := slices.ContainsFunc(u.mentions["_input"], func(m mention) bool { return script.Input.Index(m.column) == column })
@@ -50,6 +51,20 @@ func findUsage(script *host.Script, parsed bool) error {
 		errs = append(u.missing("_input", "the input", script.Input), errs...)
 	}
 	return errors.Join(errs...)
+}
+
+// returns reports whether the script itself, and not just a function in it, may return rows.
+func returns(body []ast.Stmt) (found bool) {
+	ast.Walk(func(node ast.Node) bool {
+		switch node.(type) {
+		case *ast.Function:
+			return false
+		case *ast.Return, *ast.Yield:
+			found = true
+		}
+		return true
+	}, body...)
+	return found
 }
 
 func (u *usage) missing(item, owner string, fields *schema.Schema) (errs []error) {

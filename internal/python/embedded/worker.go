@@ -209,13 +209,13 @@ func (w *worker) emitReturned(rows py.Value) {
 	}
 }
 
-// snapshot copies a row deeply enough to tell later whether it has changed.
+// snapshot records a row so as to tell later whether it has changed. What can change in place is kept as text.
 func snapshot(row py.Value) *py.Dict {
 	d := &py.Dict{}
 	d.Update(row)
 	for name, v := range d.All() {
-		if list, ok := v.(*py.List); ok {
-			d.Set(name, py.NewList(py.Collect(list)))
+		if _, isSequence := py.AsSequence(v); isSequence || py.IsBytes(v) || py.TypeOf(v).Extends(py.DictType) {
+			d.Set(name, py.Str(py.Repr(v)))
 		}
 	}
 	return d

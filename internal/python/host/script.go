@@ -49,6 +49,8 @@ type Script struct {
 	Reads []int
 	// WantsRows is whether it uses INPUT_DATA, and WantsItem whether it uses _input other than to read a fixed column.
 	WantsRows, WantsItem bool
+	// Mute is whether its text has no means to emit a row.
+	Mute bool
 	// Attributes, if not nil, are a job step's _input, in which a missing one is None.
 	Attributes []Attribute
 

@@ -42,6 +42,45 @@
   input: &one [[n INTEGER], [1]]
   schema: [tags VARCHAR]
   rows: ['["a"]', '["a","b"]']
+- name: a push copies containers of every kind
+  script: |
+    import collections
+    groups, inner, raw = collections.defaultdict(list), [1], bytearray(b"a")
+    _ctx.push({"a": groups, "b": (inner,), "c": raw})
+    groups["k"].append(1)
+    inner.append(2)
+    raw.extend(b"b")
+  input: *one
+  schema: [a VARCHAR, b VARCHAR, c VARCHAR]
+  rows: ["{}|[[1]]|a"]
+- name: a change deep inside output counts as a change
+  script: |
+    output.x = {"a": [1]}
+    _ctx.push()
+    output.x["a"].append(2)
+  input: *one
+  schema: [x VARCHAR]
+  rows: ['{"a":[1]}', '{"a":[1,2]}']
+- name: a column may have the name of a method
+  script: |
+    output.values = f"{_input.items} {_input.copy} {output.values} {list(_input.items())} {_input.copy()} {list({1: 2}.items())}"
+  input: [[Items INTEGER, copy INTEGER], [1, 2]]
+  schema: [values VARCHAR]
+  rows: ["1 2 None [('Items', 1), ('copy', 2)] {'Items': 1, 'copy': 2} [(1, 2)]"]
+- name: a decimal context that a function of setup changes lasts for one row
+  options: {setup: "import decimal\ndef coarse(): decimal.getcontext().prec = 2"}
+  script: "if _input.n == 1: coarse()\noutput.x = decimal.Decimal(_input.n) / 8"
+  schema: [x VARCHAR]
+  rows: ["0.12", "0.25", "0.375"]
+- name: a script that cannot emit says so
+  options: {mode: bulk}
+  script: |
+    def main():
+        return INPUT_DATA
+    main()
+  schema: [n INTEGER]
+  rows: []
+  says: [the script emits no rows]
 - name: items are new for each row
   script: "_ctx.seen.count = (_ctx.seen.count or 0) + 1\noutput.x = _ctx.seen.count"
   schema: [x INTEGER]

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
+REFLECTIVE = ("_ctx", "eval", "exec", "globals", "locals", "vars")  # can reach output without naming it
 
 
 class Splicer(ast.NodeTransformer):
@@ -82,6 +83,42 @@ class Rescoper(ast.NodeTransformer):
             return node
         self.star_imports.append(node)  # allowed only in a module
         return ast.copy_location(ast.Pass(), node)
+
+
+class Disambiguator(ast.NodeTransformer):
+    """Where a column has the name of a method, makes item.items the column and item.items() the method."""
+
+    def __init__(self, shared: set[str]) -> None:
+        self._shared = shared
+
+    def _through(self, helper: str, node: ast.Attribute) -> Any:
+        self.generic_visit(node)
+        if node.attr not in self._shared or not isinstance(node.ctx, ast.Load):
+            return node
+        return ast.copy_location(ast.Call(ast.Name(helper, ast.Load()), [node.value, ast.Constant(node.attr)], []), node)
+
+    def visit_Attribute(self, node: ast.Attribute) -> Any:
+        return self._through("_penstock_column", node)
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        if not isinstance(node.func, ast.Attribute):
+            return self.generic_visit(node)
+        node.func = self._through("_penstock_method", node.func)
+        node.args, node.keywords = list(map(self.visit, node.args)), list(map(self.visit, node.keywords))
+        return node
+
+
+def only_names_columns(trees: list[ast.Module], columns: list[str]) -> bool:
+    """Tell whether output is reached only as output.column, spelt exactly and never deleted."""
+    nodes = [node for tree in trees for node in ast.walk(tree)]
+    plain = {
+        node.value
+        for node in nodes
+        if isinstance(node, ast.Attribute) and node.attr in columns and not isinstance(node.ctx, ast.Del)
+    }
+    return not any(
+        isinstance(node, ast.Name) and (node.id in REFLECTIVE or node.id == "output" and node not in plain) for node in nodes
+    )
 
 
 def parse(name: str, text: str, texts: dict[str, str]) -> ast.Module:

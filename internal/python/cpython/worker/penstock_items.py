@@ -12,6 +12,7 @@ from typing import Any
 from penstock_wire import has_text
 
 ABSENT: Any = object()
+METHODS = {"get", "clear", "update", "copy", "keys", "values", "items"}
 
 
 class Names(dict[str, str]):
@@ -186,8 +187,16 @@ class FreeItem(WritableItem):
         object.__setattr__(self, "_penstock_names", Names([]))
 
 
-def output_type(names: Names) -> type[Any]:
-    """Return the class of an output item with fixed names."""
+def column_or_attribute(owner: Any, name: str) -> Any:
+    return owner[name] if isinstance(owner, Item) and owner._penstock_names.find(name) else getattr(owner, name)
+
+
+def method_or_attribute(owner: Any, name: str) -> Any:
+    return partial(getattr(type(owner), name), owner) if isinstance(owner, Item) else getattr(owner, name)
+
+
+def output_type(names: Names, checked: bool) -> type[Any]:
+    """Return the class of an output item with fixed names. Unless checked, it trusts a name after a dot to be exact."""
 
     def setter(missing: type[Exception]) -> Any:
         def set_attribute(self: WritableItem, spelling: str, value: Any) -> None:
@@ -199,6 +208,8 @@ def output_type(names: Names) -> type[Any]:
         return set_attribute
 
     members = {"_penstock_names": names, "__setattr__": setter(AttributeError), "__setitem__": setter(KeyError)}
+    if not checked:  # Python skips the call only if both are its own
+        members.update(__setattr__=object.__setattr__, __delattr__=object.__delattr__)
     return type("SyncScriptItem", (WritableItem,), members)
 
 

@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+import ast
 import copy
 import decimal
 import gc
@@ -22,13 +23,16 @@ from typing import Any
 import penstock_compile
 from penstock_columns import Column, read_batches
 from penstock_items import (
+    METHODS,
     FreeItem,
     Item,
     Names,
+    column_or_attribute,
     constant_item,
     fast_input_type,
     hint,
     input_type,
+    method_or_attribute,
     output_type,
 )
 from penstock_wire import Channel, Codec
@@ -104,7 +108,7 @@ def snapshot(row: Any) -> dict[str, Any]:
         raise TypeError(f"a row must be a dict or an item, not {type(row).__name__}")
     attributes = Item.copy(row) if isinstance(row, Item) else dict(row)
     for name, value in attributes.items():
-        if type(value) in (list, dict):
+        if isinstance(value, (list, dict, tuple, bytearray)):
             attributes[name] = copy.deepcopy(value)
     return attributes
 
@@ -158,7 +162,6 @@ class Worker:
         settings = self.settings = types.SimpleNamespace(**json.loads(payload))
         self.codec = Codec(settings.tag)
         self.columns = [Column(**column) for column in settings.columns]
-        self.new_output = output_type(Names(settings.output_names, "the output")) if settings.output_names else FreeItem
         read = Names([column.name for column in self.columns], "the input", settings.input_names)
         self.new_input = input_type(read) if settings.wants_item else fast_input_type(read)
         if settings.imports:
@@ -178,10 +181,23 @@ class Worker:
         )
         texts = {variable["token"]: variable["text"] for variable in settings.variables}
         setup, script = (penstock_compile.parse(texts=texts, **source) for source in (settings.setup, settings.script))
+        self.suit_items([setup, script])
         lasting = penstock_compile.run_setup(settings.setup["name"], setup, names) | {"output"}
         self.script = penstock_compile.define(settings.script["name"], script, names, lasting)
         self.lasting_items, self.items = self.items, {}
-        self.decimal_context = decimal.getcontext().copy() if "context" in settings.script["text"] else None
+        sets_context = any("context" in source["text"] for source in (settings.setup, settings.script))
+        self.decimal_context = decimal.getcontext().copy() if sets_context else None
+
+    def suit_items(self, trees: list[ast.Module]) -> None:
+        """Fit the items to how the script uses them, and the script to the names of their columns."""
+        written = self.settings.output_names or []
+        columns = {name.lower() for name in (*written, *(column.name for column in self.columns))}
+        if shared := columns & METHODS:
+            self.names.update(_penstock_column=column_or_attribute, _penstock_method=method_or_attribute)
+            for tree in trees:
+                ast.fix_missing_locations(penstock_compile.Disambiguator(shared).visit(tree))
+        checked = not penstock_compile.only_names_columns(trees, written)
+        self.new_output = output_type(Names(written, "the output"), checked) if written else FreeItem
 
     def find_item(self, name: str) -> Any:
         self.busy, name = True, name.lower()
