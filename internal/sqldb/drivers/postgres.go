@@ -1,15 +1,18 @@
 package drivers
 
 import (
+	"bufio"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
+	"io"
 	"net/url"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/penstock-etl/penstock/internal/dsn"
@@ -38,6 +41,9 @@ func openPostgres(u *dsn.URL) (*sql.DB, error) {
 	}
 	// A cached plan would fail after a job's script had altered its table.
 	config.DefaultQueryExecMode = pgx.QueryExecModeDescribeExec
+	config.BuildFrontend = func(r io.Reader, w io.Writer) *pgproto3.Frontend {
+		return pgproto3.NewFrontend(bufio.NewReaderSize(r, 256<<10), w) // the library would read 8 KB at a time
+	}
 	config.RuntimeParams["client_encoding"] = "UTF8"
 	for name, value := range map[string]string{"timezone": "UTC", "application_name": "penstock"} {
 		if !strings.Contains(strings.ToLower(plain.RawQuery), name) {
