@@ -75,7 +75,7 @@ func (p *parameterFlags) loadDiagram(cmd *cobra.Command, path string, placed boo
 	d := diagram.OfFlow(f)
 	for i, box := range d.Boxes {
 		if place, ok := places[box.Lines[0]]; ok {
-			d.Boxes[i].Lines = append(box.Lines, place)
+			d.Boxes[i].Lines = append(d.Boxes[i].Lines, place)
 		}
 	}
 	return d, err

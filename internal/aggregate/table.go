@@ -19,6 +19,7 @@ type Table struct {
 	encoder *key.Encoder
 	keys    *hashtable.Table
 	probe   hashtable.Probe
+	recent  *recent
 	firsts  batch.Batch
 	places  []batch.Int128 // of the first rows: the morsel, and the rows added before
 	added   uint64
@@ -34,7 +35,7 @@ type Table struct {
 func (g *Grouping) newTable(workers int) *Table {
 	t := &Table{
 		grouping: g, allowance: spill.NewAllowance(g.env, g.share*tablesShare/float64(workers)), distinct: map[int]*Table{},
-		encoder: key.NewEncoder(g.keys), patience: firstPatience,
+		encoder: key.NewEncoder(g.keys), recent: newRecent(g.keys), patience: firstPatience,
 	}
 	t.renew()
 	g.tables = append(g.tables, t)
@@ -107,7 +108,7 @@ func (t *Table) addEmptyGroup() {
 
 // group returns each row's group, and makes room for the new ones.
 func (t *Table) group(rows *batch.Batch, place batch.Int128) []int32 {
-	ids := t.keys.Insert(t.encoder.Encode(rows), &t.probe)
+	ids := t.find(rows)
 	t.states.grow(t.keys.Len())
 	t.states.prefetch(ids)
 	t.rows += rows.Len
@@ -116,6 +117,19 @@ func (t *Table) group(rows *batch.Batch, place batch.Int128) []int32 {
 		for i := had; i < len(t.places); i++ {
 			t.places[i] = place
 		}
+	}
+	return ids
+}
+
+// find returns each row's group, and lists in probe.Added the rows that start one.
+func (t *Table) find(rows *batch.Batch) []int32 {
+	insert := func(some *batch.Batch) []int32 { return t.keys.Insert(t.encoder.Encode(some), &t.probe) }
+	if rows.Len == 0 || !t.recent.useful(t.keys.Len()) {
+		return insert(rows)
+	}
+	ids := t.recent.find(rows, insert)
+	for i, missed := range t.probe.Added {
+		t.probe.Added[i] = t.recent.missed[missed]
 	}
 	return ids
 }
@@ -173,6 +187,7 @@ func (t *Table) flush() error {
 		return t.grouping.sorter.Add(&records)
 	})
 	t.keys.Clear()
+	t.recent.forget()
 	t.firsts.Clear()
 	t.places = t.places[:0]
 	t.states.clear()

@@ -25,11 +25,12 @@ import (
 const None = -1
 
 const (
-	slotSize    = 16
-	inlineBytes = 11
-	long        = 1
-	fewestSlots = 16
-	cachedSlots = 1 << 13
+	slotSize     = 16
+	inlineBytes  = 11
+	long         = 1
+	fewestSlots  = 16
+	cachedSlots  = 1 << 13
+	cachedPlaces = 1 << 15
 	// mostBytes keeps the offsets and the numbers of the keys within 32 bits.
 	mostBytes = 1 << 30
 )
@@ -146,6 +147,9 @@ func (t *Table) prepare(keys *batch.Column, p *Probe) {
 		}
 		if place := s.densePlace(); place < len(t.dense) {
 			s.id = ^int32(place)
+			if len(t.dense) > cachedPlaces {
+				prefetch.Line(unsafe.Pointer(&t.dense[place]))
+			}
 		} else {
 			s.id = int32(t.home(s))
 		}

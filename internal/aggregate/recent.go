@@ -1,0 +1,160 @@
+package aggregate
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/key"
+	"github.com/penstock-etl/penstock/schema"
+)
+
+// recent remembers the groups of short key values as they are spelled. While the
+// groups are few, that spares most rows the encoding and the hash table, with no
+// branch on the length of a text.
+type recent struct {
+	keys []key.Part
+	// entries has, for each slot, a spelling of every key; ids has its group plus 1.
+	entries []spelling
+	ids     []int32
+
+	spellings []spelling // of the rows in hand, a key after another
+	found     []int32
+	missed    []int32
+	rest      batch.Batch
+	// rests counts the batches to pass over, after one that mostly missed.
+	rests int
+}
+
+// spelling is a value of up to 15 bytes with its length, or one of fixed width.
+type spelling struct{ lo, hi uint64 }
+
+// No value has these spellings, not even a decimal of 38 digits.
+var null, tooLong = spelling{0, 1 << 63}, spelling{1, 1 << 63}
+
+const (
+	recentBits = 12
+	// mostRecent is the number of groups beyond which they would crowd each other out.
+	mostRecent = 1 << (recentBits - 2)
+)
+
+// newRecent returns nil for keys that it cannot spell, and for one number, which the table finds as fast.
+func newRecent(keys []key.Part) *recent {
+	wide := slices.ContainsFunc(keys, func(p key.Part) bool { return p.Field.Kind() == schema.KindDecimal256 })
+	if wide || len(keys) == 0 || len(keys) == 1 && !keys[0].Field.Kind().IsVariable() {
+		return nil
+	}
+	return &recent{keys: keys, entries: make([]spelling, len(keys)<<recentBits), ids: make([]int32, 1<<recentBits)}
+}
+
+// useful reports whether to try the next batch.
+func (r *recent) useful(groups int) bool {
+	if r == nil || groups > mostRecent {
+		return false
+	}
+	r.rests = max(r.rests-1, 0)
+	return r.rests == 0
+}
+
+func (r *recent) forget() {
+	if r != nil {
+		clear(r.ids)
+	}
+}
+
+// find returns each row's group. It asks insert about the rows that it does not
+// know, which it lists in missed.
+func (r *recent) find(rows *batch.Batch, insert func(*batch.Batch) []int32) []int32 {
+	width := len(r.keys)
+	r.spellings = slices.Grow(r.spellings[:0], width*rows.Len)[:width*rows.Len]
+	for i, part := range r.keys {
+		spell(rows.Columns[part.Column], r.spellings[i:], width)
+	}
+	r.found, r.missed = slices.Grow(r.found[:0], rows.Len)[:rows.Len], r.missed[:0]
+	for row := range r.found {
+		wanted := r.spellings[row*width:][:width]
+		slot := slotOf(wanted)
+		differs := uint64(0)
+		for i, have := range r.entries[slot*width:][:len(wanted)] {
+			differs |= (have.lo ^ wanted[i].lo) | (have.hi ^ wanted[i].hi)
+		}
+		if r.found[row] = r.ids[slot] - 1; differs != 0 || r.ids[slot] == 0 {
+			r.missed = append(r.missed, int32(row))
+		}
+	}
+	r.learn(rows, insert)
+	return r.found
+}
+
+func (r *recent) learn(rows *batch.Batch, insert func(*batch.Batch) []int32) {
+	for len(r.rest.Columns) < len(rows.Columns) {
+		r.rest.Columns = append(r.rest.Columns, &batch.Column{})
+	}
+	r.rest.Len = len(r.missed)
+	for _, part := range r.keys {
+		r.rest.Columns[part.Column].Take(rows.Columns[part.Column], r.missed)
+	}
+	width, long := len(r.keys), 0
+	for i, id := range insert(&r.rest) {
+		row := int(r.missed[i])
+		r.found[row] = id
+		if spelled := r.spellings[row*width:][:width]; slices.Contains(spelled, tooLong) {
+			long++
+		} else {
+			slot := slotOf(spelled)
+			r.ids[slot] = id + 1
+			copy(r.entries[slot*width:], spelled)
+		}
+	}
+	if 2*long > rows.Len {
+		r.rests = 64
+	}
+}
+
+func slotOf(spelled []spelling) int {
+	var hash uint64
+	for _, s := range spelled {
+		hash = (bits.RotateLeft64(hash, 23) ^ s.lo ^ bits.RotateLeft64(s.hi, 31)*0xd6e8feb86659fd93) * 0x9e3779b97f4a7c15
+	}
+	return int(hash >> (64 - recentBits))
+}
+
+// keepBytes masks the first n bytes of a spelling.
+var keepBytes = func() (masks [16]spelling) {
+	for n := range masks {
+		masks[n] = spelling{^uint64(0) >> (64 - 8*min(n, 8)), ^uint64(0) >> (64 - 8*max(n-8, 0))}
+	}
+	return masks
+}()
+
+// spell writes a column's spellings to every stride-th place of out.
+func spell(c *batch.Column, out []spelling, stride int) {
+	width, data := c.Kind.Width(), c.Data
+	for row := range c.Len {
+		from, size := row*width, width
+		if width == 0 {
+			from, size = int(c.Offsets[row]), int(c.Offsets[row+1]-c.Offsets[row])
+		}
+		value := data[from:]
+		if len(value) < 16 {
+			var padded [16]byte
+			value = append(padded[:0], value...)[:16]
+		}
+		s := spelling{binary.LittleEndian.Uint64(value), binary.LittleEndian.Uint64(value[8:])}
+		switch {
+		case size < len(keepBytes):
+			s = spelling{s.lo & keepBytes[size].lo, s.hi&keepBytes[size].hi | uint64(size)<<56}
+		case width == 0:
+			s = tooLong
+		}
+		out[row*stride] = s
+	}
+	for i, valid := range c.Valid {
+		for nulls := ^valid; nulls != 0; nulls &= nulls - 1 {
+			if row := 8*i + bits.TrailingZeros8(nulls); row < c.Len {
+				out[row*stride] = null
+			}
+		}
+	}
+}
