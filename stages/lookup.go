@@ -87,7 +87,8 @@ func (l Lookup) Plan(p *stage.Planning) (*stage.Plan, error) {
 		if reference.HideKeys(added); reference.onMiss == "continue" {
 			join.AllowNulls(added)
 		}
-		if reference.marker = marker; reference.Pick == join.All {
+		// A row that an earlier reference has missed is neither repeated nor checked for overlaps.
+		if reference.marker = marker; reference.Pick == join.All || reference.Range != nil {
 			reference.Requires = slices.Clone(required)
 		}
 		if reference.onMiss != "continue" {

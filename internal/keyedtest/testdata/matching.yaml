@@ -95,3 +95,10 @@
   outputs: ["a DECIMAL(11,1) | b VARCHAR | c DATE NULL\n1.0 | x_blank_ | ~\n0.5 | long | 2024-01-01"]
 - {name: and wants them all, type: Funnel, inputs: [a INTEGER, a INTEGER | b DATE], error: link a lacks column "b"}
 - {name: and rounds none, type: Funnel, inputs: [a BIGINT, a DOUBLE], error: could lose digits}
+- name: ranges may overlap at a row that is dropped already
+  type: Lookup
+  options: {on_miss: drop}
+  links: {b: {keys: [k]}, c: {range: x between low and high}}
+  inputs: ["k INTEGER | x INTEGER\n9 | 1\n1 | 3"]
+  references: ["k INTEGER\n1", "low INTEGER | high INTEGER\n0 | 2\n1 | 3"]
+  outputs: ["k INTEGER | x INTEGER | low INTEGER | high INTEGER\n1 | 3 | 1 | 3"]
