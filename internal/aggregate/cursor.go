@@ -2,9 +2,11 @@ package aggregate
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/decimal"
+	"github.com/penstock-etl/penstock/internal/key"
 	"github.com/penstock-etl/penstock/internal/record"
 	"github.com/penstock-etl/penstock/internal/sorter"
 )
@@ -53,10 +55,22 @@ func (c *Cursor) Rows() (*batch.Batch, error) {
 		}
 		out.Reset(g.results[call].Kind(), 0)
 		if err := c.states.result(call, out); err != nil {
-			return nil, fmt.Errorf("column %s: %w", g.calls[call].Name, err)
+			return nil, fmt.Errorf("column %s: %w%s", g.calls[call].Name, err, c.describe(out.Len))
 		}
 	}
 	return &c.out, nil
+}
+
+// describe ends a message with the key of a claimed group, if groups have keys.
+func (c *Cursor) describe(group int) string {
+	parts := slices.Clone(c.grouping.keys)
+	if len(parts) == 0 {
+		return ""
+	}
+	for i := range parts {
+		parts[i].Column = i
+	}
+	return "; the group has " + key.Describe(parts, &c.out, group)
 }
 
 // findGroups gives each partial row its group, and each group the partial row

@@ -113,3 +113,13 @@
       none | 0 | 2 | 0
       n | 3 | 3 | 0
       5 | 3 | 3 | 1
+- name: an overflow names its group
+  type: Aggregator
+  options: {keys: [k], compute: {s: sum(v)}}
+  inputs:
+    - |
+      v DECIMAL(76,0) | k INTEGER
+      9999999999999999999999999999999999999999999999999999999999999999999999999999 | 1
+      9999999999999999999999999999999999999999999999999999999999999999999999999999 | 2
+      1 | 2
+  error: does not fit DECIMAL(76,0); the group has k = 2
