@@ -15,7 +15,10 @@ import (
 	"github.com/penstock-etl/penstock/runtime"
 )
 
-var randomFlows = flag.Int("flows", 20, "how many random flows to run")
+var (
+	randomFlows = flag.Int("flows", 20, "how many random flows to run")
+	firstSeed   = flag.Uint64("seed", 0, "the seed of the first")
+)
 
 // Every link of a random flow has these columns, so that any stage can follow any other.
 const (
@@ -122,7 +125,11 @@ func (m *flowMaker) grow() {
 	var link string
 	switch m.IntN(10) {
 	case 0:
-		link = m.add("Join, keys: [k = rk], join: "+m.pick("inner", "left", "right", "full"), m.take(), m.right("r")) + fromRight
+		options, inputs := m.pick("inner", "left", "right", "full"), []string{m.take(), m.right("r")}
+		if options == "left" && m.IntN(2) == 0 {
+			inputs = append(inputs, m.right("t")+", keys: [rid = tid]")
+		}
+		link = m.add("Join, keys: [k = rk], join: "+options, inputs...) + fromRight
 	case 1:
 		third := m.right("t") + ", keys: " + m.pick("[k = tk, s = ts caseless]", "[id = tid]")
 		link = m.add("Join, keys: [k = rk, s = rs caseless], join: "+m.pick("left", "semi", "anti"), m.take(), m.right("r"), third) + ", " + rowSchema
@@ -178,8 +185,15 @@ func randomFlow(t *testing.T, seed uint64) (path, text string) {
 	return path, text
 }
 
+func withoutFigures(shown map[string]string) map[string]string {
+	shown = maps.Clone(shown)
+	maps.DeleteFunc(shown, func(name, _ string) bool { return strings.HasPrefix(name, "stage ") })
+	return shown
+}
+
 func TestRandomFlowsGiveTheLocalAnswers(t *testing.T) {
 	for seed := range uint64(*randomFlows) {
+		seed += *firstSeed
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			path, text := randomFlow(t, seed)
 			t.Log(text)
@@ -187,7 +201,7 @@ func TestRandomFlowsGiveTheLocalAnswers(t *testing.T) {
 			run := func(options ...runtime.Option) map[string]string {
 				shown := outcome(t, f, options...)
 				if strings.Contains(text, "Head") { // how far its sources read ahead is a matter of timing
-					maps.DeleteFunc(shown, func(name, _ string) bool { return strings.HasPrefix(name, "stage ") })
+					return withoutFigures(shown)
 				}
 				return shown
 			}
@@ -195,6 +209,8 @@ func TestRandomFlowsGiveTheLocalAnswers(t *testing.T) {
 			if want["error"] != "" {
 				t.Fatal(want["error"])
 			}
+			spilled := run(runtime.Workers(3), runtime.BatchRows(7), runtime.Memory(16<<10))
+			compare(t, withoutFigures(spilled), withoutFigures(want))
 			if seed%2 == 0 {
 				cluster.NeverBroadcast(t)
 			}
