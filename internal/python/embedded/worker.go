@@ -199,14 +199,21 @@ func (w *worker) emitReturned(rows py.Value) {
 		return
 	}
 	w.run.emitted = true
-	_, isLazy := rows.(*py.Iterator)
-	if _, isSequence := py.AsSequence(rows); !isSequence && !isLazy {
+	if !holdsRows(rows) {
 		w.push(rows, 0)
 		return
 	}
 	for row := range py.Each(rows) {
 		w.push(row, 0)
 	}
+}
+
+// holdsRows reports whether what a script returned is a collection of rows, and not one row.
+func holdsRows(v py.Value) bool {
+	_, isLazy := v.(*py.Iterator)
+	_, isSequence := py.AsSequence(v)
+	_, isText := v.(py.Str)
+	return isLazy || isSequence || py.TypeOf(v).Lookup("__iter__") != nil && !py.IsMapping(v) && !isText && !py.IsBytes(v)
 }
 
 // snapshot records a row so as to tell later whether it has changed. What can change in place is kept as text.

@@ -108,7 +108,10 @@ func (l *lowerer) function(e *ast.Function) syntax.Expr {
 }
 
 func (l *lowerer) yield(e *ast.Yield) syntax.Expr {
-	if l.scope.kind != functionScope {
+	switch {
+	case l.scope.kind == topScope && l.scope != l.lasting:
+		l.report(object.Unsupported("yield outside a def"))
+	case l.scope.kind != functionScope:
 		l.invalid("'yield' outside function")
 	}
 	l.scope.generator = true

@@ -153,6 +153,31 @@
   script: "return {'x': 1} if _input.n == 1 else ({'x': i} for i in range(_input.n, 3))"
   schema: [x INTEGER]
   rows: ["1", "2"]
+- name: the values of a dict may be returned
+  options: {mode: bulk}
+  script: "return {row['n'] % 2: row for row in INPUT_DATA}.values()"
+  rows: ["3|c", "2|NULL"]
+- name: a deque may be returned
+  options: {mode: bulk}
+  script: "import collections\nreturn collections.deque(INPUT_DATA, 1)"
+  rows: ["3|c"]
+- name: text is no collection of rows
+  script: return ""
+  fails: ["a row must be a dict or an item, not str"]
+- name: a row that a module keeps is copied
+  engine: cpython
+  script: |
+    import sys, types
+    sys.modules.setdefault("kept", types.SimpleNamespace(row={}))
+    import kept
+    kept.row["n"] = _input.n
+    return [kept.row]
+  schema: [n INTEGER]
+  rows: ["1", "2", "3"]
+- name: a script that yields is refused, not called invalid
+  engine: embedded
+  script: "yield {'n': 1}"
+  fails: ["script line 1: the embedded engine does not support yield outside a def; use engine: cpython"]
 - name: what is returned must be rows
   script: return [1]
   fails: ["a row must be a dict or an item, not int"]

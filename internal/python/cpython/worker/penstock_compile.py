@@ -6,6 +6,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import sys
 import types
 from collections.abc import Callable
 from typing import Any
@@ -119,6 +120,13 @@ def only_names_columns(trees: list[ast.Module], columns: list[str]) -> bool:
     return not any(
         isinstance(node, ast.Name) and (node.id in REFLECTIVE or node.id == "output" and node not in plain) for node in nodes
     )
+
+
+def imports_only_standard(tree: ast.Module) -> bool:
+    nodes = list(ast.walk(tree))
+    modules = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    modules += [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
+    return all(module.partition(".")[0] in getattr(sys, "stdlib_module_names", ()) for module in modules)
 
 
 def parse(name: str, text: str, texts: dict[str, str]) -> ast.Module:

@@ -17,7 +17,7 @@ import sys
 import threading
 import time
 import types
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import penstock_compile
@@ -117,6 +117,12 @@ def is_table(value: Any) -> bool:
     return type(value).__name__ in ("DataFrame", "Table", "RecordBatch") and not isinstance(value, (dict, Item))
 
 
+def holds_rows(value: Any) -> bool:
+    """Tell whether what a script returned is a collection of rows, and not one row or a table."""
+    single = is_table(value) or hasattr(value, "keys") or isinstance(value, (str, bytes, bytearray))
+    return isinstance(value, Iterable) and not single
+
+
 def table_stream(table: Any) -> bytes | None:
     """Return a pandas, Polars or pyarrow table as an Arrow stream, or None if that cannot carry it."""
     try:
@@ -181,6 +187,8 @@ class Worker:
         )
         texts = {variable["token"]: variable["text"] for variable in settings.variables}
         setup, script = (penstock_compile.parse(texts=texts, **source) for source in (settings.setup, settings.script))
+        # Unless it is, a later row may change what an earlier one emitted, so that must be copied.
+        self.stateless = not settings.setup["text"] and penstock_compile.imports_only_standard(script)
         self.suit_items([setup, script])
         lasting = penstock_compile.run_setup(settings.setup["name"], setup, names) | {"output"}
         self.script = penstock_compile.define(settings.script["name"], script, names, lasting)
@@ -253,14 +261,13 @@ class Worker:
         """Emit what the script returned and what it left in output."""
         if type(returned) is list and all(type(row) is dict for row in returned):
             self.pushed = True
-            for row in returned:  # they need no copy unless setup's names can reach them
-                self.emitted += (self.row, 0, snapshot(row) if self.settings.setup["text"] else row)
+            for row in returned:
+                self.emitted += (self.row, 0, row if self.stateless else snapshot(row))
             if any(row is self.names["output"] for row in returned):
                 self.pushed_output = self.names["output"]
         elif returned is not None:
             self.pushed = True
-            several = isinstance(returned, (list, tuple, Iterator))
-            for row in returned if several else [returned]:
+            for row in returned if holds_rows(returned) else [returned]:
                 self.push(snapshot(row) if row is None else row)
         output = self.names["output"]
         if self.dropped:
@@ -284,7 +291,7 @@ class Worker:
         script, names, emitted, new_output, settings = self.script, self.names, self.emitted, self.new_output, self.settings
         assert script is not None
         keys = [column.name for column in self.columns]
-        wants_rows, pass_through, stateless = settings.wants_rows, settings.pass_through, not settings.setup["text"]
+        wants_rows, pass_through, stateless = settings.wants_rows, settings.pass_through, self.stateless
         new_input, decimal_context = self.new_input, self.decimal_context
         for self.row, values in enumerate(rows):
             names["_input"] = new_input(values)
@@ -311,6 +318,7 @@ class Worker:
         if self.settings.input_names is not None:
             self.offer_rows(stream)
         self.names["output"] = self.new_output()
+        self.stateless = True  # no row comes later
         try:
             returned = self.script()
         except SystemExit as ended:  # how a script that was a program of its own says it is done
