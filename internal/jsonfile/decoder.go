@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/big"
 	"slices"
 	"strconv"
 	"unsafe"
@@ -259,6 +260,8 @@ func (d *decoder) store(k *key, start, end int) {
 	default:
 		if d.in.paths == nil {
 			t.Data = plainly(t.Data, raw)
+		} else if k.whole {
+			t.Data = withoutExponent(t.Data, raw)
 		}
 	}
 	if len(t.Data) > written {
@@ -280,6 +283,16 @@ func plainly(dst, number []byte) []byte {
 	}
 	if e := bytes.IndexAny(number, "eE") + 1; e > 0 && e < len(number) && number[e]-'0' <= 9 {
 		return append(append(append(dst, number[:e]...), '+'), number[e:]...)
+	}
+	return dst
+}
+
+// withoutExponent rewrites a whole number such as 1.0E7, which is how Java writes ten million.
+func withoutExponent(dst, number []byte) []byte {
+	if e := bytes.IndexAny(number, "eE"); e > 0 && e < 100 && len(number)-e <= len("e+000") {
+		if value, ok := new(big.Rat).SetString(string(number)); ok && value.IsInt() && value.Num().BitLen() <= 64 {
+			return value.Num().Append(dst, 10)
+		}
 	}
 	return dst
 }

@@ -17,6 +17,8 @@ type key struct {
 	bare tabular.Kind
 	// inside says that something within the value is wanted.
 	inside bool
+	// whole says that an integer field alone takes the values.
+	whole bool
 	// next leads to the key that followed this one last time, and first to the first within it.
 	next, first step
 
@@ -92,7 +94,7 @@ func (d *decoder) bind(k *key, outermost bool) {
 	fields := d.in.paths[k.path]
 	for i, field := range fields {
 		if i == 0 {
-			k.column = d.table.Columns[field]
+			k.column, k.whole = d.table.Columns[field], len(fields) == 1 && d.request.Fields[field].Kind().IsInteger()
 		} else {
 			k.copies = append(k.copies, d.table.Columns[field])
 		}

@@ -16,6 +16,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
 
 	"golang.org/x/text/encoding"
@@ -129,10 +131,16 @@ func (in *input) bind(r *tabular.Request, f *Format) {
 	for i, field := range r.Fields {
 		path := cmp.Or(field.Source, field.Name)
 		wanted[i] = &schema.Field{Name: path, Default: new("")}
-		in.paths[path] = append(in.paths[path], i)
-		for at, c := range path {
-			if (c == '.' || c == '[') && !r.Inferred {
-				in.inside[path[:at]] = true
+		if r.Inferred {
+			in.paths[path] = append(in.paths[path], i)
+			continue
+		}
+		for _, path := range spellings(path) {
+			in.paths[path] = append(in.paths[path], i)
+			for at, c := range path {
+				if c == '.' || c == '[' {
+					in.inside[path[:at]] = true
+				}
 			}
 		}
 	}
@@ -146,6 +154,23 @@ func (in *input) bind(r *tabular.Request, f *Format) {
 			in.paths[keys[column]] = append(in.paths[keys[column]], i)
 		}
 	}
+}
+
+// spellings returns a path, and what it means if it is written as other tools take it: $.a.b, .a.b or a.0.
+func spellings(path string) []string {
+	steps := strings.Split(path, ".")
+	if len(steps) > 1 && (steps[0] == "$" || steps[0] == "") {
+		steps = steps[1:]
+	}
+	indexed := steps[0]
+	for _, step := range steps[1:] {
+		if _, err := strconv.ParseUint(step, 10, 32); err == nil {
+			indexed += "[" + step + "]"
+		} else {
+			indexed += "." + step
+		}
+	}
+	return slices.Compact([]string{path, strings.Join(steps, "."), indexed})
 }
 
 // firstKeys returns the keys of the first few records.
