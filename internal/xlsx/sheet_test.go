@@ -32,3 +32,14 @@ func FuzzRows(f *testing.F) {
 		}
 	})
 }
+
+func TestAUnitIsNoDate(t *testing.T) {
+	for code, want := range map[string]look{
+		"#,##0.00 USD": 0, "0.0 days": 0, "0 ms": 0, "USD 0.00": 0, "DKK #,##0": 0,
+		"mm:ss.000": showsClock, "ss.00": showsClock, `yyyy-mm-dd\ 00:00:00.000`: showsDate,
+	} {
+		if got := lookOf(code); got != want {
+			t.Errorf("%s: got the look %d, want %d", code, got, want)
+		}
+	}
+}

@@ -56,7 +56,7 @@ func builtinLook(id int) look {
 // lookOf reads the first section of a format's code.
 func lookOf(code string) (shown look) {
 	code = strings.NewReplacer("general", "", "am/pm", "h", "a/p", "h").Replace(strings.ToLower(code))
-	months := false
+	whole, months := code, false
 	for code != "" && code[0] != ';' {
 		c := code[0]
 		switch code = code[1:]; c {
@@ -68,6 +68,11 @@ func lookOf(code string) (shown look) {
 			var inside string
 			if inside, code, _ = strings.Cut(code, "]"); inside != "" && strings.Trim(inside, "hms") == "" {
 				return showsElapsed
+			}
+		case '#', '0':
+			// Programs write units without quotes, as in 0.00 USD, whose letters then say nothing.
+			if c == '#' || shown == 0 && !months || strings.HasPrefix(code, ".0") && !strings.Contains(whole, ":") {
+				return 0
 			}
 		case 'y', 'd':
 			shown |= showsDate
