@@ -71,6 +71,8 @@ func TestReading(t *testing.T) {
 		{Name: "lines that do not fit", In: "  1Ann\n 1\n  2Annabel\n  3Chloé\n  4\xe9\n  5An", Want: "1,Ann\n",
 			Rejects: []string{"2: got a line of length 2, want 9: the line ends within id", "3: got a line of length 10", "4: the line has 9 bytes", "5: got the bytes e9", "6: got a line of length 5, want 9: the file ends"}},
 		{Name: "a cut record", In: "  1Ann     2B", Source: file{RecordLength: 9}, Fails: "in:2: the last record has 4 of 9 bytes"},
+		{Name: "records that are lines", In: strings.Repeat("  1Ann   \n", 9), Source: file{RecordLength: 9}, Fails: "leave out record_length, or set it to 10"},
+		{Name: "records that are DOS lines", In: "  1Ann   \r\n  2Bob   ", Source: file{RecordLength: 9}, Fails: "or set it to 11"},
 		{Name: "starts pick from a line", In: "xx31.01.2024 1,5yy\n", Schema: laidOut("d DATE|n DECIMAL(3,1)", layout{Start: 3}, layout{Width: 4}), Want: "2024-01-31,1.5\n"},
 		{Name: "zoned signs", In: "12s\n -5\n12}\n1A2\n", Schema: laidOut("z INTEGER", layout{Width: 3, Storage: schema.StoreZoned}), Want: "-123\n-5\n-120\n", Rejects: []string{`4: got "1A2", want a zoned number`}},
 		{Name: "packed signs", In: "\x12\x3f\x12\x3b\x00\x0d\x00\x00\x1a\x3c\x12\x34", Source: file{RecordLength: 2}, Schema: packed, Want: "123\n-123\n0\n~\n",

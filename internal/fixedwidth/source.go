@@ -46,6 +46,9 @@ func (f *Format) Open(file files.File, r *tabular.Request) (io.Closer, error) {
 	if err == nil {
 		err = in.blocks.Peek()
 	}
+	if err == nil && f.RecordLength > 1 {
+		err = in.refuseLines()
+	}
 	if err != nil {
 		stored.Close()
 		return nil, err
@@ -64,6 +67,23 @@ func (in *input) beginLines() (err error) {
 		in.blocks.From = tabular.Decode(in.blocks.From, in.Encoding)
 	}
 	return err
+}
+
+// refuseLines fails if a line end follows each record, which would shift every field of the later ones.
+func (in *input) refuseLines() error {
+	head := in.blocks.Rest
+	lineEnd := in.charset.lineEndIn(head)
+	for _, end := range [][]byte{{lineEnd}, {in.charset.carriageReturn, lineEnd}} {
+		size, rest := in.RecordLength+len(end), head
+		for len(rest) >= size && bytes.HasSuffix(rest[:size], end) {
+			rest = rest[size:]
+		}
+		// A binary field may look like a line end once or twice.
+		if lines := len(head) / size; len(rest) < size && (lines > 2 || lines > 0 && len(rest)%in.RecordLength == 0) {
+			return fmt.Errorf("%s has a line end after each record of %d bytes; leave out record_length, or set it to %d", in.name, in.RecordLength, size)
+		}
+	}
+	return nil
 }
 
 // next returns the next block and the number of its first record.
