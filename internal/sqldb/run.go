@@ -14,11 +14,23 @@ import (
 // onlyReads reports whether SQL is surely a query.
 func onlyReads(sql string) bool {
 	if firstWord(sql) == "WITH" {
-		return !slices.ContainsFunc(strings.FieldsFunc(strings.ToUpper(sql), isNotWordPart), func(word string) bool {
+		return !slices.ContainsFunc(wordsOf(sql), func(word string) bool {
 			return word == "INSERT" || word == "UPDATE" || word == "DELETE" || word == "MERGE" || word == "INTO"
 		})
 	}
 	return slices.Contains([]string{"SELECT", "VALUES", "SHOW", "EXPLAIN"}, firstWord(sql))
+}
+
+func wordsOf(sql string) []string { return strings.FieldsFunc(strings.ToUpper(sql), isNotWordPart) }
+
+// CopiesRows reports whether SQL fills a table from others, unlike the note of a status.
+func CopiesRows(sql string) bool {
+	words := wordsOf(sql)
+	into := slices.Index(words, "INTO")
+	if into < 1 || slices.Contains(words, "VALUES") && slices.Index(words, "VALUES") < slices.Index(words, "SELECT") {
+		return false
+	}
+	return words[into-1] == "MERGE" || slices.Contains(words, "SELECT") && slices.Contains(words, "FROM")
 }
 
 // changesRows reports whether SQL belongs in a transaction, as upkeep and the making of tables need not.

@@ -3,6 +3,7 @@ package sqldb
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -96,8 +97,18 @@ func (s *Session) ReadQuery(env stage.Env, store *Store, statement Statement, de
 	if err != nil {
 		return nil, err
 	}
+	if returnsChanges(query) {
+		return nil, errors.New("a source's query cannot change rows, since a failed run would not undo it; use a target, or its after")
+	}
 	source := &Source{env: env, store: store, place: "query"}
 	return source, s.start(source, query, args, declared)
+}
+
+func returnsChanges(query string) bool {
+	if firstWord(query) == "WITH" {
+		return !onlyReads(query) && slices.Contains(wordsOf(query), "RETURNING")
+	}
+	return slices.Contains([]string{"INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE"}, firstWord(query))
 }
 
 func (s *Session) start(source *Source, query string, args []any, declared Declared) (err error) {

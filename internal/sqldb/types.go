@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"bytes"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +21,8 @@ type Column struct {
 	Automatic bool
 	// Floating marks a column in which SQLite turns a number with a fraction into a float.
 	Floating bool
+	// Alters, if set, reports whether the database would round or cut a value that travels as text.
+	Alters func(value []byte) bool
 	// Decode converts a driver's binary cells. It is nil if the cells are text.
 	Decode func(cells, out *batch.Column, faults []batch.Fault) []batch.Fault
 }
@@ -107,6 +110,8 @@ func (d Dialect) Describe(name, written string) Column {
 	switch d {
 	case SQLite:
 		describeSQLite(&c, &t)
+	case Postgres:
+		describePostgres(&c, &t)
 	case MySQL:
 		describeMySQL(&c, &t)
 	}
@@ -164,6 +169,29 @@ func describeSQLite(c *Column, t *typeName) {
 		f.Type = schema.VarChar
 	default:
 		c.Holds = Anything
+	}
+}
+
+// describePostgres knows the types that change a value to make it fit.
+func describePostgres(c *Column, t *typeName) {
+	switch precision, scale := t.size(0), t.size(1); {
+	case t.base == "MONEY":
+		c.Holds, c.Alters = AnyNumber, finerThan(2)
+	case t.base == "NUMERIC" && (scale < 0 || scale > precision || precision > schema.MaxPrecision):
+		c.Alters = finerThan(scale)
+	case t.base == "NAME":
+		c.Alters = func(value []byte) bool { return len(value) > 63 }
+	case t.base == `"CHAR"`:
+		c.Alters = func(value []byte) bool { return len(value) > 1 }
+	}
+}
+
+// finerThan returns what finds the numbers with a digit past a scale, which may be negative.
+func finerThan(scale int) func(value []byte) bool {
+	return func(value []byte) bool {
+		whole, fraction, _ := bytes.Cut(value, []byte("."))
+		past := fraction[min(max(scale, 0), len(fraction)):]
+		return bytes.ContainsAny(past, "123456789") || scale < 0 && bytes.ContainsAny(whole[max(len(whole)+scale, 0):], "123456789")
 	}
 }
 

@@ -85,6 +85,9 @@ func (k *worker) convert(in *batch.Batch) {
 		if c.WholeSeconds {
 			k.refuseFractions(c.Field, k.converted.Columns[i])
 		}
+		if c.Alters != nil {
+			k.refuseAltered(c, k.converted.Columns[i])
+		}
 		for j := range k.faults[before:] {
 			k.faults[before+j].Column = c.Field.Name
 		}
@@ -96,6 +99,14 @@ func (k *worker) refuseFractions(f *schema.Field, c *batch.Column) {
 		if micros%1_000_000 != 0 && !c.IsNull(row) {
 			reason := fmt.Sprintf("got %s, want whole seconds, since the column keeps no fraction", text.AppendValue(nil, f, c, row))
 			k.faults = append(k.faults, batch.Fault{Row: row, Reason: reason})
+		}
+	}
+}
+
+func (k *worker) refuseAltered(c Column, values *batch.Column) {
+	for row := range values.Len {
+		if value := values.Bytes(row); !values.IsNull(row) && c.Alters(value) {
+			k.faults = append(k.faults, batch.Fault{Row: row, Reason: "got " + text.Quote(value) + ", which the column's type would round or cut"})
 		}
 	}
 }

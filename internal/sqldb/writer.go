@@ -93,12 +93,19 @@ func (s *Session) NewWriter(ctx context.Context, store *Store, table *Table, inp
 	if w.tx, err = s.Begin(ctx, store); err != nil {
 		return nil, err
 	}
-	switch {
-	case mode == Replace:
+	direct := !mode.Keyed()
+	if direct && store.Dialect == Postgres {
+		// COPY takes neither a view nor a table with row security.
+		const takesCopy = "SELECT relkind <> 'v' AND NOT row_security_active(oid) FROM pg_class WHERE oid = to_regclass($1::text)"
+		err = w.tx.tx.QueryRowContext(ctx, takesCopy, table.quoted).Scan(&direct)
+	}
+	if err == nil && mode == Replace {
 		// TRUNCATE would commit in MySQL, and in PostgreSQL wait for this very run's readers.
 		err = w.tx.exec(ctx, "DELETE FROM "+table.quoted)
-		fallthrough
-	case mode == Insert:
+	}
+	switch {
+	case err != nil:
+	case direct:
 		w.loader = w.tx.loader(table.quoted, w.columns)
 	case store.Dialect == Standard:
 		w.loader = w.rowByRow
@@ -164,6 +171,7 @@ func (w *Writer) matchColumns(keys []string) error {
 func (w *Writer) written(c Column, from *schema.Field) Column {
 	f := c.Field.Clone()
 	switch kind := from.Kind(); {
+	case c.Alters != nil: // it judges the text
 	case c.Holds == Anything, c.Holds == AnyNumber && kind.IsDecimal():
 		f = from.Downstream()
 	case c.Holds == AnyNumber && kind.IsInteger():

@@ -244,7 +244,7 @@ func TestMistakes(t *testing.T) {
 			`unknown parameter "x"`:             chain(db, query("SELECT ${x}"), &sink{}),
 			`unknown datastore "bd"`:            chain(db, database.Database{Datastore: "bd", Table: "orders"}, &sink{}),
 			"must start with sqlite:":           chain(db, in, table("orders")).AddDatastore("db", "store.db"),
-			"the statement returns no columns":  chain(db, query("DELETE FROM orders"), &sink{}),
+			"query cannot change rows":          chain(db, query("DELETE FROM orders"), &sink{}),
 		} {
 			fails(t, f, want)
 		}

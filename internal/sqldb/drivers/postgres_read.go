@@ -33,6 +33,9 @@ func (p postgres) Query(ctx context.Context, query string, args []any) (sqldb.Ro
 		c := &columns[i]
 		names[i] = fmt.Sprintf("c%d", i)
 		selected[i] = names[i]
+		if c.Holds == sqldb.AnyNumber {
+			selected[i] += "::numeric" // money's own text is as a locale shows it
+		}
 		if c.Decode = decoderOf(c.Field); c.Decode == nil && (c.Holds != sqldb.Typed || !c.Field.Kind().IsVariable()) {
 			selected[i] += "::text"
 		}
