@@ -257,7 +257,10 @@ func (x *jobExpansion) resolveScript(s *Step, r *job.Step) {
 		if facts.Mails && x.job.Mail == (Mail{}) {
 			x.fault(r, errors.New("mail_to() needs the job's key mail, with a server and a from address"))
 		}
-		if r.Assigns = x.named(facts.Assigns); r.AssignsPersistent() {
+		if r.Loads = facts.Loads && s.kind == job.Script && job.AnyPersistent(x.plan.Variables); r.Loads {
+			r.Takes = x.named(facts.Takes)
+		}
+		if r.Assigns = x.named(facts.Assigns); r.Loads || r.AssignsPersistent() {
 			for _, name := range facts.Datastores {
 				x.noteWritten(name, x.job.Datastores)
 			}

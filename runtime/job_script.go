@@ -12,12 +12,12 @@ import (
 	"github.com/penstock-etl/penstock/internal/sqldb"
 )
 
-// scriptStep gives a script that sets a persistent variable one transaction
-// for its SQL, which commits with that variable. Any other script's commits at once.
+// scriptStep gives a script that sets a persistent variable, or loads rows by SQL,
+// one transaction, which commits with the job's state. Any other script's SQL commits at once.
 func (t *thread) scriptStep(ctx context.Context, s *job.Step) error {
 	session := t.pool.NewSession()
 	defer session.Close()
-	host, err := t.host(s, session, s.AssignsPersistent())
+	host, err := t.host(s, session, s.AssignsPersistent() || s.Loads && t.caught == nil)
 	if err != nil {
 		return err
 	}

@@ -41,6 +41,7 @@ func TestScripts(t *testing.T) {
 		`$s = 'a'; $s = $s; $s = $s || $s; print($s); RETURN; print('no');`:                                                                        "aa",
 		`$at = sysdate(); $d = sysdate(); $b = 1 < 2; print($at >= $d AND $b);`:                                                                    "1",
 		`print(’World\’s Books’); print('{'||'}');`:                                                                                                "World's Books, {}",
+		`$s = '3.3000000000000003'; $m = $s; print($m); $s = '3.301'; try $m = $s; catch (all) print('too fine');`:                                 "3.30, too fine",
 		factorial + `print(fact(5) + fact(3));`:                                                                                                    "126",
 		`swap($n); print($n); CREATE FUNCTION swap($x INT OUT) BEGIN $x = 7; $s = 'g'; END print($s);`:                                             "7, g",
 		`try raise_exception('boom'); catch (all) print('[error_message()] [error_number()] [error_context()]'); print(error_message());`:          "boom 1001 step 1, NULL",

@@ -87,6 +87,11 @@ var incrementalJobs = map[string]string{
 	  - script: if ($stop = 2) raise_exception('stop');
 	  - {flow: load.yaml, parameters: {target: b}}
 	  - script: if ($stop = 3) raise_exception('stop');`,
+	"in SQL": marks + `
+	  - script: $low = $mark; $high = sql('db', 'SELECT max(id) FROM source'); $mark = $high;
+	  - script: sql('db', 'INSERT INTO a SELECT id FROM source WHERE id > {$low} AND id <= {$high}'); if ($stop = 1) raise_exception('stop');
+	  - script: if ($stop = 2) raise_exception('stop');
+	  - script: sql('db', 'INSERT INTO b SELECT id FROM source WHERE id > ' || $low || ' AND id <= [$high]'); if ($stop = 3) raise_exception('stop');`,
 	"after": marks + `
 	  - script: $low = $mark; $high = sql('db', 'SELECT max(id) FROM source');
 	  - script: if ($stop = 1) raise_exception('stop');

@@ -63,6 +63,8 @@ type compiler struct {
 	scope    expr.Scope
 	within   *activation // nil outside a function
 	mistakes []error
+	// named has the variables that expressions have read so far.
+	named []string
 }
 
 func (m *machine) newCompiler(source *Source, within *activation) *compiler {
@@ -86,6 +88,7 @@ func (c *compiler) override(checker *expr.Checker, part syntax.Node) (*typed.Nod
 	switch n := part.(type) {
 	case *syntax.Variable:
 		_, err := c.variable(n.Name)
+		c.named = append(c.named, n.Name)
 		return nil, err
 	case *syntax.Call:
 		if d := c.library.find(n.Name); d != nil {
@@ -244,6 +247,9 @@ func assignable(n *typed.Node, to *schema.Field, name string) (*typed.Node, erro
 			c.EachText(func(out []byte, row int) []byte {
 				if len(operator.TrimBlanks(c.Text(0, row))) == 0 {
 					c.Failf(row, useNull, name, to.TypeName())
+				}
+				if to.Kind().IsDecimal() {
+					return appendWithoutNoise(out, c.Text(0, row), to.Scale)
 				}
 				return append(out, c.Text(0, row)...)
 			})

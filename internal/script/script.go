@@ -149,6 +149,9 @@ func (l *Library) Check() error {
 type Facts struct {
 	Assigns, Datastores []string
 	Mails               bool
+	// Loads says that SQL with values in it fills a table from others. Takes are the variables in that SQL.
+	Loads bool
+	Takes []string
 }
 
 // Check returns every mistake in the program.

@@ -123,9 +123,13 @@ func (c *compiler) callSQL(checker *expr.Checker, call *syntax.Call) (*typed.Nod
 	} else if err := c.useDatastore(name.Text(0)); err != nil {
 		return nil, err
 	}
+	before := len(c.named)
 	nodes, roles, err := parts(checker, call.Args[1])
 	if err != nil {
 		return nil, err
+	}
+	if loads(nodes) {
+		c.facts.Loads, c.facts.Takes = true, append(c.facts.Takes, c.named[before:]...)
 	}
 	return effect(operator.Type(schema.VarChar), append(nodes, datastore), func(call *typed.Call) error {
 		a := arguments{call}
@@ -145,6 +149,21 @@ func (c *compiler) callSQL(checker *expr.Checker, call *syntax.Call) (*typed.Nod
 	}), nil
 }
 
+// loads reports whether the parts of a statement copy rows that depend on some value.
+func loads(parts []*typed.Node) bool {
+	var known strings.Builder
+	varies := false
+	for _, n := range parts {
+		if value := n.Constant(); value != nil && n.Kind() == schema.KindText && !value.IsNull(0) {
+			known.WriteString(value.Text(0))
+		} else {
+			known.WriteString(" ? ")
+			varies = true
+		}
+	}
+	return varies && sqldb.CopiesRows(known.String())
+}
+
 // appendResult gives bytes that are not text in hexadecimal, as a file would.
 func appendResult(out *batch.Column, value *string) {
 	switch {
@@ -154,6 +173,21 @@ func appendResult(out *batch.Column, value *string) {
 	default:
 		out.AppendText(hex.EncodeToString([]byte(*value)))
 	}
+}
+
+// appendWithoutNoise adds a number for a variable with a scale. SQLite sums decimals as floats,
+// so one that is too fine only by a float's last digits, as 0.30000000000000004 is, loses those.
+func appendWithoutNoise(out, number []byte, scale int) []byte {
+	const trustedDigits, cleanDigits = 15, 13
+	_, fraction, _ := strings.Cut(string(number), ".")
+	value, err := strconv.ParseFloat(string(number), 64)
+	if err == nil && len(fraction) > scale && strconv.FormatFloat(value, 'f', -1, 64) == string(number) {
+		trusted, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', trustedDigits, 64), 64)
+		if clean, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', cleanDigits, 64), 64); clean == trusted {
+			return strconv.AppendFloat(out, clean, 'f', -1, 64)
+		}
+	}
+	return append(out, number...)
 }
 
 // nameOf returns a name that was written bare or as a constant string.
