@@ -329,3 +329,9 @@ func TestAnInvalidFlowMovesNoRow(t *testing.T) {
 		t.Errorf("got %v, state %s", err, report.State)
 	}
 }
+
+func TestAFlowThatWasNeverMadeIsAMistake(t *testing.T) {
+	for _, f := range []*flow.Flow{nil, {}} {
+		wantFailure(t, f, "want a flow that flow.New or flow.Load has made")
+	}
+}

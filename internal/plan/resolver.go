@@ -1,6 +1,9 @@
 package plan
 
 import (
+	"reflect"
+
+	"github.com/penstock-etl/penstock/internal/mistake"
 	"github.com/penstock-etl/penstock/internal/secret"
 	"github.com/penstock-etl/penstock/stage"
 )
@@ -41,5 +44,8 @@ type Resolvable interface{ resolver() *Resolver }
 
 // Resolve returns a new graph of the flow, with the mistakes found so far.
 func Resolve(flow Resolvable, settings Settings) *Graph {
+	if reflect.ValueOf(flow).IsNil() || flow.resolver().resolve == nil {
+		return &Graph{Mistakes: mistake.List{{At: mistake.Caller(), Message: "want a flow that flow.New or flow.Load has made"}}}
+	}
 	return flow.resolver().resolve(settings)
 }
