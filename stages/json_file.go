@@ -23,6 +23,7 @@ type JSONFile struct {
 	TimestampFormat string `option:"timestamp_format" help:"The form of timestamps, such as DD/MM/YYYY HH24:MI:SS."`
 
 	Records            string     `option:"records" help:"Source: the key that holds the array, such as data or result.items, if the file is an object around it."`
+	Epoch              string     `option:"epoch" choices:"seconds,milliseconds,microseconds" help:"Source: what a number in a date or timestamp field counts since 1970 in UTC. pandas and JavaScript write milliseconds."`
 	Encoding           string     `option:"encoding" help:"Source: the character set, such as windows-1252. Without it, UTF-8, or what a byte-order mark says."`
 	DecimalSeparator   string     `option:"decimal_separator" help:"Source: a point or a comma, for numbers in quotes."`
 	ThousandsSeparator string     `option:"thousands_separator" help:"Source: the character between groups of digits, for numbers in quotes."`
@@ -75,14 +76,14 @@ func (j JSONFile) planSource(p *stage.Planning, given spelling.Given, mistakes m
 		return nil, err
 	}
 	return tabular.Source{
-		Format: &jsonfile.Format{Form: j.Form, Records: j.Records, Encoding: encoding, MaxRecord: int(j.MaxRecordSize)},
+		Format: &jsonfile.Format{Form: j.Form, Records: j.Records, Epoch: j.Epoch, Encoding: encoding, MaxRecord: int(j.MaxRecordSize)},
 		Path:   j.Path, AllowNone: j.AllowNoFiles, Spelling: given, Places: place.Columns{File: j.FileColumn, Line: j.LineColumn},
 		NumbersInText: given.Decimal != 0 || given.Thousands != 0,
 	}.Plan(p)
 }
 
 func (j JSONFile) planTarget(p *stage.Planning, given spelling.Given, mistakes mistake.List) (*stage.Plan, error) {
-	refuseOptions(&mistakes, "reads", sided{"records", j.Records != ""}, sided{"encoding", j.Encoding != ""},
+	refuseOptions(&mistakes, "reads", sided{"records", j.Records != ""}, sided{"epoch", j.Epoch != ""}, sided{"encoding", j.Encoding != ""},
 		sided{"decimal_separator", j.DecimalSeparator != ""}, sided{"thousands_separator", j.ThousandsSeparator != ""},
 		sided{"file_column", j.FileColumn != ""}, sided{"line_column", j.LineColumn != ""},
 		sided{"allow_no_files", j.AllowNoFiles}, sided{"max_record_size", j.MaxRecordSize != 0})

@@ -186,7 +186,7 @@ func (d *decoder) object(parent *key, at int) int {
 		}
 		c := k.column
 		switch {
-		case next == failed || k.inside || k.copies != nil || c != nil && c.Kinds[row] != tabular.Absent:
+		case next == failed || k.inside || k.counted || k.copies != nil || c != nil && c.Kinds[row] != tabular.Absent:
 			if at = d.value(k, at); at == failed {
 				return failed
 			}
@@ -262,6 +262,12 @@ func (d *decoder) store(k *key, start, end int) {
 			t.Data = plainly(t.Data, raw)
 		} else if k.whole {
 			t.Data = withoutExponent(t.Data, raw)
+		} else if k.counted {
+			var ok bool
+			if t.Data, ok = appendEpoch(t.Data, raw, d.format.Epoch); !ok {
+				t.Fault(k.column.Name, fmt.Sprintf("got %s, want %s since 1970, to the microsecond and in the years 1 to 9999", text.Quote(raw), d.format.Epoch))
+			}
+			kind = tabular.Typed
 		}
 	}
 	if len(t.Data) > written {

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/internal/tabular"
+	"github.com/penstock-etl/penstock/schema"
 )
 
 // key is one place in the records, as one worker knows it.
@@ -19,6 +21,8 @@ type key struct {
 	inside bool
 	// whole says that an integer field alone takes the values.
 	whole bool
+	// counted says that numbers count time from 1970.
+	counted bool
 	// next leads to the key that followed this one last time, and first to the first within it.
 	next, first step
 
@@ -102,6 +106,10 @@ func (d *decoder) bind(k *key, outermost bool) {
 			k.bare = tabular.Text // such as 20240131
 		}
 	}
+	k.counted = d.format.Epoch != "" && k.column != nil && !slices.ContainsFunc(fields, func(field int) bool {
+		kind := d.request.Fields[field].Kind()
+		return kind != schema.KindDate && kind != schema.KindTimestamp
+	})
 	if k.inside = d.in.inside[k.path]; !d.request.Quiet && (outermost || len(fields) > 0) {
 		d.format.saw(d.in, k.path, fields)
 	}

@@ -40,7 +40,9 @@ type Format struct {
 	// Form is Lines or Array; otherwise each file's start tells.
 	Form string
 	// Records is the path of keys to the array, if it is not the whole file.
-	Records   string
+	Records string
+	// Epoch is the unit of the numbers in date and timestamp fields, if they count from 1970.
+	Epoch     string
 	Encoding  encoding.Encoding
 	MaxRecord int
 
