@@ -38,25 +38,43 @@ func (c *Column) AppendRows(src *Column, rows []int32) {
 		signs = gather[Int256](c, src, rows)
 	}
 	if signs < 0 || src.MayHaveNulls() {
-		c.gatherNulls(src, rows, start)
+		c.gatherNulls(src, rows, signs, start)
 	}
 }
 
-func (c *Column) gatherNulls(src *Column, rows []int32, start int) {
-	hadNulls, found := c.MayHaveNulls(), false
+func (c *Column) gatherNulls(src *Column, rows []int32, signs int32, start int) {
+	hadNulls, all := c.MayHaveNulls(), byte(0xff)
 	if !hadNulls {
 		c.coverRows(0)
 	}
 	in, out := src.Valid, c.Valid
+	if signs >= 0 && start&7 == 0 {
+		whole := len(rows) &^ 7
+		all = gatherBits(out[start>>3:][:whole>>3], in, rows)
+		rows, start = rows[whole:], start+whole
+	}
 	for i, row := range rows {
 		if row < 0 || len(in) > 0 && in[row>>3]>>(row&7)&1 == 0 {
 			out[(start+i)>>3] &^= 1 << ((start + i) & 7)
-			found = true
+			all = 0
 		}
 	}
-	if !hadNulls && !found {
+	if !hadNulls && all == 0xff {
 		c.Valid = c.Valid[:0]
 	}
+}
+
+// gatherBits fills out with the listed bits, and returns the AND of its bytes.
+// It does not branch on them, since NULLs come in no order.
+func gatherBits(out, in []byte, rows []int32) byte {
+	all := byte(0xff)
+	bit := func(row int32) uint32 { return uint32(in[uint32(row)>>3]) >> (row & 7) & 1 }
+	for i := range out {
+		r := (*[8]int32)(rows[8*i:])
+		word := byte(bit(r[0]) + 2*bit(r[1]) + 4*(bit(r[2])+2*bit(r[3])) + 16*(bit(r[4])+2*bit(r[5])+4*(bit(r[6])+2*bit(r[7]))))
+		out[i], all = word, all&word
+	}
+	return all
 }
 
 // gather copies values to the last rows of c. It returns the OR of the row
@@ -76,55 +94,80 @@ func gather[T Fixed](c, src *Column, rows []int32) (signs int32) {
 	return signs
 }
 
+// Short values are moved as blocks, whose surplus the next value overwrites.
+const (
+	tinyBytes, blockBytes = 16, 48
+	gatherRows            = 64
+)
+
+// gatherVariable places some values first and then moves them, so that no move
+// waits for the size of the one before.
 func gatherVariable(c, src *Column, rows []int32) (signs int32) {
-	first := len(c.Offsets)
+	first := len(c.Offsets) - 1
 	c.Offsets = extend(c.Offsets, len(rows))
-	for ends := c.Offsets[first:]; ; {
-		done, some := gatherShort(c, src, rows, ends)
-		if signs |= some; done == len(rows) {
-			checkOffset(len(c.Data))
-			return signs
+	var sources [gatherRows]int32
+	for starts := c.Offsets[first:]; len(rows) > 0; {
+		n := min(len(rows), gatherRows)
+		size, longest, furthest, some := place(sources[:n], starts[1:], src.Offsets, rows, len(c.Data))
+		checkOffset(size)
+		c.Data = slices.Grow(c.Data, size-len(c.Data)+blockBytes)[:size]
+		done := 0
+		if furthest+blockBytes <= cap(src.Data) && longest <= blockBytes {
+			done = moveBlocks(c.Data, src.Data, sources[:n], starts, longest <= tinyBytes)
 		}
-		// This value is long, or near the end of a buffer; so may the next be.
-		for long := true; long && done < len(rows) && rows[done] >= 0; done++ {
-			value := src.Bytes(int(rows[done]))
-			checkOffset(len(c.Data) + len(value))
-			c.Data = append(slices.Grow(c.Data, len(value)+blockBytes), value...)
-			ends[done], long = int32(len(c.Data)), len(value) > blockBytes
+		for i := done; i < n; i++ {
+			copy(c.Data[starts[i]:starts[i+1]], src.Data[sources[i]:])
 		}
-		rows, ends = rows[done:], ends[done:]
+		rows, starts, signs = rows[n:], starts[n:], signs|some
 	}
+	return signs
 }
 
-// A short value is moved as one block, whose surplus the next value overwrites.
-const blockBytes = 48
-
-// gatherShort appends values for as long as each fits a block. Its loop makes no
-// call, so that it runs in registers.
-func gatherShort(c, src *Column, rows, ends []int32) (done int, signs int32) {
-	in, out := unsafe.Pointer(unsafe.SliceData(src.Data)), unsafe.Pointer(unsafe.SliceData(c.Data))
-	lastIn, lastOut, at := cap(src.Data)-blockBytes, cap(c.Data)-blockBytes, len(c.Data)
-	offsets, tiny := src.Offsets, len(src.Data) <= 12*src.Len
-	for ends = ends[:len(rows)]; done < len(rows); done++ {
-		if row := int(rows[done]); row < 0 {
-			signs = -1
+// place notes where each value comes from, and where it will end.
+func place(sources, ends, offsets, rows []int32, at int) (size int, longest uint32, furthest int, signs int32) {
+	ends, rows = ends[:len(sources)], rows[:len(sources)]
+	var last uint32
+	for i, row := range rows {
+		var from, to int32
+		if row >= 0 {
+			to, from = offsets[int(row)+1], offsets[row]
 		} else {
-			size, from := int(offsets[row+1]), int(offsets[row])
-			if size -= from; uint(size) > blockBytes || from < 0 || from > lastIn || at > lastOut {
-				break
-			}
-			// Steps of 16 bytes, since a larger assignment compiles to a call.
-			to, value := (*[3][16]byte)(unsafe.Add(out, at)), (*[3][16]byte)(unsafe.Add(in, from))
-			if to[0] = value[0]; !tiny || size > 16 {
-				to[1] = value[1]
-				to[2] = value[2]
-			}
-			at += size
+			signs = -1
 		}
-		ends[done] = int32(at)
+		at += int(to - from)
+		sources[i], ends[i], longest, last = from, int32(at), max(longest, uint32(to-from)), max(last, uint32(from))
 	}
-	c.Data = c.Data[:at]
-	return done, signs
+	return at, longest, int(last), signs
+}
+
+// moveBlocks moves values four at a time, and returns how many.
+func moveBlocks(to, from []byte, sources, starts []int32, tiny bool) (done int) {
+	in, out := unsafe.Pointer(unsafe.SliceData(from)), unsafe.Pointer(unsafe.SliceData(to))
+	// Steps of 16 bytes, since a larger assignment compiles to a call.
+	move := func(start, source int32) {
+		*(*[16]byte)(unsafe.Add(out, start)) = *(*[16]byte)(unsafe.Add(in, source))
+	}
+	moveBlock := func(start, source int32) {
+		block, value := (*[3][16]byte)(unsafe.Add(out, start)), (*[3][16]byte)(unsafe.Add(in, source))
+		block[0] = value[0]
+		block[1] = value[1]
+		block[2] = value[2]
+	}
+	for ; done+4 <= len(sources); done += 4 {
+		source, start := (*[4]int32)(sources[done:]), (*[4]int32)(starts[done:])
+		if a, b, c, d := start[0], start[1], start[2], start[3]; tiny {
+			move(a, source[0])
+			move(b, source[1])
+			move(c, source[2])
+			move(d, source[3])
+		} else {
+			moveBlock(a, source[0])
+			moveBlock(b, source[1])
+			moveBlock(c, source[2])
+			moveBlock(d, source[3])
+		}
+	}
+	return done
 }
 
 // AppendRange adds copies of rows from to to-1 of src, which has the same kind.

@@ -1,8 +1,10 @@
 package arrowin
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math/big"
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -12,6 +14,7 @@ import (
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/decimal"
+	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
 )
 
@@ -227,8 +230,11 @@ func (r *reader) readVariable(values arrow.Array) {
 
 func (r *reader) copyEndToEnd(offsets []int32, data []byte) {
 	r.out.Data = append(r.out.Data, data...)
-	for i := range r.out.Offsets {
-		r.out.Offsets[i] = offsets[i] - offsets[0]
+	out, first := r.out.Offsets, offsets[0]
+	if copy(out, offsets); first != 0 {
+		for i := range out {
+			out[i] -= first
+		}
 	}
 }
 
@@ -249,7 +255,10 @@ func gatherValues[T string | []byte](c *batch.Column, value func(row int) T) {
 // starts inside a character.
 func (r *reader) checkText() {
 	data := r.out.Data
-	valid := utf8.Valid(data)
+	if isASCII(data) {
+		return
+	}
+	valid := text.Valid(data)
 	for _, offset := range r.out.Offsets {
 		valid = valid && (int(offset) == len(data) || utf8.RuneStart(data[offset]))
 	}
@@ -259,4 +268,15 @@ func (r *reader) checkText() {
 			clear(value)
 		}
 	}
+}
+
+func isASCII(data []byte) bool {
+	const signs = 0x8080808080808080
+	word := func(at []byte) uint64 { return binary.LittleEndian.Uint64(at) }
+	for ; len(data) >= 32; data = data[32:] {
+		if (word(data)|word(data[8:])|word(data[16:])|word(data[24:]))&signs != 0 {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(data, func(b byte) bool { return b >= utf8.RuneSelf })
 }

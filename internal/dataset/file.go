@@ -23,6 +23,7 @@ type file struct {
 	files.Random
 	name    string
 	blocks  []block
+	checked *verifier
 	records *ipc.FileReader
 	joining sync.Mutex
 	columns []columnar.Column
@@ -48,7 +49,8 @@ func (f *file) readSchema() (err error) {
 	if f.blocks, err = readLayout(f); err != nil {
 		return err
 	}
-	if f.records, err = ipc.NewFileReader(io.NewSectionReader(f, 0, f.Size()), ipc.WithAllocator(&allocator{})); err != nil {
+	f.checked = &verifier{Random: f.Random, buffers: &allocator{}, held: map[int64][]byte{}}
+	if f.records, err = ipc.NewFileReader(io.NewSectionReader(f.checked, 0, f.Size()), ipc.WithAllocator(f.checked.buffers)); err != nil {
 		return fmt.Errorf("the file is damaged: %w", err)
 	}
 	if found, stated := f.records.Schema().Metadata().GetValue(versionKey); stated && found != version {
@@ -85,6 +87,10 @@ func (f *file) record(i int) (record arrow.Record, err error) {
 		f.joining.Lock()
 		defer f.joining.Unlock()
 	}
+	if err := f.checked.hold(f.blocks[i]); err != nil {
+		return nil, err
+	}
+	defer f.checked.release(f.blocks[i])
 	if record, err = f.records.RecordAt(i); err != nil {
 		return nil, err
 	}

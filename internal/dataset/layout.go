@@ -25,13 +25,22 @@ const (
 
 // The places of fields in the tables of Arrow's File.fbs, Schema.fbs and Message.fbs.
 const (
-	footerSchema, footerDictionaries, footerBatches = 1, 2, 3
+	footerVersion, footerSchema, footerDictionaries = 0, 1, 2
+	footerBatches, footerMetadata                   = 3, 4
+	pairKey, pairValue                              = 0, 1
 	schemaFields, schemaMetadata                    = 1, 2
 	fieldChildren, fieldMetadata                    = 5, 6
 	messageHeader, batchLength                      = 2, 0
 )
 
-type block struct{ offset, header, body int64 }
+type block struct {
+	offset, header, body int64
+	// sum, if not nil, is the checksum of the bytes from sumFrom to the end.
+	sum     []byte
+	sumFrom int64
+}
+
+func (b block) end() int64 { return b.offset + b.header + b.body }
 
 type table struct{ flatbuffers.Table }
 
@@ -117,18 +126,18 @@ func readLayout(r files.Random) (batches []block, err error) {
 		batches = make([]block, n)
 		for i := range batches {
 			at := start + flatbuffers.UOffsetT(i*blockBytes)
-			b := block{footer.GetInt64(at), int64(footer.GetInt32(at + 8)), footer.GetInt64(at + 16)}
-			if min(b.offset, b.header, b.body) < 0 || max(b.offset, b.body) > end || b.offset+b.header+b.body > end {
+			b := block{offset: footer.GetInt64(at), header: int64(footer.GetInt32(at + 8)), body: footer.GetInt64(at + 16)}
+			if min(b.offset, b.header, b.body) < 0 || max(b.offset, b.body) > end || b.end() > end {
 				return nil, errors.New("the file is damaged: a batch lies outside it")
 			}
-			batches[i], covered = b, max(covered, b.offset+b.header+b.body)
+			batches[i], covered = b, max(covered, b.end())
 		}
 	}
 	// Only an end mark and padding may follow the last batch.
 	if end-covered > 8+maxPadding && covered > 0 {
 		return nil, errors.New("the file is damaged: its footer leaves out a batch")
 	}
-	return batches, nil
+	return batches, noteChecksums(footer, batches)
 }
 
 // schemaEnd returns where the first message ends, or 0 if the file does not frame it.

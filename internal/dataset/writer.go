@@ -5,6 +5,9 @@ package dataset
 
 import (
 	"bufio"
+	"bytes"
+	"encoding/binary"
+	"hash/crc32"
 	"io"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -22,19 +25,22 @@ const (
 
 // Writer writes one file.
 type Writer struct {
-	schema *arrow.Schema
-	out    *position
-	file   *ipc.FileWriter
+	schema   *arrow.Schema
+	buffered *bufio.Writer
+	out      *position
+	file     *ipc.FileWriter
+	sums     []byte
 }
 
 // position answers the one seek that Arrow's writer makes: to learn where it is.
 type position struct {
-	*bufio.Writer
+	io.Writer
 	offset int64
+	sum    uint32 // of the bytes since the last batch
 }
 
 func (p *position) Write(data []byte) (int, error) {
-	p.offset += int64(len(data))
+	p.offset, p.sum = p.offset+int64(len(data)), crc32.Update(p.sum, crc32.IEEETable, data)
 	return p.Writer.Write(data)
 }
 
@@ -43,7 +49,8 @@ func (p *position) Seek(int64, int) (int64, error) { return p.offset, nil }
 // NewWriter starts a file.
 func NewWriter(out io.Writer, s *schema.Schema) (*Writer, error) {
 	metadata := arrow.NewMetadata([]string{versionKey}, []string{version})
-	w := &Writer{schema: arrow.NewSchema(s.Arrow().Fields(), &metadata), out: &position{Writer: bufio.NewWriterSize(out, 256<<10)}}
+	w := &Writer{schema: arrow.NewSchema(s.Arrow().Fields(), &metadata), buffered: bufio.NewWriterSize(out, 256<<10)}
+	w.out = &position{Writer: w.buffered}
 	var err error
 	w.file, err = ipc.NewFileWriter(w.out, ipc.WithSchema(w.schema))
 	return w, err
@@ -57,14 +64,26 @@ func (w *Writer) NewProcessor() (stage.Processor, error) {
 		if err := t.AwaitTurn(); err != nil {
 			return err
 		}
-		return w.file.Write(record)
+		err := w.file.Write(record)
+		w.sums, w.out.sum = appendSum(w.sums, w.out.sum), 0
+		return err
 	}), nil
 }
 
 // Finish writes the footer.
 func (w *Writer) Finish() error {
+	var tail bytes.Buffer
+	w.out.Writer = &tail
 	if err := w.file.Close(); err != nil {
 		return err
 	}
-	return w.out.Flush()
+	data := tail.Bytes()
+	end := len(data) - len(magic) - 4
+	start := end - int(binary.LittleEndian.Uint32(data[end:]))
+	footer := withChecksums(data[start:end], w.sums)
+	data = binary.LittleEndian.AppendUint32(append(data[:start], footer...), uint32(len(footer)))
+	if _, err := w.buffered.Write(append(data, magic...)); err != nil {
+		return err
+	}
+	return w.buffered.Flush()
 }

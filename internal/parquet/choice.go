@@ -4,21 +4,27 @@ import (
 	"math/bits"
 
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/penstock-etl/penstock/internal/snappy"
 )
 
 const (
 	sampleBytes = 16 << 10
 	// A dictionary of so few entries is taken without trying anything else.
 	fewEntries = 256
+	// Text that compresses to between these percentages has many short matches.
+	wordyFrom, wordyTo = 25, 70
 )
 
 // choose settles how the gathered chunk is encoded and compressed, by trying the
 // candidates on a sample.
 func (e *encoder) choose(plainOnly bool) format.Encoding {
-	e.thorough = false
+	e.snappy = snappy.Encode
 	indexed, entries := e.dictionary.build(&e.values), &e.dictionary.entries
 	if indexed && (entries.Len <= fewEntries || e.values.Kind.IsVariable()) {
-		e.thorough = entries.Len > fewEntries
+		if entries.Len > fewEntries {
+			e.snappy = snappy.EncodeThoroughly
+		}
 		return format.RLEDictionary
 	}
 	if e.values.Len == 0 {
@@ -31,7 +37,7 @@ func (e *encoder) choose(plainOnly bool) format.Encoding {
 	case physical == format.Int32 || physical == format.Int64:
 		candidates = append(candidates, format.DeltaBinaryPacked)
 	case physical == format.ByteArray:
-		candidates = append(candidates, format.DeltaLengthByteArray)
+		candidates = append(candidates, format.DeltaLengthByteArray, format.DeltaByteArray)
 	}
 	best, size := e.smallest(candidates)
 	if indexed && e.values.Len*bits.Len(uint(entries.Len-1))/8+len(entries.Data) <= size {
@@ -39,11 +45,14 @@ func (e *encoder) choose(plainOnly bool) format.Encoding {
 	}
 	if e.values.Kind.IsVariable() && e.chunk.Codec == format.Snappy {
 		// The quick compressor misses the short matches that codes and keys are made of.
-		e.thorough = true
+		e.snappy = snappy.EncodeThoroughly
 		if other, smaller := e.smallest(candidates); smaller < size*4/5 {
 			return other
 		}
-		e.thorough = false
+		e.snappy = snappy.Encode
+		if percent := 100 * size / e.values.Size(); percent >= wordyFrom && percent <= wordyTo {
+			e.snappy = snappy.EncodeText
+		}
 	}
 	return best
 }
@@ -56,8 +65,12 @@ func (e *encoder) smallest(candidates []format.Encoding) (best format.Encoding, 
 		// An error here comes again with the pages themselves.
 		e.page = e.page[:0]
 		_ = e.appendValues(encoding, from, from+n)
-		e.compressed, _ = compress(e.chunk.Codec, e.thorough, e.compressed, e.page)
-		if estimate := len(e.compressed) * e.values.Len / n; i == 0 || estimate < size {
+		e.compressed, _ = compress(e.chunk.Codec, e.snappy, e.compressed, e.page)
+		estimate := len(e.compressed) * e.values.Len / n
+		if encoding == format.DeltaByteArray {
+			estimate += estimate / 8 // it is slower to write and to read
+		}
+		if i == 0 || estimate < size {
 			best, size = encoding, estimate
 		}
 	}

@@ -1,11 +1,12 @@
 package parquet
 
 import (
+	"cmp"
 	"errors"
 	"hash/crc32"
 	"sync"
 
-	"github.com/parquet-go/bitpack/unsafecast"
+	"github.com/apache/arrow/go/v17/arrow/bitutil"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/penstock-etl/penstock/batch"
@@ -17,10 +18,9 @@ const (
 	readBytes = 512 << 10
 )
 
-// scratch is the buffers that decoding one page needs.
+// scratch is the buffer that decoding one page needs.
 type scratch struct {
 	unpacked []byte
-	indexes  []int32
 }
 
 var (
@@ -40,7 +40,7 @@ type chunkReader struct {
 	buffer      *[]byte
 	buffered    []byte
 	valuesLeft  int64
-	dictionary  *batch.Column
+	dictionary  *batch.Column // ends with a blank entry, for NULLs
 }
 
 func newChunkReader(f *file, group *format.RowGroup, leaf *node, pages *sync.Pool) (*chunkReader, error) {
@@ -163,7 +163,12 @@ func (r *chunkReader) readDictionary(header *format.PageHeader, body []byte, s *
 		return errFewValues
 	}
 	r.dictionary = &batch.Column{}
-	return decodeValues(r.dictionary, r.leaf.SchemaElement, format.Plain, data, n)
+	if err := decodeValues(r.dictionary, r.leaf.SchemaElement, format.Plain, data, n); err != nil {
+		return err
+	}
+	r.dictionary.AppendNull()
+	r.dictionary.Valid, r.dictionary.Data = nil, extend(r.dictionary.Data, len(r.dictionary.Data))
+	return nil
 }
 
 // pageParts is a data page of either version, unpacked.
@@ -200,6 +205,13 @@ func (r *chunkReader) split(header *format.PageHeader, body []byte, s *scratch) 
 }
 
 func (r *chunkReader) readPage(p *page, header *format.PageHeader, body []byte, s *scratch) error {
+	// Plain numbers are used where they are unpacked, so that must be the page's own buffer.
+	kind, width := physicalForm(r.leaf.SchemaElement)
+	inPlace := width == kind.Width() && width > 1 && r.codec != format.Uncompressed &&
+		header.Type == format.DataPage && header.DataPageHeader.V.Encoding == format.Plain
+	if inPlace {
+		s = &p.scratch
+	}
 	parts, err := r.split(header, body, s)
 	if err != nil {
 		return err
@@ -207,53 +219,64 @@ func (r *chunkReader) readPage(p *page, header *format.PageHeader, body []byte, 
 	if parts.len < 0 || int64(parts.len) > min(r.valuesLeft, maxPageValues) {
 		return damaged("a page does not fit its chunk")
 	}
-	p.len, p.picks, p.values = parts.len, p.picks[:0], &p.own
-	if r.nested {
-		p.repetitions, p.definitions = resize(p.repetitions, p.len), resize(p.definitions, p.len)
-		err := errors.Join(decodeLevels(p.repetitions, parts.repetitions, r.leaf.repetition), decodeLevels(p.definitions, parts.definitions, r.leaf.definition))
-		if err != nil {
-			return err
-		}
+	p.len, p.dictionary = parts.len, nil
+	valid, err := r.readLevels(p, parts)
+	if err != nil {
+		return err
 	}
 	present := p.len
-	if r.leaf.definition > 0 && !isOneRun(parts.definitions, r.leaf.definition, p.len) {
-		p.picks = resize(p.picks, p.len)
-		if err := decodeLevels(p.picks, parts.definitions, r.leaf.definition); err != nil {
-			return err
-		}
-		present = numberPresent(p.picks, r.leaf.definition)
+	if len(valid) > 0 {
+		present = bitutil.CountSetBits(valid, 0, p.len)
 	}
 	indexed := parts.encoding == format.RLEDictionary || parts.encoding == format.PlainDictionary //nolint:staticcheck // files still use it
-	if !indexed || present == 0 {
-		return decodeValues(&p.own, r.leaf.SchemaElement, parts.encoding, parts.values, present)
+	switch size := p.len * width; {
+	case indexed && present > 0:
+		err = r.readIndexes(p, parts.values, valid, present)
+	case inPlace && present*width <= len(parts.values) && size+slack <= cap(parts.values):
+		p.own = batch.Column{Kind: kind, Len: present, Data: parts.values}
+		spread(&p.own, valid, p.len)
+	default:
+		if err = decodeValues(&p.own, r.leaf.SchemaElement, parts.encoding, parts.values, present); err == nil {
+			spread(&p.own, valid, p.len)
+		}
 	}
-	return r.readIndexes(p, parts.values, present, s)
+	if p.own.Valid = valid; present == p.len {
+		p.own.Valid = valid[:0]
+	}
+	return err
 }
 
-func (r *chunkReader) readIndexes(p *page, data []byte, present int, s *scratch) error {
+// readLevels returns the page's validity bitmap, which may be empty if it has no NULLs.
+func (r *chunkReader) readLevels(p *page, parts pageParts) (valid []byte, err error) {
+	if !r.nested && (r.leaf.definition == 0 || isOneRun(parts.definitions, 1, p.len)) {
+		return p.own.Valid[:0], nil
+	}
+	valid = resize(p.own.Valid, (p.len+7)/8)
+	if clear(valid); !r.nested {
+		return valid, decodeBitmap(valid, parts.definitions, p.len)
+	}
+	p.repetitions, p.definitions = resize(p.repetitions, p.len), resize(p.definitions, p.len)
+	err = cmp.Or(decodeLevels(p.repetitions, parts.repetitions, r.leaf.repetition), decodeLevels(p.definitions, parts.definitions, r.leaf.definition))
+	for row, level := range p.definitions {
+		bitutil.SetBitTo(valid, row, level == r.leaf.definition)
+	}
+	return valid, err
+}
+
+func (r *chunkReader) readIndexes(p *page, data, valid []byte, present int) error {
 	if r.dictionary == nil || len(data) == 0 {
 		return damaged("a page refers to a dictionary that is missing")
 	}
-	// With NULLs, indexes[0] is the -1 that they map to.
-	var indexes []int32
-	if present == p.len {
-		p.picks = resize(p.picks, p.len)
-		indexes = p.picks
-	} else {
-		s.indexes = resize(s.indexes, present+1)
-		s.indexes[0], indexes = -1, s.indexes[1:]
-	}
-	if err := decodeHybrid(indexes, data[1:], int(data[0])); err != nil {
+	p.dictionary, p.picks = r.dictionary, resize(p.picks, p.len)
+	if err := decodeHybrid(p.picks[:present], data[1:], int(data[0])); err != nil {
 		return err
 	}
-	if _, greatest := bounds(unsafecast.Slice[uint32](indexes)); int64(greatest) >= int64(r.dictionary.Len) {
-		return damaged("a page refers to entry %d of a dictionary of %d", greatest, r.dictionary.Len)
-	}
-	if p.values = r.dictionary; present < p.len {
-		picks, entries := p.picks, s.indexes
-		for row, pick := range picks {
-			picks[row] = entries[pick+1]
+	blank := r.dictionary.Len - 1
+	for _, pick := range p.picks[:present] {
+		if uint32(pick) >= uint32(blank) {
+			return damaged("a page refers to entry %d of a dictionary of %d", uint32(pick), blank)
 		}
 	}
+	spreadValues(p.picks, valid, present, int32(blank))
 	return nil
 }

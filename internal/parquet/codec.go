@@ -10,10 +10,12 @@ import (
 
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/penstock-etl/penstock/internal/hugepage"
+	"github.com/penstock-etl/penstock/internal/snappy"
 )
 
 // The codecs are called directly, since parquet-go's wrappers grow their output
@@ -44,9 +46,7 @@ func decompress(codec format.CompressionCodec, dst, src []byte) error {
 	n := len(dst)
 	switch codec {
 	case format.Snappy:
-		if n, err = s2.DecodedLen(src); err == nil && n == len(dst) {
-			_, err = s2.Decode(dst, src)
-		}
+		err = snappy.Decode(dst, src)
 	case format.Zstd:
 		var decoder *zstd.Decoder
 		if decoder, err = zstdDecoder(); err == nil {
@@ -105,13 +105,10 @@ func decompressHadoopLZ4(dst, src []byte) bool {
 }
 
 // compress reuses the buffer dst.
-func compress(codec format.CompressionCodec, thorough bool, dst, src []byte) ([]byte, error) {
+func compress(codec format.CompressionCodec, snappyEncoder func(dst, src []byte) []byte, dst, src []byte) ([]byte, error) {
 	switch codec {
 	case format.Snappy:
-		if dst = resize(dst, s2.MaxEncodedLen(len(src))); thorough {
-			return s2.EncodeSnappyBetter(dst, src), nil
-		}
-		return s2.EncodeSnappy(dst, src), nil
+		return snappyEncoder(dst, src), nil
 	case format.Zstd:
 		encoder, err := zstdEncoder()
 		if err != nil {
@@ -134,12 +131,22 @@ func compress(codec format.CompressionCodec, thorough bool, dst, src []byte) ([]
 }
 
 // slack lets kernels read and write whole blocks past the end of a buffer.
-const slack = 64
+const slack = snappy.Slack
 
 // resize returns a buffer of n elements, with slack, and with any content.
 func resize[T any](buffer []T, n int) []T {
 	if cap(buffer) < n+slack {
-		return make([]T, n, n+n/8+slack)
+		return hugepage.Make[T](n + n/8 + slack)[:n]
 	}
 	return buffer[:n]
+}
+
+// extend is resize that keeps the content.
+func extend[T any](buffer []T, n int) []T {
+	if cap(buffer) >= n+slack {
+		return buffer[:n]
+	}
+	larger := resize[T](nil, n)
+	copy(larger, buffer)
+	return larger
 }

@@ -6,9 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/parquet-go/bitpack"
-	"github.com/parquet-go/bitpack/unsafecast"
 	"github.com/parquet-go/parquet-go/encoding/bytestreamsplit"
-	"github.com/parquet-go/parquet-go/encoding/delta"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/penstock-etl/penstock/batch"
@@ -107,7 +105,7 @@ func decodeValues(out *batch.Column, e *format.SchemaElement, encoding format.En
 		}
 		out.Data, err = new(bytestreamsplit.Encoding).DecodeFixedLenByteArray(out.Data, src, width)
 	default:
-		err = decodeDelta(out, encoding, src, n)
+		err = decodeDelta(out, encoding, src, n, width)
 	}
 	switch {
 	case err != nil:
@@ -182,43 +180,4 @@ func decodePlainStrings(out *batch.Column, src []byte, n int) error {
 	}
 	out.Len, out.Data, out.Offsets = n, data[:to], offsets
 	return nil
-}
-
-func decodeDelta(out *batch.Column, encoding format.Encoding, src []byte, n int) error {
-	isStrings := encoding == format.DeltaLengthByteArray || encoding == format.DeltaByteArray
-	if isStrings != (out.Kind == schema.KindBytes) || !isStrings && encoding != format.DeltaBinaryPacked {
-		return unsupportedEncoding(encoding)
-	}
-	// The third number is the count, which the decoder would allocate unchecked.
-	var count uint64
-	for header, i := src, 0; i < 3; i++ {
-		var used int
-		count, used = binary.Uvarint(header)
-		header = header[max(used, 0):]
-	}
-	if count < uint64(n) || count > maxPageValues {
-		return errFewValues
-	}
-
-	var err error
-	switch offsets := unsafecast.Slice[uint32](out.Offsets); {
-	case out.Kind == schema.KindInt32:
-		out.Data, err = asBytes(new(delta.BinaryPackedEncoding).DecodeInt32(unsafecast.Slice[int32](out.Data), src))
-	case out.Kind == schema.KindInt64:
-		out.Data, err = asBytes(new(delta.BinaryPackedEncoding).DecodeInt64(unsafecast.Slice[int64](out.Data), src))
-	case encoding == format.DeltaByteArray:
-		out.Data, offsets, err = new(delta.ByteArrayEncoding).DecodeByteArray(out.Data, src, offsets)
-		out.Offsets = unsafecast.Slice[int32](offsets)
-	default:
-		out.Data, offsets, err = new(delta.LengthByteArrayEncoding).DecodeByteArray(out.Data, src, offsets)
-		out.Offsets = unsafecast.Slice[int32](offsets)
-	}
-	if err != nil {
-		return damaged("%w", err)
-	}
-	return nil
-}
-
-func asBytes[T any](values []T, err error) ([]byte, error) {
-	return unsafecast.Slice[byte](values), err
 }

@@ -15,7 +15,7 @@ import (
 const (
 	// A dictionary pays if each entry is used this often, on average.
 	usesPerEntry = 4
-	// Numbers that hardly repeat within this many are left to the delta encoding.
+	// Values that hardly repeat within this many are left to the delta encodings.
 	sampleValues, sampleRepeats = 4096, 128
 	maxDictionaryBytes          = 8 << 20
 	golden                      = 0x9e3779b97f4a7c15
@@ -74,23 +74,13 @@ func (d *dictionary) home(k key) uint64 {
 // long as it lasts: values that have an entry, and are their own key.
 func (d *dictionary) index(values *batch.Column, most int, known func(row int) (int, key)) bool {
 	for row := 0; ; row++ {
-		var k key
-		if row, k = known(row); row == values.Len {
+		var partial key
+		if row, partial = known(row); row == values.Len {
 			return true
 		}
-		hashed := k.high == hashedKey
-		if hashed {
-			k.low = xxh3.Hash(values.Bytes(row))
-		}
-		slot := d.home(k)
-		for ; d.slots[slot] != 0; slot = (slot + 1) & uint64(len(d.slots)-1) {
-			entry := d.slots[slot] - 1
-			if d.keys[entry] == k && (!hashed || bytes.Equal(values.Bytes(row), values.Bytes(int(d.firsts[entry])))) {
-				break
-			}
-		}
+		k, slot := d.find(values, row, partial)
 		if d.slots[slot] == 0 {
-			if n := len(d.keys); n == most || n == sampleValues && row < sampleValues+sampleRepeats && !values.Kind.IsVariable() {
+			if n := len(d.keys); n == most || n == sampleValues && row < sampleValues+sampleRepeats && !d.recursLater(values, row) {
 				return false
 			}
 			d.firsts, d.keys = append(d.firsts, int32(row)), append(d.keys, k)
@@ -98,6 +88,40 @@ func (d *dictionary) index(values *batch.Column, most int, known func(row int) (
 		}
 		d.indexes[row] = d.slots[slot] - 1
 	}
+}
+
+// find returns a row's whole key, and its slot or else the free one for it.
+func (d *dictionary) find(values *batch.Column, row int, k key) (key, uint64) {
+	hashed := k.high == hashedKey
+	if hashed {
+		k.low = xxh3.Hash(values.Bytes(row))
+	}
+	slot := d.home(k)
+	for ; d.slots[slot] != 0; slot = (slot + 1) & uint64(len(d.slots)-1) {
+		entry := d.slots[slot] - 1
+		if d.keys[entry] == k && (!hashed || bytes.Equal(values.Bytes(row), values.Bytes(int(d.firsts[entry])))) {
+			break
+		}
+	}
+	return k, slot
+}
+
+// recursLater reports whether text that has not repeated yet does so further on,
+// as in a long cycle, at half the rate at which a dictionary would pay.
+func (d *dictionary) recursLater(values *batch.Column, from int) bool {
+	if !values.Kind.IsVariable() {
+		return false
+	}
+	const probes = 1024
+	found := 0
+	for i := range uint64(probes) {
+		ahead, _ := bits.Mul64(i*golden, uint64(values.Len-from))
+		row := from + int(ahead)
+		if _, slot := d.find(values, row, stringKey(values, row)); d.slots[slot] != 0 {
+			found++
+		}
+	}
+	return 2*found*values.Len >= probes*usesPerEntry*len(d.keys)
 }
 
 func knownWords[T uint32 | uint64](d *dictionary, values []T, row int) (int, key) {
@@ -121,6 +145,18 @@ var keyMasks = func() (masks [16]key) {
 	return masks
 }()
 
+func shortKey(head *[16]byte, size uint) key {
+	mask := &keyMasks[size]
+	return key{binary.LittleEndian.Uint64(head[:]) & mask.low, binary.LittleEndian.Uint64(head[8:])&mask.high | uint64(size)<<56}
+}
+
+func stringKey(values *batch.Column, row int) key {
+	if value := values.Bytes(row); len(value) < 16 {
+		return shortKey((*[16]byte)(value[:16]), uint(len(value)))
+	}
+	return key{high: hashedKey}
+}
+
 // knownStrings needs 16 bytes of spare capacity after the values.
 func (d *dictionary) knownStrings(values *batch.Column, row int) (int, key) {
 	data, offsets := values.Data[:cap(values.Data)], values.Offsets
@@ -131,7 +167,7 @@ func (d *dictionary) knownStrings(values *batch.Column, row int) (int, key) {
 			return row, key{high: hashedKey}
 		}
 		head := (*[16]byte)(data[offsets[row]:])
-		k := key{binary.LittleEndian.Uint64(head[:]) & keyMasks[size].low, binary.LittleEndian.Uint64(head[8:])&keyMasks[size].high | uint64(size)<<56}
+		k := shortKey(head, size)
 		entry := slots[d.home(k)] - 1
 		if entry < 0 || (keys[entry].low^k.low)|(keys[entry].high^k.high) != 0 {
 			return row, k

@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/apache/arrow/go/v17/arrow/bitutil"
 	"github.com/parquet-go/bitpack/unsafecast"
 	"github.com/parquet-go/parquet-go/encoding/delta"
 	"github.com/parquet-go/parquet-go/encoding/rle"
@@ -24,9 +25,9 @@ const pageBytes = 512 << 10
 type encoder struct {
 	out []byte // the group's chunks
 
-	element  *format.SchemaElement
-	chunk    *format.ColumnMetaData
-	thorough bool // whether snappy is worth more effort on this chunk
+	element *format.SchemaElement
+	chunk   *format.ColumnMetaData
+	snappy  func(dst, src []byte) []byte // the encoder that suits this chunk
 	gatherer
 	dictionary                dictionary
 	page, encoded, compressed []byte
@@ -102,9 +103,7 @@ func (e *encoder) startPage(nullable bool, row, n int) (present int) {
 		return n
 	}
 	bitmap := e.valid[row/8 : (row+n+7)/8]
-	for _, word := range bitmap {
-		present += bits.OnesCount8(word)
-	}
+	present = bitutil.CountSetBits(bitmap, 0, n)
 	// A validity bitmap is, as it stands, one bit-packed run of levels.
 	e.page = append(e.page, 0, 0, 0, 0)
 	if present == 0 || present == n {
@@ -117,30 +116,28 @@ func (e *encoder) startPage(nullable bool, row, n int) (present int) {
 }
 
 func (e *encoder) appendValues(encoding format.Encoding, from, to int) (err error) {
-	var packed delta.BinaryPackedEncoding
-	var strings []byte
 	switch values := &e.values; {
 	case encoding == format.Plain:
 		e.page = e.appendPlain(e.page, values, from, to)
-		return nil
 	case encoding == format.RLEDictionary:
 		width := max(bits.Len(uint(e.dictionary.entries.Len-1)), 1)
-		e.page = append(e.page, byte(width))
 		e.encoded, err = (&rle.Encoding{BitWidth: width}).EncodeInt32(e.encoded, e.dictionary.indexes[from:to])
+		e.page = append(append(e.page, byte(width)), e.encoded...)
 	case encoding == format.DeltaLengthByteArray:
 		e.rows = resize(e.rows, to-from)
 		offsets := values.Offsets[from : to+1]
 		for i := range e.rows {
 			e.rows[i] = offsets[i+1] - offsets[i]
 		}
-		strings = values.Data[offsets[0]:offsets[to-from]]
-		e.encoded, err = packed.EncodeInt32(e.encoded, e.rows)
+		e.page = append(appendDeltas(e.page, e.rows), values.Data[offsets[0]:offsets[to-from]]...)
+	case encoding == format.DeltaByteArray:
+		e.encoded, err = new(delta.ByteArrayEncoding).EncodeByteArray(e.encoded, values.Data, unsafecast.Slice[uint32](values.Offsets[from:to+1]))
+		e.page = append(e.page, e.encoded...)
 	case values.Kind == schema.KindInt32:
-		e.encoded, err = packed.EncodeInt32(e.encoded, unsafecast.Slice[int32](values.Data)[from:to])
+		e.page = appendDeltas(e.page, batch.Values[int32](values)[from:to])
 	default:
-		e.encoded, err = packed.EncodeInt64(e.encoded, unsafecast.Slice[int64](values.Data)[from:to])
+		e.page = appendDeltas(e.page, batch.Values[int64](values)[from:to])
 	}
-	e.page = append(append(e.page, e.encoded...), strings...)
 	return err
 }
 
@@ -165,7 +162,8 @@ func (e *encoder) addPage(header format.PageHeader) (err error) {
 	if len(e.page) > math.MaxInt32/2 {
 		return fmt.Errorf("a page would hold %d bytes, over the limit of 1 GiB; run with fewer rows in a batch", len(e.page))
 	}
-	if e.compressed, err = compress(e.chunk.Codec, e.thorough, e.compressed, e.page); err != nil {
+	e.page = extend(e.page, len(e.page)) // for its slack
+	if e.compressed, err = compress(e.chunk.Codec, e.snappy, e.compressed, e.page); err != nil {
 		return err
 	}
 	header.UncompressedPageSize, header.CompressedPageSize = int32(len(e.page)), int32(len(e.compressed))

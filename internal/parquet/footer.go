@@ -90,6 +90,9 @@ func readFooter(r files.Random) (*format.FileMetaData, error) {
 		if rows += group.NumRows; group.NumRows < 0 || rows < 0 {
 			return nil, damaged("a row group has %d rows", group.NumRows)
 		}
+		if group.NumRows == 0 && len(group.Columns) > 0 && group.Columns[0].MetaData.NumValues > 0 {
+			return nil, damaged("a row group has values but no rows")
+		}
 	}
 	if rows != meta.NumRows && meta.NumRows != 0 { // some writers leave the total at 0
 		return nil, damaged("its row groups have %d rows, want %d", rows, meta.NumRows)

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 
+	"github.com/apache/arrow/go/v17/arrow/bitutil"
 	"github.com/parquet-go/parquet-go/format"
 )
 
@@ -39,8 +40,16 @@ func decodeLevels(out []int32, runs []byte, greatest int32) error {
 		clear(out)
 		return nil
 	}
-	return decodeHybrid(out, runs, levelBits(greatest))
+	if err := decodeHybrid(out, runs, levelBits(greatest)); err != nil || len(out) == 0 {
+		return err
+	}
+	if _, found := bounds(out); found > greatest {
+		return errHighLevel
+	}
+	return nil
 }
+
+var errHighLevel = damaged("a page has a level that its column cannot have")
 
 // isOneRun reports whether the levels start with n times the given one.
 func isOneRun(runs []byte, level int32, n int) bool {
@@ -48,16 +57,39 @@ func isOneRun(runs []byte, level int32, n int) bool {
 	return used > 0 && used < len(runs) && header&1 == 0 && header>>1 >= uint64(n) && int32(runs[used]) == level
 }
 
-// numberPresent replaces each level that is the greatest with a count from 0,
-// and each other with -1. It returns how many it counted.
-func numberPresent(levels []int32, greatest int32) int {
-	var count int32
-	for i, level := range levels {
-		pick, step := int32(-1), int32(0)
-		if level == greatest {
-			pick, step = count, 1
+// decodeBitmap fills a clear bitmap, which has slack, from n levels of one bit.
+func decodeBitmap(bitmap, runs []byte, n int) error {
+	for row := 0; row < n; {
+		header, used := binary.Uvarint(runs)
+		if used <= 0 || used == len(runs) {
+			return errFewValues
 		}
-		levels[i], count = pick, count+step
+		runs = runs[used:]
+		count, size := int(min(header>>1, uint64(n-row))), 1
+		switch {
+		case header&1 != 0:
+			count = min(8*count, n-row)
+			if size = (count + 7) / 8; size > len(runs) {
+				return errFewValues
+			}
+			out := bitmap[row>>3:][:size+1]
+			for i, word := range runs[:size] {
+				shifted := uint16(word) << (row & 7)
+				out[i], out[i+1] = out[i]|byte(shifted), byte(shifted>>8)
+			}
+		case runs[0] == 1:
+			bitutil.SetBitsTo(bitmap, int64(row), int64(count), true)
+		case runs[0] > 1:
+			return errHighLevel
+		}
+		row, runs = row+count, runs[size:]
 	}
-	return int(count)
+	return nil
+}
+
+// sliceBits returns n bits of a bitmap, in a buffer that it reuses.
+func sliceBits(buffer, bitmap []byte, from, n int) []byte {
+	buffer = resize(buffer, (n+7)/8)
+	bitutil.CopyBitmap(bitmap, from, n, buffer, 0)
+	return buffer
 }

@@ -40,7 +40,7 @@ type leafValues struct {
 	field     *schema.Field
 	importer  *arrowin.Column
 	converter converter
-	physical  batch.Column
+	spare     batch.Column
 
 	page   *page
 	at     int
@@ -87,9 +87,8 @@ func (l *leafValues) load() (err error) {
 		return err
 	}
 	l.at = 0
-	l.physical.Reset(l.page.values.Kind, 0)
-	l.page.appendTo(&l.physical, 0, l.page.len)
-	values, faults := l.converter.convert(&l.physical, l.chunk.leaf, l.field)
+	physical := l.page.rows(0, l.page.len, &l.spare)
+	values, faults := l.converter.convert(&physical, l.chunk.leaf, l.field)
 	if l.values, faults, err = l.importer.Import(values, faults); err == nil && len(faults) > 0 {
 		err = errors.New(faults[0].String())
 	}
@@ -100,7 +99,7 @@ func (a *assembler) next() (_ *page, err error) {
 	defer catchDamage(&err)
 	p := newPage(a.pages)
 	p.own.Reset(schema.KindBytes, 0)
-	p.values, p.picks = &p.own, p.picks[:0]
+	p.dictionary = nil
 	for ; a.rowsLeft > 0 && len(p.own.Data) < pageBytes; a.rowsLeft-- {
 		for _, l := range a.leaves {
 			if _, repetition, err := l.levels(); err != nil || repetition != 0 {

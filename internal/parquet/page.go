@@ -1,21 +1,22 @@
 package parquet
 
 import (
-	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/schema"
 )
 
 // page is a decoded data page.
 type page struct {
 	len int
-	// values is own, or the chunk's dictionary.
-	values *batch.Column
-	own    batch.Column
-	// picks gives each row's place in values, or -1 for NULL. If it is empty, the rows are the values.
-	picks []int32
+	// own holds the rows, in physical form but with their NULLs. If the page has
+	// a dictionary, own has only the bitmap, and picks gives each row's entry.
+	own        batch.Column
+	dictionary *batch.Column
+	picks      []int32
+	scratch    scratch
 	// The levels are kept for a nested column, in which "row" means one entry of them.
 	definitions, repetitions []int32
 
@@ -38,34 +39,67 @@ func (p *page) consume(rows int) {
 	}
 }
 
-// appendTo adds rows from to to-1 to a column in physical form.
-func (p *page) appendTo(out *batch.Column, from, to int) {
-	switch {
-	case len(p.picks) == 0:
-		out.AppendRange(p.values, from, to)
-	case p.values == &p.own && out.Kind.IsVariable() && out.Len == 0:
-		spreadStrings(out, p.values, p.picks[from:to])
+// rows returns rows from to to-1, in the page's buffers or else in spare's. As
+// in Arrow, the offsets need not start at 0.
+func (p *page) rows(from, to int, spare *batch.Column) batch.Column {
+	c := p.own
+	if p.dictionary != nil {
+		spare.Take(p.dictionary, p.picks[from:to])
+		c = *spare
+	} else if width := c.Kind.Width(); width > 0 {
+		c.Data = c.Data[from*width : to*width]
+	} else {
+		c.Offsets = c.Offsets[from : to+1]
+	}
+	if c.Len = to - from; p.own.MayHaveNulls() {
+		spare.Valid = sliceBits(spare.Valid, p.own.Valid, from, c.Len)
+		c.Valid = spare.Valid
+	}
+	return c
+}
+
+// spread moves the values of a column apart, to the set bits among n.
+func spread(c *batch.Column, valid []byte, n int) {
+	present, width := c.Len, c.Kind.Width()
+	if c.Len = n; width == 0 {
+		c.Offsets = extend(c.Offsets, n+1)
+		spreadEnds(c.Offsets, valid, present)
+		return
+	}
+	switch c.Data = extend(c.Data, n*width); c.Kind {
+	case schema.KindBool:
+		spreadValues(c.Data, valid, present, 0)
+	case schema.KindInt32:
+		spreadValues(batch.Values[int32](c), valid, present, 0)
 	default:
-		out.AppendRows(p.values, p.picks[from:to])
+		spreadValues(batch.Values[int64](c), valid, present, 0)
 	}
 }
 
-// spreadStrings fills an empty column from picks that count up between their
-// NULLs, so that all bytes move in one piece.
-func spreadStrings(out, values *batch.Column, picks []int32) {
-	out.Reset(out.Kind, len(picks))
-	var start, end int32
-	if first := slices.IndexFunc(picks, func(pick int32) bool { return pick >= 0 }); first >= 0 {
-		start = values.Offsets[picks[first]]
-	}
-	ends := out.Offsets[1:][:len(picks)]
-	for row, pick := range picks {
-		if pick >= 0 {
-			end = values.Offsets[pick+1] - start
-		} else {
-			out.SetNull(row)
+// spreadValues works from the back, where no value is in the way.
+func spreadValues[T byte | int32 | int64](values []T, valid []byte, present int, null T) {
+	for row := len(values); row > present; {
+		if row&7 == 0 && valid[row>>3-1] == 0xff {
+			row, present = row-8, present-8
+			in := (*[8]T)(values[present:])
+			a, b, c, d, e, f, g, h := in[0], in[1], in[2], in[3], in[4], in[5], in[6], in[7]
+			out := (*[8]T)(values[row:])
+			out[0], out[1], out[2], out[3], out[4], out[5], out[6], out[7] = a, b, c, d, e, f, g, h
+			continue
 		}
-		ends[row] = end
+		for word, first := valid[(row-1)>>3], (row-1)&^7; row > first; {
+			row--
+			bit := word >> (row & 7) & 1
+			present -= int(bit)
+			values[row] = null ^ (null^values[present])&-T(bit)
+		}
 	}
-	out.Data = append(out.Data, values.Data[start:start+end]...)
+}
+
+// spreadEnds gives each NULL no bytes.
+func spreadEnds(offsets []int32, valid []byte, present int) {
+	for row := len(offsets) - 1; row > present; row-- {
+		offsets[row] = offsets[present]
+		present -= int(valid[(row-1)>>3] >> ((row - 1) & 7) & 1)
+	}
 }

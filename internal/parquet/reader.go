@@ -18,8 +18,8 @@ type reader struct {
 	window   *window
 	from, to int
 
-	physical  batch.Column
-	converter converter
+	physical, spare, joined batch.Column
+	converter               converter
 }
 
 func (r *reader) Claim() (bool, error) {
@@ -54,10 +54,16 @@ func (r *reader) values(field, from, to int) (arrow.Array, []batch.Fault) {
 	if c == nil {
 		return nil, nil
 	}
-	kind, _ := physicalForm(c.leaf.SchemaElement)
-	r.physical.Reset(kind, 0)
+	first := true
 	for s := range c.within(r.from+from, r.from+to) {
-		s.page.appendTo(&r.physical, s.from, s.to)
+		if r.physical = s.page.rows(s.from, s.to, &r.spare); r.physical.Len == to-from {
+			break
+		}
+		if first {
+			r.joined.Reset(r.physical.Kind, 0)
+		}
+		r.joined.AppendRange(&r.physical, 0, r.physical.Len)
+		r.physical, first = r.joined, false
 	}
 	return r.converter.convert(&r.physical, c.leaf, r.scanner.Schema.Fields[field])
 }

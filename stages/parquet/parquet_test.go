@@ -2,6 +2,7 @@ package parquet_test
 
 import (
 	"bytes"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -105,4 +106,37 @@ func FuzzRead(f *testing.F) {
 			t.Fatal(err)
 		}
 	})
+}
+
+func TestSequentialKeysStaySmall(t *testing.T) {
+	want := make([]struct{ Key string }, 50_000)
+	for i := range want {
+		want[i].Key = fmt.Sprint("key-", i)
+	}
+	stored, err := run(t, pair(stages.FromSlice(want), nil, parquet.File{Path: "-"}))
+	if must(t, err); len(stored) > len(want) {
+		t.Fatalf("%d keys take %d bytes", len(want), len(stored))
+	}
+	var got []struct{ Key string }
+	_, err = run(t, pair(parquet.File{Path: "-"}, nil, stages.ToSlice(&got)), runtime.Stdin(strings.NewReader(stored)))
+	if must(t, err); !reflect.DeepEqual(got, want) {
+		t.Fatalf("got %d rows that differ from those written", len(got))
+	}
+}
+
+func TestNoFlippedBitOfADataSetChangesItsRows(t *testing.T) {
+	file := stages.DataSet{Path: filepath.Join(t.TempDir(), "file")}
+	generate(t, 3, schema.New(schema.NewField(schema.Integer, "number")), file)
+	want, err := show(t, file, nil)
+	must(t, err)
+	stored, err := os.ReadFile(file.Path)
+	must(t, err)
+	for i := range stored {
+		stored[i] ^= 1
+		must(t, os.WriteFile(file.Path, stored, 0o666))
+		if got, err := show(t, file, nil); err == nil && got != want {
+			t.Errorf("byte %d: got %q, want %q or an error", i, got, want)
+		}
+		stored[i] ^= 1
+	}
 }

@@ -170,21 +170,33 @@ func TrimBlanks(text []byte) []byte {
 	return text
 }
 
-// equalsText compares a value's first bytes as one word, so that it rarely takes a branch that depends on the data.
+// equalsText compares a value's first bytes as two words, so that it rarely takes a branch that depends on the data.
 func equalsText(constant string, wanted bool) typed.Kernel {
-	const wordSize = 8
-	var padded [wordSize]byte
-	size := copy(padded[:], constant)
-	head, mask := binary.LittleEndian.Uint64(padded[:]), ^uint64(0)>>(8*(wordSize-size))
+	const headSize = 16
+	var padded, masked [headSize]byte
+	for i := range copy(padded[:], constant) {
+		masked[i] = 0xff
+	}
+	low, high := binary.LittleEndian.Uint64(padded[:]), binary.LittleEndian.Uint64(padded[8:])
+	lowMask, highMask := binary.LittleEndian.Uint64(masked[:]), binary.LittleEndian.Uint64(masked[8:])
+	// The head settles a value of up to this length, so the usual match costs no branch.
+	settled := len(constant)
+	if settled > headSize {
+		settled = -1
+	}
 	return func(c *typed.Call) {
 		out, data, offsets := batch.Values[bool](c.Out), c.Args[0].Data, c.Args[0].Offsets
 		for row := range out {
 			from, to := int(offsets[row]), int(offsets[row+1])
-			if from+wordSize <= len(data) && binary.LittleEndian.Uint64(data[from:])&mask != head {
-				out[row] = !wanted
-			} else {
-				out[row] = (string(TrimBlanks(data[from:to])) == constant) == wanted
+			if from+headSize <= len(data) {
+				head := (*[headSize]byte)(data[from:])
+				differs := (binary.LittleEndian.Uint64(head[:])&lowMask ^ low) | (binary.LittleEndian.Uint64(head[8:])&highMask ^ high)
+				if isShort := uint64(to-from-settled-1) >> 63; differs|isShort != 0 {
+					out[row] = (differs|uint64(to-from^settled) == 0) == wanted
+					continue
+				}
 			}
+			out[row] = (string(TrimBlanks(data[from:to])) == constant) == wanted
 		}
 	}
 }
