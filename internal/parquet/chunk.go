@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"hash/crc32"
-	"sync"
 
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
 	"github.com/parquet-go/parquet-go/format"
@@ -18,22 +17,20 @@ const (
 	readBytes = 512 << 10
 )
 
-// scratch is the buffer that decoding one page needs.
-type scratch struct {
-	unpacked []byte
+// spares is the buffers of one column, which are about the right size for it.
+type spares struct {
+	pages  pool[page]
+	stored pool[[]byte]
+	// unpacked is shared by all columns.
+	unpacked *pool[[]byte]
 }
-
-var (
-	scratches   = sync.Pool{New: func() any { return new(scratch) }}
-	readBuffers = sync.Pool{New: func() any { return new([]byte) }}
-)
 
 // chunkReader reads the pages of one leaf in one row group.
 type chunkReader struct {
 	file   *file
 	leaf   *node
 	nested bool
-	pages  *sync.Pool
+	spares *spares
 	codec  format.CompressionCodec
 
 	offset, end int64 // of the bytes that are not yet in the buffer
@@ -43,7 +40,7 @@ type chunkReader struct {
 	dictionary  *batch.Column // ends with a blank entry, for NULLs
 }
 
-func newChunkReader(f *file, group *format.RowGroup, leaf *node, pages *sync.Pool) (*chunkReader, error) {
+func newChunkReader(f *file, group *format.RowGroup, leaf *node, spares *spares) (*chunkReader, error) {
 	chunk := &group.Columns[leaf.leaf]
 	meta := &chunk.MetaData
 	start := meta.DataPageOffset
@@ -65,7 +62,7 @@ func newChunkReader(f *file, group *format.RowGroup, leaf *node, pages *sync.Poo
 	// Old Java writers left the header of the dictionary page out of the size.
 	const uncounted = 100
 	end := min(start+meta.TotalCompressedSize+uncounted, f.Size())
-	return &chunkReader{file: f, leaf: leaf, pages: pages, codec: meta.Codec, offset: start, end: end, valuesLeft: meta.NumValues}, nil
+	return &chunkReader{file: f, leaf: leaf, spares: spares, codec: meta.Codec, offset: start, end: end, valuesLeft: meta.NumValues}, nil
 }
 
 // fill buffers n bytes, or as many as the chunk has left.
@@ -74,12 +71,15 @@ func (r *chunkReader) fill(n int) error {
 		return nil
 	}
 	if r.buffer == nil {
-		r.buffer = readBuffers.Get().(*[]byte)
+		r.buffer = r.spares.stored.get()
 	}
 	more := int(min(int64(max(n-len(r.buffered), readBytes)), r.end-r.offset))
-	*r.buffer = resize(*r.buffer, len(r.buffered)+more)
-	kept := copy(*r.buffer, r.buffered)
-	r.buffered, r.offset = *r.buffer, r.offset+int64(more)
+	kept := len(r.buffered)
+	if cap(r.buffered) < kept+more+slack {
+		*r.buffer = resize(*r.buffer, kept+more)
+		r.buffered = (*r.buffer)[:copy(*r.buffer, r.buffered)]
+	}
+	r.buffered, r.offset = r.buffered[:kept+more], r.offset+int64(more)
 	return readAt(r.file, r.buffered[kept:], r.offset-int64(more))
 }
 
@@ -116,8 +116,8 @@ func (r *chunkReader) nextStored() (header format.PageHeader, body []byte, err e
 // next returns the next data page that has values. There must be one.
 func (r *chunkReader) next() (p *page, err error) {
 	defer catchDamage(&err)
-	s := scratches.Get().(*scratch)
-	defer scratches.Put(s)
+	unpacked := r.spares.unpacked.get()
+	defer r.spares.unpacked.put(unpacked)
 	for p == nil || p.len == 0 {
 		header, body, err := r.nextStored()
 		if err != nil {
@@ -125,36 +125,36 @@ func (r *chunkReader) next() (p *page, err error) {
 		}
 		switch header.Type {
 		case format.DictionaryPage:
-			err = r.readDictionary(&header, body, s)
+			err = r.readDictionary(&header, body, unpacked)
 		case format.DataPage, format.DataPageV2:
-			p = newPage(r.pages)
-			err = r.readPage(p, &header, body, s)
+			p = newPage(&r.spares.pages)
+			err = r.readPage(p, &header, body, unpacked)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
 	if r.valuesLeft -= int64(p.len); r.valuesLeft == 0 {
-		readBuffers.Put(r.buffer)
+		r.spares.stored.put(r.buffer)
 		r.buffer, r.buffered, r.offset = nil, nil, r.end
 	}
 	p.unread.Store(int64(p.len))
 	return p, nil
 }
 
-func (r *chunkReader) unpack(body []byte, size int, s *scratch) ([]byte, error) {
+func (r *chunkReader) unpack(body []byte, size int, unpacked *[]byte) ([]byte, error) {
 	if r.codec == format.Uncompressed {
 		return body, nil
 	}
 	if size < 0 {
 		return nil, errFewValues
 	}
-	s.unpacked = resize(s.unpacked, size)
-	return s.unpacked, decompress(r.codec, s.unpacked, body)
+	*unpacked = resize(*unpacked, size)
+	return *unpacked, decompress(r.codec, *unpacked, body)
 }
 
-func (r *chunkReader) readDictionary(header *format.PageHeader, body []byte, s *scratch) error {
-	data, err := r.unpack(body, int(header.UncompressedPageSize), s)
+func (r *chunkReader) readDictionary(header *format.PageHeader, body []byte, unpacked *[]byte) error {
+	data, err := r.unpack(body, int(header.UncompressedPageSize), unpacked)
 	if err != nil {
 		return err
 	}
@@ -178,7 +178,7 @@ type pageParts struct {
 	repetitions, definitions, values []byte
 }
 
-func (r *chunkReader) split(header *format.PageHeader, body []byte, s *scratch) (parts pageParts, err error) {
+func (r *chunkReader) split(header *format.PageHeader, body []byte, unpacked *[]byte) (parts pageParts, err error) {
 	if h, ok := header.DataPageHeaderV2.Get(); ok && header.Type == format.DataPageV2 {
 		repetitions, levels := int(h.RepetitionLevelsByteLength), int(h.RepetitionLevelsByteLength)+int(h.DefinitionLevelsByteLength)
 		if repetitions < 0 || levels < repetitions || levels > len(body) {
@@ -186,7 +186,7 @@ func (r *chunkReader) split(header *format.PageHeader, body []byte, s *scratch) 
 		}
 		parts = pageParts{int(h.NumValues), h.Encoding, body[:repetitions], body[repetitions:levels], body[levels:]}
 		if compressed, stated := h.IsCompressed.Get(); compressed || !stated {
-			parts.values, err = r.unpack(parts.values, int(header.UncompressedPageSize)-levels, s)
+			parts.values, err = r.unpack(parts.values, int(header.UncompressedPageSize)-levels, unpacked)
 		}
 		return parts, err
 	}
@@ -195,7 +195,7 @@ func (r *chunkReader) split(header *format.PageHeader, body []byte, s *scratch) 
 		return parts, damaged("a page does not fit its chunk")
 	}
 	parts = pageParts{len: int(h.NumValues), encoding: h.Encoding}
-	if parts.values, err = r.unpack(body, int(header.UncompressedPageSize), s); err == nil {
+	if parts.values, err = r.unpack(body, int(header.UncompressedPageSize), unpacked); err == nil {
 		parts.repetitions, parts.values, err = cutLevels(parts.values, h.RepetitionLevelEncoding, r.leaf.repetition, parts.len)
 	}
 	if err == nil {
@@ -204,15 +204,15 @@ func (r *chunkReader) split(header *format.PageHeader, body []byte, s *scratch) 
 	return parts, err
 }
 
-func (r *chunkReader) readPage(p *page, header *format.PageHeader, body []byte, s *scratch) error {
+func (r *chunkReader) readPage(p *page, header *format.PageHeader, body []byte, unpacked *[]byte) error {
 	// Plain numbers are used where they are unpacked, so that must be the page's own buffer.
 	kind, width := physicalForm(r.leaf.SchemaElement)
 	inPlace := width == kind.Width() && width > 1 && r.codec != format.Uncompressed &&
 		header.Type == format.DataPage && header.DataPageHeader.V.Encoding == format.Plain
 	if inPlace {
-		s = &p.scratch
+		unpacked = &p.unpacked
 	}
-	parts, err := r.split(header, body, s)
+	parts, err := r.split(header, body, unpacked)
 	if err != nil {
 		return err
 	}

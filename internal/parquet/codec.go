@@ -14,7 +14,6 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
 
-	"github.com/penstock-etl/penstock/internal/hugepage"
 	"github.com/penstock-etl/penstock/internal/snappy"
 )
 
@@ -128,25 +127,4 @@ func compress(codec format.CompressionCodec, snappyEncoder func(dst, src []byte)
 		return dst[:n], err
 	}
 	return append(dst[:0], src...), nil
-}
-
-// slack lets kernels read and write whole blocks past the end of a buffer.
-const slack = snappy.Slack
-
-// resize returns a buffer of n elements, with slack, and with any content.
-func resize[T any](buffer []T, n int) []T {
-	if cap(buffer) < n+slack {
-		return hugepage.Make[T](n + n/8 + slack)[:n]
-	}
-	return buffer[:n]
-}
-
-// extend is resize that keeps the content.
-func extend[T any](buffer []T, n int) []T {
-	if cap(buffer) >= n+slack {
-		return buffer[:n]
-	}
-	larger := resize[T](nil, n)
-	copy(larger, buffer)
-	return larger
 }

@@ -28,7 +28,8 @@ type encoder struct {
 	element *format.SchemaElement
 	chunk   *format.ColumnMetaData
 	snappy  func(dst, src []byte) []byte // the encoder that suits this chunk
-	gatherer
+	*groupColumn
+	lengths                   []int32
 	dictionary                dictionary
 	page, encoded, compressed []byte
 }
@@ -36,7 +37,7 @@ type encoder struct {
 // encodeGroup gives offsets from the start of e.out. A chunk without a
 // dictionary has its two offsets equal.
 func (e *encoder) encodeGroup(g *group, s *schema.Schema, elements []format.SchemaElement, options Options) (format.RowGroup, error) {
-	e.out = resize(e.out, g.bytes/2)[:0]
+	e.out = resize(e.out, g.bytes/3)[:0]
 	meta := format.RowGroup{NumRows: int64(g.rows), Columns: make([]format.ColumnChunk, len(elements))}
 	for i, f := range s.Fields {
 		e.element, e.chunk = &elements[i], &meta.Columns[i].MetaData
@@ -44,11 +45,8 @@ func (e *encoder) encodeGroup(g *group, s *schema.Schema, elements []format.Sche
 			Type: e.element.Type.V, PathInSchema: []string{f.Name}, Codec: codecs[options.Compression], NumValues: int64(g.rows),
 			DictionaryPageOffset: int64(len(e.out)),
 		}
-		err := e.gather(g, i, e.element)
-		if err == nil {
-			err = e.encodeChunk(f, g.rows, options.Plain)
-		}
-		if err != nil {
+		e.groupColumn = &g.columns[i]
+		if err := e.encodeChunk(f, g.rows, options.Plain); err != nil {
 			return meta, fmt.Errorf("column %s: %w", f.Name, err)
 		}
 		e.chunk.TotalCompressedSize = int64(len(e.out)) - e.chunk.DictionaryPageOffset
@@ -124,12 +122,12 @@ func (e *encoder) appendValues(encoding format.Encoding, from, to int) (err erro
 		e.encoded, err = (&rle.Encoding{BitWidth: width}).EncodeInt32(e.encoded, e.dictionary.indexes[from:to])
 		e.page = append(append(e.page, byte(width)), e.encoded...)
 	case encoding == format.DeltaLengthByteArray:
-		e.rows = resize(e.rows, to-from)
+		e.lengths = resize(e.lengths, to-from)
 		offsets := values.Offsets[from : to+1]
-		for i := range e.rows {
-			e.rows[i] = offsets[i+1] - offsets[i]
+		for i := range e.lengths {
+			e.lengths[i] = offsets[i+1] - offsets[i]
 		}
-		e.page = append(appendDeltas(e.page, e.rows), values.Data[offsets[0]:offsets[to-from]]...)
+		e.page = append(appendDeltas(e.page, e.lengths), values.Data[offsets[0]:offsets[to-from]]...)
 	case encoding == format.DeltaByteArray:
 		e.encoded, err = new(delta.ByteArrayEncoding).EncodeByteArray(e.encoded, values.Data, unsafecast.Slice[uint32](values.Offsets[from:to+1]))
 		e.page = append(e.page, e.encoded...)
@@ -169,7 +167,7 @@ func (e *encoder) addPage(header format.PageHeader) (err error) {
 	header.UncompressedPageSize, header.CompressedPageSize = int32(len(e.page)), int32(len(e.compressed))
 	header.CRC = int32(crc32.ChecksumIEEE(e.compressed))
 	text, err := encodeThrift(&header)
-	e.out = append(append(e.out, text...), e.compressed...)
+	e.out = append(append(double(e.out, len(text)+len(e.compressed)), text...), e.compressed...)
 	e.chunk.TotalUncompressedSize += int64(len(text) + len(e.page))
 	return err
 }

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"errors"
+	"fmt"
 	"math/bits"
 	"slices"
 
@@ -13,46 +14,69 @@ import (
 	"github.com/penstock-etl/penstock/schema"
 )
 
-// gatherer collects one column of a row group in its physical form.
-type gatherer struct {
-	values batch.Column
-	valid  []byte // a bit for each row, and zeros after the last
+// group is the rows of a row group.
+type group struct {
+	columns     []groupColumn
+	rows, bytes int
+}
 
+type groupColumn struct {
+	values batch.Column // in physical form
+	valid  []byte       // a bit for each row
+}
+
+// reset empties the group, and makes room for as much as the one before holds, if there is one.
+func (g *group) reset(elements []format.SchemaElement, before *group) *group {
+	g.columns, g.rows, g.bytes = slices.Grow(g.columns[:0], len(elements))[:len(elements)], 0, 0
+	for i := range g.columns {
+		c := &g.columns[i]
+		if before != nil {
+			like := &before.columns[i].values
+			c.values.Data, c.values.Offsets = resize(c.values.Data, len(like.Data)), resize(c.values.Offsets, len(like.Offsets))
+		}
+		kind, _ := physicalForm(&elements[i])
+		c.values.Reset(kind, 0)
+		c.valid = c.valid[:0]
+	}
+	return g
+}
+
+// gatherer adds batches to groups, in buffers that it reuses.
+type gatherer struct {
 	rows          []int32
 	dense, shared batch.Column
 }
 
-func (g *gatherer) gather(from *group, column int, e *format.SchemaElement) error {
-	kind, width := physicalForm(e)
-	g.values.Reset(kind, 0)
-	size := from.rows * width
-	if width == 0 {
-		for _, piece := range from.pieces {
-			size += len(piece.Columns[column].Data)
+func (g *gatherer) gather(to *group, in *batch.Batch, elements []format.SchemaElement) error {
+	for i, c := range in.Columns {
+		if err := g.gatherColumn(&to.columns[i], to.rows, c, &elements[i]); err != nil {
+			return fmt.Errorf("column %s: %w", elements[i].Name, err)
 		}
 	}
-	g.values.Data = resize(g.values.Data, size)[:0] // growing by steps would leave several times as much garbage
-	g.valid = resize(g.valid, (from.rows+7)/8)
-	clear(g.valid)
-	row := 0
-	for _, piece := range from.pieces {
-		c := piece.Columns[column]
-		if c.MayHaveNulls() {
-			bitutil.CopyBitmap(c.Valid, 0, c.Len, g.valid, row)
-			g.rows = presentRows(g.rows, c)
-			c = g.withoutNulls(c)
-		} else {
-			bitutil.SetBitsTo(g.valid, int64(row), int64(c.Len), true)
-		}
-		if err := appendPhysical(&g.values, c, width); err != nil {
-			return err
-		}
-		row += piece.Len
-	}
-	if g.values.Len < row && e.RepetitionType.V == format.Required {
-		return errors.New("got NULL in a field that is not nullable")
-	}
+	to.rows, to.bytes = to.rows+in.Len, to.bytes+in.Size()
 	return nil
+}
+
+func (g *gatherer) gatherColumn(to *groupColumn, row int, c *batch.Column, e *format.SchemaElement) error {
+	to.valid = append(to.valid, make([]byte, (row+c.Len+7)/8-len(to.valid))...)
+	if c.MayHaveNulls() {
+		bitutil.CopyBitmap(c.Valid, 0, c.Len, to.valid, row)
+		if g.rows = presentRows(g.rows, c); len(g.rows) < c.Len && e.RepetitionType.V == format.Required {
+			return errors.New("got NULL in a field that is not nullable")
+		}
+		c = g.withoutNulls(c)
+	} else {
+		bitutil.SetBitsTo(to.valid, int64(row), int64(c.Len), true)
+	}
+	_, width := physicalForm(e)
+	size := c.Len * width
+	if width == 0 {
+		size = len(c.Data)
+	}
+	if to.values.Data = double(to.values.Data, size); to.values.Kind.IsVariable() {
+		to.values.Offsets = double(to.values.Offsets, c.Len)
+	}
+	return appendPhysical(&to.values, c, width)
 }
 
 // withoutNulls returns the rows g.rows of c. Text is not copied if, as usual, its

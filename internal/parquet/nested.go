@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"strconv"
-	"sync"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -27,7 +26,7 @@ var errLevels = damaged("the levels of a nested column do not agree")
 type assembler struct {
 	root     *node
 	leaves   []*leafValues // in the file's order
-	pages    *sync.Pool
+	pages    *pool[page]
 	rowsLeft int64
 	out      []byte
 	quoted   bytes.Buffer
@@ -47,12 +46,12 @@ type leafValues struct {
 	values *batch.Column // one for each level of the page
 }
 
-func newAssembler(f *file, group *format.RowGroup, root *node, pages *sync.Pool) (*assembler, error) {
-	a := &assembler{root: root, pages: pages, rowsLeft: group.NumRows}
+func newAssembler(f *file, group *format.RowGroup, root *node, spares *spares) (*assembler, error) {
+	a := &assembler{root: root, pages: &spares.pages, rowsLeft: group.NumRows}
 	a.quoter = json.NewEncoder(&a.quoted)
 	a.quoter.SetEscapeHTML(false)
 	for _, n := range root.leaves() {
-		chunk, err := newChunkReader(f, group, n, pages)
+		chunk, err := newChunkReader(f, group, n, spares)
 		if err != nil {
 			return nil, err
 		}

@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"sync"
 	"sync/atomic"
 
 	"github.com/penstock-etl/penstock/batch"
@@ -16,26 +15,24 @@ type page struct {
 	own        batch.Column
 	dictionary *batch.Column
 	picks      []int32
-	scratch    scratch
+	unpacked   []byte // own may lie in it
 	// The levels are kept for a nested column, in which "row" means one entry of them.
 	definitions, repetitions []int32
 
 	unread atomic.Int64
-	pool   *sync.Pool
+	pool   *pool[page]
 }
 
-// newPage takes from a pool of one column's pages, whose buffers are about the right size.
-func newPage(pool *sync.Pool) *page {
-	if p, ok := pool.Get().(*page); ok {
-		return p
-	}
-	return &page{pool: pool}
+func newPage(from *pool[page]) *page {
+	p := from.get()
+	p.pool = from
+	return p
 }
 
 // consume notes that rows have been used, and frees the page after its last.
 func (p *page) consume(rows int) {
 	if p.unread.Add(-int64(rows)) == 0 {
-		p.pool.Put(p)
+		p.pool.put(p)
 	}
 }
 

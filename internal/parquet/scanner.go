@@ -23,7 +23,7 @@ type scanner struct {
 	*columnar.Scan
 	decoders chan struct{} // bounds the columns being decoded
 	decoding sync.WaitGroup
-	pages    []sync.Pool // one for each field
+	spares   []spares // one for each field
 
 	// The place of the next window.
 	nextFile  int
@@ -96,7 +96,12 @@ func (c *cursor) take(rows int) (spans []span, err error) {
 
 // NewScanner returns the producer of a scan's rows.
 func NewScanner(scan *columnar.Scan) stage.Operator {
-	return &scanner{Scan: scan, decoders: make(chan struct{}, scan.Env.Workers()), pages: make([]sync.Pool, len(scan.Schema.Fields))}
+	s := &scanner{Scan: scan, decoders: make(chan struct{}, scan.Env.Workers()), spares: make([]spares, len(scan.Schema.Fields))}
+	unpacked := new(pool[[]byte])
+	for i := range s.spares {
+		s.spares[i].unpacked = unpacked
+	}
+	return s
 }
 
 func (s *scanner) NewReader() (stage.Reader, error) {
@@ -214,9 +219,9 @@ func (s *scanner) startGroup(group *format.RowGroup) error {
 		var err error
 		if n.isNested() {
 			c.leaf = jsonLeaf
-			c.source, err = newAssembler(s.file, group, n, &s.pages[i])
+			c.source, err = newAssembler(s.file, group, n, &s.spares[i])
 		} else {
-			c.source, err = newChunkReader(s.file, group, n, &s.pages[i])
+			c.source, err = newChunkReader(s.file, group, n, &s.spares[i])
 		}
 		if err != nil {
 			return fmt.Errorf("column %s: %w", n.Name, err)

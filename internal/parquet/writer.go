@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"sync"
 	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/guard"
-	"github.com/penstock-etl/penstock/internal/spill"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
 )
@@ -36,12 +34,13 @@ const (
 
 // Writer writes one file.
 type Writer struct {
-	schema  *schema.Schema
-	options Options
-	out     io.Writer
+	schema *schema.Schema
+	target *Target
+	out    io.Writer
 
 	groupBytes int
 	filling    *group
+	part       batch.Batch // of a batch that two groups share
 	// slots bounds the groups being encoded, and last ends when all are written.
 	slots chan struct{}
 	last  chan struct{}
@@ -52,26 +51,15 @@ type Writer struct {
 	offset int64
 }
 
-// group is the rows of a row group, as copies of the batches that brought them.
-type group struct {
-	pieces      []*batch.Batch
-	rows, bytes int
-}
-
-var (
-	pieces   = sync.Pool{New: func() any { return new(batch.Batch) }}
-	encoders = sync.Pool{New: func() any { return new(encoder) }}
-)
-
-func copyPiece(src *batch.Batch, from, to int) *batch.Batch {
-	piece := pieces.Get().(*batch.Batch)
-	piece.Len = 0
-	piece.AppendRange(src, from, to)
-	return piece
+// Target writes files of one schema, which share their spare buffers.
+type Target struct {
+	Options
+	groups   pool[group]
+	encoders pool[encoder]
 }
 
 // NewWriter starts a file.
-func NewWriter(env stage.Env, out io.Writer, s *schema.Schema, options Options) (*Writer, error) {
+func (t *Target) NewWriter(env stage.Env, out io.Writer, s *schema.Schema) (*Writer, error) {
 	kept, err := keepTypes(s)
 	if err != nil {
 		return nil, err
@@ -79,7 +67,7 @@ func NewWriter(env stage.Env, out io.Writer, s *schema.Schema, options Options) 
 	budget := env.Memory().Limit() / 8
 	encoding := int(min(max(budget/maxGroupBytes-1, 1), int64(env.Workers())))
 	w := &Writer{
-		schema: s, options: options, out: out, filling: &group{},
+		schema: s, target: t, out: out,
 		groupBytes: int(min(max(budget/int64(encoding+1), minGroupBytes), maxGroupBytes)),
 		slots:      make(chan struct{}, encoding), last: make(chan struct{}),
 		meta: format.FileMetaData{
@@ -87,13 +75,14 @@ func NewWriter(env stage.Env, out io.Writer, s *schema.Schema, options Options) 
 			Schema: []format.SchemaElement{{Name: "schema", NumChildren: thrift.New(int32(len(s.Fields)))}},
 		},
 	}
-	if options.Plain {
+	if t.Plain {
 		w.meta.Version = 1
 	}
 	for _, f := range s.Fields {
 		w.meta.Schema = append(w.meta.Schema, elementOf(f))
 		w.meta.ColumnOrders = append(w.meta.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
 	}
+	w.filling = w.target.groups.get().reset(w.meta.Schema[1:], nil)
 	close(w.last)
 	return w, w.write([]byte(magic))
 }
@@ -104,26 +93,30 @@ func (w *Writer) write(data []byte) error {
 	return err
 }
 
-// NewProcessor returns a processor that copies its batches and queues them in order.
+// NewProcessor returns a processor that adds each batch to the row group in its
+// turn, while it is still in cache.
 func (w *Writer) NewProcessor() (stage.Processor, error) {
+	var gatherer gatherer
 	return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error {
-		piece := copyPiece(in, 0, in.Len)
-		return t.InOrder(func() error { return w.add(piece) })
+		if err := t.AwaitTurn(); err != nil {
+			return err
+		}
+		return w.add(&gatherer, in)
 	}), nil
 }
 
-func (w *Writer) add(whole *batch.Batch) error {
-	for from, rows := 0, whole.Len; from < rows; {
-		g, piece := w.filling, whole
-		if to := min(rows, from+w.options.GroupRows-g.rows); to-from < rows {
-			if piece = copyPiece(whole, from, to); to == rows {
-				pieces.Put(whole)
-			}
+func (w *Writer) add(gatherer *gatherer, in *batch.Batch) error {
+	for from := 0; from < in.Len; {
+		g, piece := w.filling, in
+		if n := min(in.Len-from, w.target.GroupRows-g.rows); n < in.Len {
+			piece, w.part.Len = &w.part, 0
+			piece.AppendRange(in, from, from+n)
 		}
-		from += piece.Len
-		g.pieces, g.rows, g.bytes = append(g.pieces, piece), g.rows+piece.Len, g.bytes+spill.Footprint(piece)
-		if g.rows == w.options.GroupRows || g.bytes >= w.groupBytes {
-			w.flush()
+		if err := gatherer.gather(g, piece, w.meta.Schema[1:]); err != nil {
+			return err
+		}
+		if from += piece.Len; g.rows == w.target.GroupRows || g.bytes >= w.groupBytes {
+			w.flush(true)
 		}
 	}
 	return w.failure()
@@ -137,21 +130,21 @@ func (w *Writer) failure() error {
 }
 
 // flush encodes the group beside the next ones, and writes it in its turn.
-func (w *Writer) flush() {
+func (w *Writer) flush(more bool) {
 	g, turn, done := w.filling, w.last, make(chan struct{})
-	w.filling, w.last = &group{}, done
 	w.slots <- struct{}{}
+	if w.filling, w.last = nil, done; more {
+		w.filling = w.target.groups.get().reset(w.meta.Schema[1:], g)
+	}
 	go func() {
 		defer close(done)
-		e := encoders.Get().(*encoder)
+		e := w.target.encoders.get()
 		var meta format.RowGroup
 		err := guard.Call(func() (err error) {
-			meta, err = e.encodeGroup(g, w.schema, w.meta.Schema[1:], w.options)
+			meta, err = e.encodeGroup(g, w.schema, w.meta.Schema[1:], w.target.Options)
 			return err
 		})
-		for _, piece := range g.pieces {
-			pieces.Put(piece)
-		}
+		w.target.groups.put(g)
 		<-turn
 		if err == nil && w.failure() == nil {
 			err = w.writeGroup(meta, e.out)
@@ -159,7 +152,7 @@ func (w *Writer) flush() {
 		if err != nil {
 			w.err.CompareAndSwap(nil, &err)
 		}
-		encoders.Put(e)
+		w.target.encoders.put(e)
 		<-w.slots
 	}()
 }
@@ -181,7 +174,9 @@ func (w *Writer) writeGroup(meta format.RowGroup, data []byte) error {
 // Finish writes the last row group and the footer.
 func (w *Writer) Finish() error {
 	if w.filling.rows > 0 {
-		w.flush()
+		w.flush(false)
+	} else {
+		w.target.groups.put(w.filling)
 	}
 	<-w.last
 	if err := w.failure(); err != nil {

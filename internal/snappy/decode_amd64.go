@@ -7,7 +7,7 @@ type element struct {
 	length uint32
 	// A copy's offset is the bytes after the tag, under mask, plus high.
 	mask, high uint32
-	// leastOffset is the least with which one move of 32 bytes does the work.
+	// leastOffset is the least with which one move of 16 bytes does the work.
 	leastOffset uint32
 }
 
@@ -20,7 +20,7 @@ var elements = func() (table [256]element) {
 		case 2:
 			e.mask = 0xffff
 		}
-		if e.length > 32 || tag&3 == 3 {
+		if e.length > 16 || tag&3 == 3 {
 			e.leastOffset = math.MaxUint32
 		} else if tag&3 != 0 {
 			e.leastOffset = e.length

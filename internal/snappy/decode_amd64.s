@@ -56,7 +56,8 @@ short:
 	CMOVLEQ R10, AX
 	CMOVQEQ R11, BX
 	MOVQ    BX, SI
-	MOVE32(0, R9, DI)
+	MOVOU   (R9), X0
+	MOVOU   X0, (DI)
 	ADDQ    R8, DI
 	CMPQ    SI, R12
 	JB      short

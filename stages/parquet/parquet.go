@@ -50,9 +50,9 @@ func (f File) Plan(p *stage.Planning) (*stage.Plan, error) {
 	case f.RowGroupRows < 1:
 		return nil, fmt.Errorf("got row_group_rows %d, want 1 or more", f.RowGroupRows)
 	}
-	options := parquet.Options{Compression: f.Compression, GroupRows: f.RowGroupRows, Plain: f.NoDelta}
+	format := &parquet.Target{Options: parquet.Options{Compression: f.Compression, GroupRows: f.RowGroupRows, Plain: f.NoDelta}}
 	target := files.Target{Path: f.Path, Ending: ".parquet", Compression: files.None, Split: f.Split}
 	return target.Plan(p, func(out io.Writer) (files.Writer, error) {
-		return parquet.NewWriter(p.Env, out, p.Inputs[0].Schema, options)
+		return format.NewWriter(p.Env, out, p.Inputs[0].Schema)
 	})
 }
