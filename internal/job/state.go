@@ -3,6 +3,7 @@ package job
 import (
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -173,32 +174,42 @@ func (s *State) Resume(p *Plan, aheadOfAnother bool) error {
 	return nil
 }
 
-// swapSecrets puts a reference in place of each secret variable's value inside
-// other text, or the value in place of the reference. The secrets themselves are dropped.
+// swapSecrets puts a reference in place of each secret inside other text, or
+// the secret in place of the reference. Secret variables themselves are dropped.
 func (run *Progress) swapSecrets(p *Plan, hide bool) {
-	for _, secret := range p.Variables {
-		if !secret.Secret {
+	var pairs []string
+	add := func(name, secret string) {
+		if reference := "${secret." + name + "}"; hide {
+			pairs = append(pairs, secret, reference)
+		} else {
+			pairs = append(pairs, reference, secret)
+		}
+	}
+	for _, v := range p.Variables {
+		if !v.Secret {
 			continue
 		}
-		delete(run.Variables, secret.Key)
-		delete(run.Began, secret.Key)
-		from, to := TextOf(secret.Variable), new("${secret."+secret.Key+"}")
-		if from == nil || *from == "" {
-			continue
+		delete(run.Variables, v.Key)
+		delete(run.Began, v.Key)
+		if secret := TextOf(v.Variable); secret != nil && *secret != "" {
+			add(v.Key, *secret)
 		}
-		if !hide {
-			from, to = to, from
+	}
+	for _, setting := range os.Environ() { // a script may have read a datastore's password from there
+		if name, value, _ := strings.Cut(setting, "="); value != "" && slices.Contains(p.Secrets, value) {
+			add("env."+name, value)
 		}
-		run.Trail.Pushed = slices.Clone(run.Trail.Pushed)
-		for i, attribute := range run.Trail.Pushed {
-			if text := attribute.Text(); strings.HasPrefix(attribute.JSON, `"`) && strings.Contains(text, *from) {
-				run.Trail.Pushed[i] = python.TextAttribute(attribute.Name, strings.ReplaceAll(text, *from, *to))
-			}
+	}
+	swap := strings.NewReplacer(pairs...).Replace
+	run.Trail.Pushed = slices.Clone(run.Trail.Pushed)
+	for i, attribute := range run.Trail.Pushed {
+		if text := attribute.Text(); strings.HasPrefix(attribute.JSON, `"`) && swap(text) != text {
+			run.Trail.Pushed[i] = python.TextAttribute(attribute.Name, swap(text))
 		}
-		for _, v := range p.Variables {
-			if value := run.Variables[v.Key]; value != nil && v.Field.Kind() == schema.KindText {
-				run.Variables[v.Key] = new(strings.ReplaceAll(*value, *from, *to))
-			}
+	}
+	for _, v := range p.Variables {
+		if value := run.Variables[v.Key]; value != nil && v.Field.Kind() == schema.KindText {
+			run.Variables[v.Key] = new(swap(*value))
 		}
 	}
 }

@@ -254,3 +254,17 @@ func TestAKillAtAnyMoment(t *testing.T) {
 		}
 	})
 }
+
+func TestAPasswordFromTheEnvironmentStaysOutOfTheState(t *testing.T) {
+	t.Setenv("PENSTOCK_TEST_PASSWORD", "hunter2")
+	f := newFolder(t).job(`datastores: {unused: "postgres://u:${env.PENSTOCK_TEST_PASSWORD}@127.0.0.1/db"}
+	variables: [login VARCHAR, {name: stop, type: BIT, default: 1}]
+	steps:
+	  - script: $login = 'u:' || get_env('PENSTOCK_TEST_PASSWORD'); print('set');
+	  - script: if ($stop) raise_exception('stop'); print(length($login));`)
+	f.run().fails("stop")
+	if state, err := os.ReadFile(f.path(".penstock/job.json")); err != nil || strings.Contains(string(state), "hunter2") {
+		t.Errorf("got the state %s and error %v", state, err)
+	}
+	f.run(runtime.Resume(), runtime.Param("stop", 0)).prints("9")
+}
