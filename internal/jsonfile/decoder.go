@@ -258,11 +258,12 @@ func (d *decoder) store(k *key, start, end int) {
 	case '{', '[':
 		kind, t.Data = tabular.Text, compact(t.Data, raw)
 	default:
-		if d.in.paths == nil {
+		switch {
+		case d.in.paths == nil:
 			t.Data = plainly(t.Data, raw)
-		} else if k.whole {
+		case k.whole:
 			t.Data = withoutExponent(t.Data, raw)
-		} else if k.counted {
+		case k.counted:
 			var ok bool
 			if t.Data, ok = appendEpoch(t.Data, raw, d.format.Epoch); !ok {
 				t.Fault(k.column.Name, fmt.Sprintf("got %s, want %s since 1970, to the microsecond and in the years 1 to 9999", text.Quote(raw), d.format.Epoch))

@@ -70,6 +70,7 @@ func TestReading(t *testing.T) {
 		{Name: "bad syntax in an array", In: "[{\"a\":1},\n{\"a\" 2}]", Rejects: []string{}, Fails: `in:2: invalid JSON: got "2}", want a colon`},
 		{Name: "two arrays", In: `[{"a":1}] [{"a":2}]`, Fails: "more text follows the array"},
 		{Name: "records", In: "{\"n\":{\"items\":0},\n\"r\":{\"items\":[\n{\"a\":1}],\"z\":[2]}}", Source: file{Records: "r.items", LineColumn: "line"}, Want: "1,3\n"},
+		{Name: "records, not named", In: `{"n":1,"data":[{"a":1,"b":2}]}`, Schema: fields("a BIGINT NULL|b BIGINT NULL"), Fails: `only "data", "n"; if one of those holds the rows, set records`},
 		{Name: "records, cut short", In: `{"data":[{"a":1}],"next":`, Source: file{Records: "data"}, Fails: "in:1: the file is cut short"},
 		{Name: "records, misnamed", In: `{"data":[]}`, Source: file{Records: "rows"}, Fails: `no key "rows" among "data"`},
 	} {

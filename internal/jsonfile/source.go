@@ -51,6 +51,8 @@ type Format struct {
 	taken  map[int]bool
 	passed []string
 	file   string // the first one
+	// fits says that some key was a field's, or on the way to one.
+	fits bool
 }
 
 // input is an open file.
@@ -226,7 +228,7 @@ func (f *Format) saw(in *input, path string, fields []int) {
 	if f.taken == nil {
 		f.taken, f.file = map[int]bool{}, in.name
 	}
-	f.file = min(f.file, in.name)
+	f.file, f.fits = min(f.file, in.name), f.fits || len(fields) > 0 || in.inside[path]
 	for _, field := range fields {
 		f.taken[field] = true
 	}
@@ -235,9 +237,13 @@ func (f *Format) saw(in *input, path string, fields []int) {
 	}
 }
 
-// Review warns of keys without a field, and of fields without a key.
-func (f *Format) Review(r *tabular.Request) {
+// Review warns of keys without a field, and of fields without a key. It
+// fails if the two have nothing in common, since every row would be all NULLs.
+func (f *Format) Review(r *tabular.Request) error {
 	if slices.Sort(f.passed); len(f.passed) > 0 {
+		if !f.fits && len(r.Fields) > 1 {
+			return fmt.Errorf("%s: no record has any of the schema's keys, only %s; if one of those holds the rows, set records to it", f.file, header.List(f.passed))
+		}
 		r.Warn(f.file, "the schema leaves out the key "+header.List(f.passed))
 	}
 	for i, field := range r.Fields {
@@ -245,4 +251,5 @@ func (f *Format) Review(r *tabular.Request) {
 			r.Warn(f.file, fmt.Sprintf("no record has the key %q%s", path, mistake.Hint(path, f.passed)))
 		}
 	}
+	return nil
 }

@@ -27,7 +27,8 @@ type Format interface {
 
 // Reviewer is a [Format] that has something to say once every file has been read through.
 type Reviewer interface {
-	Review(r *Request)
+	// Review may fail the run, which has yet to commit.
+	Review(r *Request) error
 }
 
 // Decoder turns blocks into tables, on one worker.

@@ -113,10 +113,10 @@ func (s *scan) NewReader() (stage.Reader, error) { return newReader(s) }
 
 // Close closes the file that was being read, if the run ended early.
 func (s *scan) Close() error {
+	defer s.feed.close()
 	if reviewer, ok := s.Format.(Reviewer); ok && s.feed.open == nil && len(s.feed.waiting) == 0 && s.unread.Load() == 0 {
-		reviewer.Review(s.feed.request)
+		return reviewer.Review(s.feed.request)
 	}
-	s.feed.close()
 	return nil
 }
 
