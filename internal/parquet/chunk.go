@@ -3,6 +3,7 @@ package parquet
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"hash/crc32"
 
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
@@ -12,7 +13,7 @@ import (
 )
 
 const (
-	maxPageValues = 1 << 28
+	maxPageValues = 1 << 26
 	// readBytes is the least that is read of a chunk at once.
 	readBytes = 512 << 10
 )
@@ -38,6 +39,7 @@ type chunkReader struct {
 	buffered    []byte
 	valuesLeft  int64
 	dictionary  *batch.Column // ends with a blank entry, for NULLs
+	longest     int           // of its strings
 }
 
 func newChunkReader(f *file, group *format.RowGroup, leaf *node, spares *spares) (*chunkReader, error) {
@@ -166,6 +168,10 @@ func (r *chunkReader) readDictionary(header *format.PageHeader, body []byte, unp
 	if err := decodeValues(r.dictionary, r.leaf.SchemaElement, format.Plain, data, n); err != nil {
 		return err
 	}
+	r.longest = 0
+	for i := 1; i < len(r.dictionary.Offsets); i++ {
+		r.longest = max(r.longest, int(r.dictionary.Offsets[i]-r.dictionary.Offsets[i-1]))
+	}
 	r.dictionary.AppendNull()
 	r.dictionary.Valid, r.dictionary.Data = nil, extend(r.dictionary.Data, len(r.dictionary.Data))
 	return nil
@@ -178,8 +184,21 @@ type pageParts struct {
 	repetitions, definitions, values []byte
 }
 
+func (r *chunkReader) checkCount(values int32) error {
+	if values < 0 || int64(values) > r.valuesLeft {
+		return damaged("a page does not fit its chunk")
+	}
+	if values > maxPageValues {
+		return fmt.Errorf("a page has %d values, over the limit of %d", values, maxPageValues)
+	}
+	return nil
+}
+
 func (r *chunkReader) split(header *format.PageHeader, body []byte, unpacked *[]byte) (parts pageParts, err error) {
 	if h, ok := header.DataPageHeaderV2.Get(); ok && header.Type == format.DataPageV2 {
+		if err := r.checkCount(h.NumValues); err != nil {
+			return parts, err
+		}
 		repetitions, levels := int(h.RepetitionLevelsByteLength), int(h.RepetitionLevelsByteLength)+int(h.DefinitionLevelsByteLength)
 		if repetitions < 0 || levels < repetitions || levels > len(body) {
 			return parts, errFewValues
@@ -191,8 +210,11 @@ func (r *chunkReader) split(header *format.PageHeader, body []byte, unpacked *[]
 		return parts, err
 	}
 	h, ok := header.DataPageHeader.Get()
-	if !ok || h.NumValues < 0 || int64(h.NumValues) > min(r.valuesLeft, maxPageValues) {
-		return parts, damaged("a page does not fit its chunk")
+	if !ok {
+		return parts, damaged("a page lacks its header")
+	}
+	if err := r.checkCount(h.NumValues); err != nil {
+		return parts, err
 	}
 	parts = pageParts{len: int(h.NumValues), encoding: h.Encoding}
 	if parts.values, err = r.unpack(body, int(header.UncompressedPageSize), unpacked); err == nil {
@@ -215,9 +237,6 @@ func (r *chunkReader) readPage(p *page, header *format.PageHeader, body []byte, 
 	parts, err := r.split(header, body, unpacked)
 	if err != nil {
 		return err
-	}
-	if parts.len < 0 || int64(parts.len) > min(r.valuesLeft, maxPageValues) {
-		return damaged("a page does not fit its chunk")
 	}
 	p.len, p.dictionary = parts.len, nil
 	valid, err := r.readLevels(p, parts)
@@ -267,16 +286,25 @@ func (r *chunkReader) readIndexes(p *page, data, valid []byte, present int) erro
 	if r.dictionary == nil || len(data) == 0 {
 		return damaged("a page refers to a dictionary that is missing")
 	}
-	p.dictionary, p.picks = r.dictionary, resize(p.picks, p.len)
+	p.dictionary, p.longest, p.picks = r.dictionary, r.longest, resize(p.picks, p.len)
 	if err := decodeHybrid(p.picks[:present], data[1:], int(data[0])); err != nil {
 		return err
 	}
 	blank := r.dictionary.Len - 1
-	for _, pick := range p.picks[:present] {
-		if uint32(pick) >= uint32(blank) {
-			return damaged("a page refers to entry %d of a dictionary of %d", uint32(pick), blank)
-		}
+	if greatest := greatestIndex(p.picks[:present]); int64(greatest) >= int64(blank) {
+		return damaged("a page refers to entry %d of a dictionary of %d", greatest, blank)
 	}
 	spreadValues(p.picks, valid, present, int32(blank))
 	return nil
+}
+
+func greatestIndex(indexes []int32) uint32 {
+	var a, b, c, d uint32 // four chains that do not wait for each other
+	for ; len(indexes) >= 4; indexes = indexes[4:] {
+		a, b, c, d = max(a, uint32(indexes[0])), max(b, uint32(indexes[1])), max(c, uint32(indexes[2])), max(d, uint32(indexes[3]))
+	}
+	for _, index := range indexes {
+		a = max(a, uint32(index))
+	}
+	return max(a, b, c, d)
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+	"unsafe"
 
 	"github.com/zeebo/xxh3"
 
@@ -159,20 +160,21 @@ func stringKey(values *batch.Column, row int) key {
 
 // knownStrings needs 16 bytes of spare capacity after the values.
 func (d *dictionary) knownStrings(values *batch.Column, row int) (int, key) {
-	data, offsets := values.Data[:cap(values.Data)], values.Offsets
-	slots, keys, indexes := d.slots, d.keys, d.indexes[:len(offsets)-1]
-	for ; row < len(indexes); row++ {
-		size := uint(offsets[row+1] - offsets[row])
+	data, from := unsafe.Pointer(unsafe.SliceData(values.Data)), values.Offsets[row]
+	ends := values.Offsets[1:]
+	slots, keys, indexes := d.slots, d.keys, d.indexes[:len(ends)]
+	for ; uint(row) < uint(len(ends)); row++ {
+		to := ends[row]
+		size := uint(to - from)
 		if size >= 16 {
 			return row, key{high: hashedKey}
 		}
-		head := (*[16]byte)(data[offsets[row]:])
-		k := shortKey(head, size)
-		entry := slots[d.home(k)] - 1
-		if entry < 0 || (keys[entry].low^k.low)|(keys[entry].high^k.high) != 0 {
+		k := shortKey((*[16]byte)(unsafe.Add(data, from)), size)
+		entry := int(slots[d.home(k)]) - 1
+		if uint(entry) >= uint(len(keys)) || keys[entry].low != k.low || keys[entry].high != k.high {
 			return row, k
 		}
-		indexes[row] = entry
+		indexes[row], from = int32(entry), to
 	}
 	return row, key{}
 }

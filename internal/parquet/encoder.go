@@ -77,7 +77,7 @@ func (e *encoder) encodeChunk(f *schema.Field, rows int, plain bool) error {
 	if encoding == format.RLEDictionary {
 		size = e.values.Len
 	}
-	pageRows := (rows/(size/pageBytes+1) + 8) &^ 7 // whole bytes of the bitmap
+	pageRows := min(rows/(size/pageBytes+1)+8, maxPageValues) &^ 7 // whole bytes of the bitmap
 	for row, value := 0, 0; row < rows; row += pageRows {
 		n := min(pageRows, rows-row)
 		present := e.startPage(f.Nullable, row, n)

@@ -84,18 +84,23 @@ func (g *gatherer) gatherColumn(to *groupColumn, row int, c *batch.Column, e *fo
 func (g *gatherer) withoutNulls(c *batch.Column) *batch.Column {
 	if c.Kind.IsVariable() {
 		offsets := resize(g.shared.Offsets, len(g.rows)+1)
-		var size int32
-		offsets[0] = 0
-		for i, row := range g.rows {
-			size += c.Offsets[row+1] - c.Offsets[row]
-			offsets[i+1] = size
-		}
+		size := packEnds(offsets, c.Offsets, g.rows)
 		if g.shared = (batch.Column{Kind: c.Kind, Len: len(g.rows), Data: c.Data, Offsets: offsets}); int(size) == len(c.Data) {
 			return &g.shared
 		}
 	}
 	g.dense.Take(c, g.rows)
 	return &g.dense
+}
+
+// packEnds gives the offsets of some rows if they lay end to end, and the last of those.
+func packEnds(out, offsets, rows []int32) (size int32) {
+	out[0], out = 0, out[1:][:len(rows)]
+	for i, row := range rows {
+		size += offsets[int(row)+1] - offsets[row]
+		out[i] = size
+	}
+	return size
 }
 
 func presentRows(rows []int32, c *batch.Column) []int32 {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strconv"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -19,6 +20,8 @@ import (
 
 // jsonLeaf describes the pages that an assembler makes.
 var jsonLeaf = &node{SchemaElement: &format.SchemaElement{Type: thrift.New(format.ByteArray)}, stored: arrow.BinaryTypes.String}
+
+const maxJSONBytes = 256 << 20
 
 var errLevels = damaged("the levels of a nested column do not agree")
 
@@ -169,6 +172,9 @@ func (a *assembler) repeat(n *node, brackets string, each func(*node) error) err
 	a.out = append(a.out, brackets[0])
 	done, err := a.absent(n)
 	for !done && err == nil {
+		if len(a.out) > maxJSONBytes {
+			return fmt.Errorf("a value is over the limit of %d bytes as JSON", maxJSONBytes)
+		}
 		if err = each(n); err == nil {
 			var repetition int32
 			_, repetition, err = a.first(n).levels()

@@ -14,6 +14,7 @@ type page struct {
 	// a dictionary, own has only the bitmap, and picks gives each row's entry.
 	own        batch.Column
 	dictionary *batch.Column
+	longest    int // of the dictionary's strings
 	picks      []int32
 	unpacked   []byte // own may lie in it
 	// The levels are kept for a nested column, in which "row" means one entry of them.

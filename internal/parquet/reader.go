@@ -40,13 +40,33 @@ func (r *reader) Read(t stage.Task) error {
 			return fmt.Errorf("%s: %w", w.file, c.err)
 		}
 	}
-	err := r.emitter.Emit(t, columnar.Rows{File: w.file, Before: w.before + int64(r.from), Len: r.to - r.from, Values: r.values})
+	from, to, step := r.from, r.to, r.batchRows()
+	var err error
+	for ; r.from < to && err == nil; r.from += step {
+		err = r.emitter.Emit(t, columnar.Rows{File: w.file, Before: w.before + int64(r.from), Len: min(step, to-r.from), Values: r.values})
+	}
 	for _, c := range w.columns {
-		for s := range c.within(r.from, r.to) {
+		for s := range c.within(from, to) {
 			s.page.consume(s.to - s.from)
 		}
 	}
 	return err
+}
+
+// batchRows cuts a morsel whose rows may repeat long dictionary entries, since
+// the file's sizes do not show that.
+func (r *reader) batchRows() int {
+	rowBytes := 1
+	for _, c := range r.window.columns {
+		longest := 0
+		for s := range c.within(r.from, r.to) {
+			if s.page.dictionary != nil {
+				longest = max(longest, s.page.longest)
+			}
+		}
+		rowBytes += longest
+	}
+	return max(windowBytes/rowBytes, 1)
 }
 
 func (r *reader) values(field, from, to int) (arrow.Array, []batch.Fault) {

@@ -88,7 +88,10 @@ func stringBounds(values *batch.Column, signed bool) (least, greatest []byte) {
 	}
 	least, greatest = values.Bytes(0), values.Bytes(0)
 	leastHead, greatestHead := head(least), head(greatest)
-	for i := range values.Len {
+	for i := 0; ; i++ {
+		if i = skipBetween(values, i, flip, leastHead, greatestHead); i == values.Len {
+			break
+		}
 		value := values.Bytes(i)
 		switch h := head(value); {
 		case h < leastHead || h == leastHead && bytes.Compare(value, least) < 0:
@@ -101,4 +104,20 @@ func stringBounds(values *batch.Column, signed bool) (least, greatest []byte) {
 		return nil, nil
 	}
 	return append([]byte{}, least...), append([]byte{}, greatest...)
+}
+
+// skipBetween passes values whose heads show that they are not a new bound.
+func skipBetween(values *batch.Column, row int, flip, least, greatest uint64) int {
+	data, offsets := values.Data, values.Offsets
+	for ; row+1 < len(offsets); row++ {
+		from := int(offsets[row])
+		if from+8 > len(data) {
+			break
+		}
+		kept := ^(uint64(math.MaxUint64) >> (8 * uint(int(offsets[row+1])-from)))
+		if head := binary.BigEndian.Uint64(data[from:from+8])&kept ^ flip; head <= least || head >= greatest {
+			break
+		}
+	}
+	return row
 }

@@ -140,3 +140,19 @@ func TestNoFlippedBitOfADataSetChangesItsRows(t *testing.T) {
 		stored[i] ^= 1
 	}
 }
+
+func TestLongDictionaryEntriesKeepTheirRows(t *testing.T) {
+	long := strings.Repeat("x", 100_000)
+	want := make([]struct{ Text string }, 3000)
+	for i := 0; i < len(want); i += 101 {
+		want[i].Text = long
+	}
+	file := parquet.File{Path: filepath.Join(t.TempDir(), "file")}
+	_, err := run(t, pair(stages.FromSlice(want), nil, file))
+	must(t, err)
+	var got []struct{ Text string }
+	_, err = run(t, pair(file, nil, stages.ToSlice(&got)))
+	if must(t, err); !reflect.DeepEqual(got, want) {
+		t.Fatalf("got %d rows that differ from those written", len(got))
+	}
+}
