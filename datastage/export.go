@@ -10,9 +10,9 @@ import (
 // DataStage will not do as the flow does. It fails if the flow has mistakes, or
 // a stage that DataStage lacks.
 //
-// The document also keeps the flow's own file, for what DataStage cannot say.
-// [Import] gives that back as long as nothing but the stages' places has been
-// edited, and otherwise converts the document like any other.
+// If nothing is left out, the document also keeps the flow's own file. [Import]
+// gives that back only if it exports to the same document again, and otherwise
+// converts the document like any other.
 func Export(f *flow.Flow) (document []byte, notes []Note, err error) {
 	job, notes, err := export.Flow(f)
 	if err != nil {

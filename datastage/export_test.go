@@ -3,6 +3,7 @@ package datastage_test
 import (
 	"bytes"
 	"encoding/csv"
+	"encoding/json"
 	"log/slog"
 	"math/big"
 	"os"
@@ -74,19 +75,9 @@ func TestAFlowComesBack(t *testing.T) {
 			original := must[*flow.Flow](t)(flow.Load(path))
 			run(t, path)
 			want := takeOutputs(t, dir)
-			document, _, err := datastage.Export(original)
-			if err != nil {
-				t.Fatal(err)
-			}
 
-			moved := bytes.ReplaceAll(document, []byte(`"x_pos": `), []byte(`"x_pos": 1`))
-			if back := imported(t, dir, datastage.Options{}, moved).Jobs[0].Flow; !back.Equal(original) {
-				t.Errorf("got\n%s\nwant the flow as it was", must[[]byte](t)(back.Marshal()))
-			}
-
-			// After an edit, only what DataStage's own stages say counts.
-			edited := bytes.Replace(document, []byte(`"input_count"`), []byte(`"combinability": "auto", "input_count"`), 1)
-			project := imported(t, dir, datastage.Options{}, edited)
+			// With no copy of its file, only what DataStage's own stages say counts.
+			project := imported(t, dir, datastage.Options{}, withCopy(t, exported(t, original), ""))
 			if project.Jobs[0].Flow.Equal(original) || strings.Contains(project.String(), "not known") {
 				t.Errorf("want a conversion that knows every setting, got\n%s", project)
 			}
@@ -98,6 +89,77 @@ func TestAFlowComesBack(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func exported(t *testing.T, f *flow.Flow) []byte {
+	document, _, err := datastage.Export(f)
+	return must[[]byte](t)(document, err)
+}
+
+// withCopy replaces the flow's file that a document holds.
+func withCopy(t *testing.T, document []byte, file string) []byte {
+	var members map[string]any
+	if err := json.Unmarshal(document, &members); err != nil {
+		t.Fatal(err)
+	}
+	members["app_data"] = map[string]any{"penstock": map[string]any{"version": 1, "flow": file}}
+	return must[[]byte](t)(json.Marshal(members))
+}
+
+func TestAFlowComesBackEqual(t *testing.T) {
+	const columns = "schema: [id INTEGER, city VARCHAR(20), qty INTEGER, 'price DECIMAL(8,2)', day DATE, note VARCHAR NULL]}"
+	declare := strings.NewReplacer(", schema_file: order.schema", "", "to: fan}", "to: fan, "+columns, "to: left}", "to: left, "+columns)
+	for _, name := range []string{"rows.yaml", "keyed.yaml", "dimension.yaml"} {
+		original := must[*flow.Flow](t)(flow.Read(strings.NewReader(declare.Replace(read(t, "testdata/flows", name))), name))
+		moved := bytes.ReplaceAll(exported(t, original), []byte(`"x_pos": `), []byte(`"x_pos": 1`))
+		if back := imported(t, t.TempDir(), datastage.Options{}, moved).Jobs[0].Flow; !back.Equal(original) {
+			_, notes, _ := datastage.Export(original)
+			t.Errorf("%s came back changed, with the notes %v", name, notes)
+		}
+	}
+}
+
+func TestTheCopyOfAFlowAddsNothingToItsDocument(t *testing.T) {
+	const file = `version: 1
+name: load
+datastores: {dw: "${env.DW}"}
+stages:
+  gen: {type: Row Generator, records: 3}
+  work: {type: Copy}
+  store: {type: Database, datastore: dw, table: t}
+  write: {type: Sequential File, path: out.csv}
+links:
+  - {from: gen, to: work, schema: [s VARCHAR]}
+  - {from: work, to: store}
+  - {from: work, to: write}
+`
+	document := exported(t, must[*flow.Flow](t)(flow.Read(strings.NewReader(file), "load.yaml")))
+	back := func(document []byte) (text, report string) {
+		dir := t.TempDir()
+		report = imported(t, dir, datastage.Options{}, document).String()
+		return read(t, dir, "load.yaml"), report
+	}
+	_, report := back(withCopy(t, document, file))
+	wantIn(t, report, "it is the flow that it was")
+	edited, _ := back(bytes.ReplaceAll(withCopy(t, document, file), []byte(`"table_name":"t"`), []byte(`"table_name":"edited"`)))
+	wantIn(t, edited, "table: edited")
+
+	for _, change := range [][2]string{
+		{"{type: Copy}", "{type: Python Script, script: hidden}"},
+		{"table: t", "table: t, before: [DROP TABLE hidden]"},
+		{"out.csv", "hidden.csv"},
+		{"out.csv", "out.csv, compression: gzip"},
+		{"records: 3", "records: 3, schema_file: hidden.schema"},
+		{"${env.DW}", "sqlite:hidden.db"},
+		{"stages:", "parameter_sets: [hidden.yaml]\nstages:"},
+		{"stages:", "subflows: {hidden: {stages: {p: {type: Python Script, script: pass}}}}\nstages:"},
+		{file, "version: 1\nkind: job\nsteps: [{script: \"exec('hidden', '');\"}]"},
+	} {
+		text, report := back(withCopy(t, document, strings.Replace(file, change[0], change[1], 1)))
+		if wantIn(t, report, "does not match the stages"); strings.Contains(text, "hidden") || strings.Contains(text, "gzip") {
+			t.Errorf("%s got into\n%s", change[1], text)
+		}
 	}
 }
 

@@ -26,6 +26,7 @@ import (
 	"github.com/penstock-etl/penstock/internal/datastage/archive"
 	"github.com/penstock-etl/penstock/internal/datastage/convert"
 	"github.com/penstock-etl/penstock/internal/datastage/design"
+	"github.com/penstock-etl/penstock/internal/datastage/export"
 	"github.com/penstock-etl/penstock/internal/document"
 	_ "github.com/penstock-etl/penstock/stages/all" // a job may use any type
 )
@@ -77,9 +78,9 @@ func Import(options Options, paths ...string) (*Project, error) {
 }
 
 // Read is like [Import] for one export of that size. A flow with no name of its own takes the given one.
-func Read(options Options, export io.ReaderAt, size int64, name string) (*Project, error) {
+func Read(options Options, file io.ReaderAt, size int64, name string) (*Project, error) {
 	var r archive.Reader
-	if err := r.Read(export, size, name); err != nil {
+	if err := r.Read(file, size, name); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return converted(&r, options)
@@ -93,7 +94,7 @@ func converted(r *archive.Reader, options Options) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := convert.Project(source, options.Files)
+	result := convert.Project(source, options.Files, export.Original)
 	return &Project{result.Jobs, result.Subflows, result.ParameterSets, result.Definitions, source.Skipped}, nil
 }
 

@@ -109,12 +109,16 @@ type project struct {
 	shared    map[*design.Job]*Flow
 	// secrets holds the references that connectors use as passwords, in lower case.
 	secrets map[string]bool
+	// originalOf returns the flow that a job is an exact export of, or nil.
+	originalOf func(*design.Job) *flow.Flow
 }
 
 // Project converts everything. If files is not empty, each data file's path
-// becomes its base name in that folder.
-func Project(source *design.Project, files string) *Result {
+// becomes its base name in that folder. Otherwise a job for which originalOf
+// gives a flow becomes that flow.
+func Project(source *design.Project, files string, originalOf func(*design.Job) *flow.Flow) *Result {
 	p := &project{Project: source, files: files, fileNames: names{}, shared: map[*design.Job]*Flow{}, secrets: map[string]bool{}}
+	p.originalOf = originalOf
 	for _, j := range slices.Concat(source.Jobs, source.Shared) {
 		p.findSecrets(j)
 	}
@@ -172,10 +176,12 @@ func (p *project) subflow(j *design.Job) *Flow {
 
 func (p *project) flow(source *design.Job, folder string) *Flow {
 	result := &Flow{Report: p.report(folder, source.Name)}
-	if original, err := flow.Read(strings.NewReader(source.Original), result.File); err == nil && p.files == "" {
-		result.Flow = original
-		addNote(&result.Converted, "", "", "it was exported from Penstock and has not been edited, so it is the flow that it was")
-		return result
+	if source.Original != "" && p.files == "" {
+		if result.Flow = p.originalOf(source); result.Flow != nil {
+			addNote(&result.Converted, "", "", "it was exported from Penstock and has not been edited, so it is the flow that it was")
+			return result
+		}
+		addNote(&result.Differences, "", "app_data.penstock", "the flow's file in it does not match the stages, so it is not used")
 	}
 	result.Flow = flow.New(source.Name)
 	top := &job{project: p, result: result, source: source, root: source, flow: result.Flow}

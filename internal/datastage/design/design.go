@@ -56,8 +56,9 @@ type Job struct {
 	Sets     []string
 	Settings Settings
 	Stages   []*Stage
-	// Original is the flow file that the job was exported from, if it has not been edited since.
-	Original string
+	// Original is the flow file that the job was exported from, or so its document
+	// claims. Digest sums up all else that the document says.
+	Original, Digest string
 }
 
 // The operators of the stages that have none in DataStage.

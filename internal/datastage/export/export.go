@@ -31,6 +31,8 @@ type exporter struct {
 	notes []convert.Note
 	// nullable lists the links whose columns must all be declared nullable.
 	nullable []*design.Link
+	// partial is set once the design lacks something that the flow says.
+	partial bool
 }
 
 // conversion is one stage on its way.
@@ -55,7 +57,7 @@ func Flow(f *flow.Flow) (*design.Job, []convert.Note, error) {
 		return nil, nil, err
 	}
 	x := &exporter{flow: f, links: map[*plan.Edge]*design.Link{}}
-	job := &design.Job{Name: f.Name, Description: f.Description, Original: string(saved)}
+	job := &design.Job{Name: f.Name, Description: f.Description}
 	stages := map[*plan.Node]*design.Stage{}
 	for _, n := range graph.Nodes {
 		stages[n] = &design.Stage{Name: strings.ReplaceAll(n.Name, "/", "_")}
@@ -75,6 +77,9 @@ func Flow(f *flow.Flow) (*design.Job, []convert.Note, error) {
 		}
 	}
 	job.Parameters = x.parameters(graph)
+	if !x.partial && standsAlone(string(saved)) {
+		job.Original = string(saved)
+	}
 	return job, x.notes, errors.Join(errs...)
 }
 
@@ -118,6 +123,7 @@ func (x *exporter) parameters(graph *plan.Graph) (parameters []*design.Parameter
 	}
 	for _, v := range x.flow.ValueSets {
 		x.notes = append(x.notes, convert.Note{Option: v.Name, Message: "the value set is left out"})
+		x.partial = true
 	}
 	return parameters
 }
@@ -170,7 +176,7 @@ func (x *exporter) stage(n *plan.Node, s *design.Stage) error {
 		c.note("", "its reject link has DataStage's columns, with no reason, and takes only the rows that DataStage rejects")
 	}
 	if unread := c.options.Unread(); len(unread) > 0 {
-		c.note(strings.Join(unread, ", "), "left out, as DataStage has nothing like it")
+		c.leaveOut(strings.Join(unread, ", "), "left out, as DataStage has nothing like it")
 	}
 	return nil
 }
@@ -179,6 +185,12 @@ func (c *conversion) note(option, format string, args ...any) {
 	if n := (convert.Note{Stage: c.node.Name, Option: option, Message: fmt.Sprintf(format, args...)}); !slices.Contains(c.notes, n) {
 		c.notes = append(c.notes, n)
 	}
+}
+
+// leaveOut notes something that the design will not say.
+func (c *conversion) leaveOut(option, format string, args ...any) {
+	c.partial = true
+	c.note(option, format, args...)
 }
 
 // fieldsOf returns what a link carries, as far as that is known without opening any data.
@@ -198,6 +210,10 @@ func (c *conversion) mapColumns(e *plan.Edge, derive func(name string) string) {
 		}
 		if f.Default != nil || f.Rounding != "" && f.Rounding != schema.TowardZero {
 			c.note("", "the default or rounding of column %s is left out", f.Name)
+			// DataStage has these by itself, in outer joins and in Transformers.
+			usual := (f.Default == nil || *f.Default == "" || *f.Default == "0") &&
+				slices.Contains([]schema.Rounding{"", schema.TowardZero, schema.HalfAwayFromZero}, f.Rounding)
+			c.partial = c.partial || !usual
 		}
 		switch {
 		case e.Reject && len(c.in) == 0:

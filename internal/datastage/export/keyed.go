@@ -18,7 +18,7 @@ func (c *conversion) addKeys(setting string, specs []string, ordered bool) {
 	caseless, nullsLast := c.options.On("caseless"), c.options.Text("nulls") == "last"
 	parts, err := key.ParseOrder(fieldsOf(c.in[0]), specs, key.Part{Caseless: caseless, NullsLast: nullsLast})
 	if err != nil {
-		c.note("keys", "left out: %s", err)
+		c.leaveOut("keys", "left out: %s", err)
 	}
 	for _, part := range parts {
 		below := &c.stage.Settings.Add(setting, part.Field.Name).Below
@@ -37,7 +37,7 @@ func (c *conversion) match(e *plan.Edge, specs []string) (lefts, rights []key.Pa
 	port := func(e *plan.Edge) stage.Port { return stage.Port{Link: e.Name, Schema: fieldsOf(e)} }
 	lefts, rights, err := key.ParseMatch(port(c.in[0]), port(e), specs)
 	if err != nil {
-		c.note("keys", "left out: %s", err)
+		c.leaveOut("keys", "left out: %s", err)
 		return nil, nil
 	}
 	return lefts, rights
@@ -133,7 +133,7 @@ func (c *conversion) lookup() {
 		c.lookupKeys(e)
 		own, input := received(e), &c.links[e].Input
 		if own.On("range") {
-			c.note("range", "the range of link %s is left out", e.Name)
+			c.leaveOut("range", "the range of link %s is left out", e.Name)
 		}
 		missed := cmp.Or(own.Text("on_miss"), c.options.Text("on_miss"), "fail")
 		if input.Add("lookupFail", missed); missed == "continue" {

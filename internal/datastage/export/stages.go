@@ -102,7 +102,7 @@ func (c *conversion) sequentialFile() {
 	if !header && len(c.in) == 0 && c.options.Text("skip") == "1" {
 		header = true
 	} else if c.options.On("skip") {
-		c.note("skip", "only a line of names can be passed over")
+		c.leaveOut("skip", "only a line of names can be passed over")
 	}
 	flag(port, "firstLineColumnNames", header)
 	c.copy(&c.stage.Settings, "nls_map_name", "encoding", "")

@@ -44,12 +44,10 @@ type named struct {
 	Name string `json:"name"`
 }
 
-// origin keeps the flow file that a document was made from, for what DataStage cannot say.
+// origin keeps the flow file that a document was made from, for how its stages were spelt.
 type origin struct {
 	Version int    `json:"version"`
 	Flow    string `json:"flow"`
-	// Digest tells whether the document has been edited since.
-	Digest string `json:"digest"`
 }
 
 const originVersion = 1

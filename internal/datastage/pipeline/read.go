@@ -44,8 +44,8 @@ func jobOf(d *document) (*design.Job, error) {
 	for _, name := range []string{"date_format", "time_format", "timestamp_format", "decimal_separator"} {
 		job.Settings.Add(name, scalar(d.AppData.DataStage[name]))
 	}
-	if o := d.AppData.Penstock; o.Version == originVersion && o.Digest == d.digest() {
-		job.Original = o.Flow
+	if o := d.AppData.Penstock; o.Version == originVersion {
+		job.Original, job.Digest = o.Flow, d.digest()
 	}
 	return job, nil
 }

@@ -14,7 +14,12 @@ import (
 )
 
 // Write returns a job as a flow document. The same job always gives the same text.
-func Write(job *design.Job) ([]byte, error) {
+func Write(job *design.Job) ([]byte, error) { return indented(documentOf(job)) }
+
+// Matches reports whether a job would be written as the document that has the digest.
+func Matches(job *design.Job, digest string) bool { return documentOf(job).digest() == digest }
+
+func documentOf(job *design.Job) *document {
 	d := &document{
 		DocType: "pipeline", Version: "3.0", ID: id(job.Name), Name: job.Name, Runtimes: []named{{"pxOsh", "pxOsh"}},
 		JSONSchema: "https://api.dataplatform.ibm.com/schemas/common-pipeline/pipeline-flow/pipeline-flow-v3-schema.json",
@@ -31,9 +36,9 @@ func Write(job *design.Job) ([]byte, error) {
 	}
 	d.Primary = d.addPipeline(job, id(job.Name, "pipeline"))
 	if job.Original != "" {
-		d.AppData.Penstock = origin{originVersion, job.Original, d.digest()}
+		d.AppData.Penstock = origin{originVersion, job.Original}
 	}
-	return indented(d)
+	return d
 }
 
 // id makes an identifier in the form of a UUID from the names of what it stands for.
