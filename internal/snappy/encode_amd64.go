@@ -18,7 +18,7 @@ const (
 	maxMatch   = 32
 	tableBits  = 12
 	// The zeros at the low end leave only 5 bytes of a word in its hash.
-	hashFactor = 0x4f1bbcdcbb << 24
+	hashFactor = 0x4f1bbcdcbb << 24 //nolint:unused // the assembly uses it
 	// Shorter lanes have too little behind them to match.
 	minLaneBytes = 32 << 10
 )
@@ -27,7 +27,7 @@ var useLanes = cpu.X86.HasAVX2 && cpu.X86.HasBMI1
 
 type match struct {
 	at             uint32
-	offset, length uint16
+	offset, length uint16 //nolint:unused // the assembly uses them
 }
 
 // lane compresses one stretch of the input.
