@@ -4,7 +4,6 @@ import (
 	"archive/zip"
 	"bytes"
 	"database/sql"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -108,19 +107,12 @@ func TestConnectorsBecomeDatastores(t *testing.T) {
 }
 
 func TestNoPasswordIsCopied(t *testing.T) {
-	for _, command := range []string{"sqlplus etl/hunter2@dw", "load.sh hunter2", "mysql -phunter2", "load.sh #Word# /in/#Table#.csv"} {
+	for _, command := range []string{"sqlplus etl/hunter2@dw", "load.sh hunter2", "mysql -phunter2", "PGPASS=hunter2 psql", "load.sh --password hunter2.abc",
+		"load.sh -p hunter2.abc", "sqlplus #DbUser#/hunter2", "load.sh #Word# /in/#Table#.csv"} {
 		dir := t.TempDir()
 		project := imported(t, dir, datastage.Options{}, loadJob(property("BeforeSubr", `DSU.ExecSH\`+command)).export("Load"))
-		all := project.String()
-		_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
-			content, _ := os.ReadFile(path) // a folder has none
-			all += string(content)
-			return nil
-		})
-		if strings.Contains(all, "hunter2") {
-			t.Errorf("the password is in\n%s", all)
-		}
-		if wantIn(t, all, "${env.DB_PASSWORD}"); !strings.Contains(command, "hunter2") {
+		all := withoutPassword(t, dir, project)
+		if wantIn(t, all, "${env.DB_PASSWORD}"); strings.Contains(command, "#Word#") {
 			wantIn(t, all, "kind: job", "exec('load.sh', '[$Word] /in/[$Table].csv');", "of which 0 need an edit")
 		}
 	}

@@ -109,6 +109,9 @@ type project struct {
 	shared    map[*design.Job]*Flow
 	// secrets holds the references that connectors use as passwords, in lower case.
 	secrets map[string]bool
+	// datastores names each database that the connectors reach.
+	datastores     map[string]string
+	datastoreNames names
 	// originalOf returns the flow that a job is an exact export of, or nil.
 	originalOf func(*design.Job) *flow.Flow
 }
@@ -118,8 +121,8 @@ type project struct {
 // gives a flow becomes that flow.
 func Project(source *design.Project, files string, originalOf func(*design.Job) *flow.Flow) *Result {
 	p := &project{Project: source, files: files, fileNames: names{}, shared: map[*design.Job]*Flow{}, secrets: map[string]bool{}}
-	p.originalOf = originalOf
-	for _, j := range slices.Concat(source.Jobs, source.Shared) {
+	p.originalOf, p.datastores, p.datastoreNames = originalOf, map[string]string{}, names{}
+	for _, j := range slices.Concat(source.Shared, source.Shared, source.Jobs) { // twice, as subflows hand passwords to each other
 		p.findSecrets(j)
 	}
 	for _, set := range source.ParameterSets {
@@ -144,7 +147,8 @@ func (p *project) report(folder, name string) Report {
 
 func (p *project) definition(table *design.Table) *Definition {
 	fields, errs := table.Schema()
-	d := &Definition{p.report(DefinitionFolder, table.Name), &datadef.Definition{Description: table.Description, Schema: *fields}}
+	d := &Definition{p.report(DefinitionFolder, table.Name), &datadef.Definition{Schema: *fields}}
+	d.Definition.Description = description(table.Description, &d.Report)
 	d.Definition.Name = strings.TrimSuffix(path.Base(d.File), ".yaml")
 	if fileName(table.Name) == d.Definition.Name {
 		d.Definition.Name = table.Name

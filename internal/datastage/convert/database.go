@@ -83,12 +83,26 @@ func (c *conversion) database() {
 	}
 }
 
+// addressSettings matches those that tell one database or account from another.
+var addressSettings = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^(Connection/)?(database|datasource|server|instance|url|host(name)?|port|dbname|sid|service_name|account_name|schema|user(name)?)$`)
+})
+
 // datastore names the database after the connection, and leaves its address to the environment.
 func (c *conversion) datastore() {
 	name := cmp.Or(c.project.Connections[c.stage.Connection], c.stage.Connection)
+	address := []string{name}
 	if name == "" {
+		address = []string{c.stage.Op}
+		for _, s := range c.settings {
+			if addressSettings().MatchString(s.Name) && s.Value != "" {
+				address = append(address, strings.ToLower(s.Name)+"="+s.Value)
+			}
+		}
+		slices.Sort(address)
 		var parts []string
-		for _, part := range []string{c.settings.Text(serverSettings...), c.settings.Text("Connection/Username")} {
+		user, _, _ := strings.Cut(c.settings.Text("Connection/Username"), "/") // Oracle takes user/password
+		for _, part := range []string{c.settings.Text(serverSettings...), user} {
 			if design.IsReference(part) {
 				part = part[strings.LastIndex(part, ".")+1:]
 			}
@@ -99,10 +113,15 @@ func (c *conversion) datastore() {
 		name = strings.Join(parts, " ")
 	}
 	name = strings.ToLower(strings.TrimSuffix(Identifier(name), "_"))
-	name = cmp.Or(name, "database")
+	key := strings.Join(address, "\x00")
+	if c.project.datastores[key] == "" { // two databases never share a name
+		c.project.datastores[key] = c.project.datastoreNames.take(cmp.Or(strings.TrimPrefix(name, "_"), "database"))
+	}
+	name = Identifier(c.project.datastores[key])
 	variable := strings.ToUpper(name) + "_URL"
 	c.set("datastore", name)
 	c.scope.top.flow.AddDatastore(name, "${env."+variable+"}")
+	addNote(&c.result.Converted, c.prefix+c.name, "", "its connection became the datastore %s", name)
 	addNote(&c.result.Differences, "", "datastore "+name, "no address or password is copied; set the environment variable %s to its URL", variable)
 }
 
@@ -120,6 +139,17 @@ func (c *conversion) statements(isSource bool) {
 				statements[i] = c.sql(lower, statement)
 			}
 			c.set(lower, statements)
+			if isSource {
+				c.differs(lower, "each statement commits as the run starts, and stays even if the flow then fails")
+			} else {
+				c.differs(lower, "the statements are in the flow's transaction, and are undone if it fails")
+			}
+			for _, s := range c.settings {
+				if name := strings.ToLower(s.Name); strings.HasSuffix(strings.ReplaceAll(name, "_", ""), "failonerror") &&
+					(strings.Contains(name, "/"+lower+"sql") || strings.Contains(name, "."+lower)) && !c.settings.On(s.Name) {
+					c.differs(lower, "a statement that fails ends the run, where DataStage goes on")
+				}
+			}
 		}
 	}
 }
@@ -129,6 +159,9 @@ func (c *conversion) writeMode(table string, generated bool) {
 	mode := writeModes[written]
 	if mode == "" {
 		c.refuse("write_mode", "rows can be inserted, updated, merged or deleted, but not written in the mode %s", written)
+	}
+	if written == "5" || strings.HasPrefix(written, "delete_") {
+		c.differs("write_mode", "rows are merged, not deleted and inserted, so a key keeps one row and the columns that the link lacks keep their values")
 	}
 	if custom := c.settings.On("Usage/SQL/InsertStatement", "Usage/SQL/UpdateStatement", "Usage/SQL/DeleteStatement", "Usage/SQL/UserDefinedSQL", "update_statement", "static_statement"); custom && !generated {
 		c.refuse("write_mode", "rows cannot be written by a statement of your own")

@@ -20,6 +20,35 @@ func (c *conversion) isSource() bool {
 	return len(c.in) == 0
 }
 
+// dataFile is a file as a stage of DataStage names it.
+type dataFile struct {
+	path, stage string
+	written     bool
+}
+
+// dataPath converts the path of a stage's file. It refuses one that would become
+// the same as another of the job's, so that a target never replaces a source.
+func (c *conversion) dataPath(written string) string {
+	moved := c.scope.path(c.withoutSecret("file", written))
+	if c.project.files == "" || moved == "" {
+		return moved
+	}
+	top, key := c.scope.top, strings.ToLower(moved)
+	if top.moved == nil {
+		top.moved = map[string][]dataFile{}
+	}
+	own := dataFile{strings.ToLower(strings.ReplaceAll(written, `\`, "/")), c.prefix + c.name, len(c.in) > 0}
+	for _, other := range top.moved[key] {
+		if other.path != own.path && (own.written || other.written) {
+			c.refuse("file", "in one folder, its file and that of stage %s would be the same; rename one", other.stage)
+		} else if other.path != own.path {
+			c.differs("file", "in one folder, it reads the same file as stage %s", other.stage)
+		}
+	}
+	top.moved[key] = append(top.moved[key], own)
+	return moved
+}
+
 // columns returns those that a file or database stage reads or writes.
 func (c *conversion) columns() []*design.Column {
 	if len(c.in) > 0 {
@@ -89,7 +118,7 @@ func (c *conversion) sequentialFile() {
 		c.refuse("file", "it names %d files", len(paths))
 		paths = append(paths, "")
 	}
-	c.set("path", c.scope.path(paths[0]))
+	c.set("path", c.dataPath(paths[0]))
 	switch format := strings.ToLower(c.settings.Text("file_format")); {
 	case format == "parquet":
 		c.typeName = "Parquet File"
@@ -169,7 +198,7 @@ func (c *conversion) readMore(paths []string) {
 		for _, path := range paths {
 			next := *c
 			next.node = c.addNode(c.typeName, c.name)
-			next.options, next.rejects = append(options{{"path", c.scope.path(path)}}, c.options[1:]...), nil
+			next.options, next.rejects = append(options{{"path", c.dataPath(path)}}, c.options[1:]...), nil
 			c.addEdge(e.name, next.node, funnel).declared = funnel.inputs[0].declared
 			next.keepRejects()
 		}
@@ -244,7 +273,7 @@ func roundingOf(properties design.Settings) schema.Rounding {
 }
 
 func (c *conversion) dataSet() {
-	c.set("path", c.scope.path(c.settings.Text("dataset")))
+	c.set("path", c.dataPath(c.settings.Text("dataset")))
 	c.overwritesOnly("datasetmode", ">>")
 	if c.isSource() {
 		c.differs("", "the file must have been written by Penstock, as DataStage's data sets cannot be read")
@@ -271,12 +300,16 @@ func (c *conversion) objectStore() {
 		return
 	}
 	if c.typeName = objectFormats[format]; c.project.files != "" {
-		c.set("path", c.scope.path(file))
+		c.set("path", c.dataPath(file))
 	} else {
 		c.set("path", "s3://"+c.value("bucket")+"/"+c.scope.expand(file))
 		c.differs("", "the endpoint and keys are not copied; give them in the usual AWS settings")
 	}
 	c.settings.All("bucket", "read_mode", "write_mode", "partition_name_prefix")
+	setting := map[bool]string{true: "write_mode", false: "read_mode"}[len(c.in) > 0]
+	if mode := c.settings.Text(setting); !slices.Contains([]string{"", "0", "read_single", "write"}, mode) {
+		c.refuse(setting, "a file can be read or written, but not in the mode %s", mode)
+	}
 	c.refuseIfOn("a range of cells cannot be picked", "range")
 	if c.typeName == "Sequential File" {
 		c.set("delimiter", c.settings.Text("field_delimiter"))

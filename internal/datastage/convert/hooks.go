@@ -3,6 +3,7 @@ package convert
 import (
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -25,7 +26,13 @@ func (j *job) hooks(first *node) (before, after []*flow.Step) {
 			first.unsupported = append(first.unsupported, setting+": "+err.Error())
 			return nil
 		}
-		addNote(&j.result.Differences, "", setting, "its command is a step of the job, and runs with no shell; read it before you run the job")
+		addNote(&j.result.Differences, "", setting, "its command is a step of the job, and runs with no shell; read it before you run the job: %s", script)
+		if setting == "AfterSubr" {
+			addNote(&j.result.Differences, "", setting, "its command runs only if the flow succeeds")
+		}
+		if j.project.files != "" {
+			addNote(&j.result.Differences, "", setting, "the paths in its command are not moved with the data files")
+		}
 		return []*flow.Step{flow.Script(script)}
 	}
 	convert("JobControlCode")
@@ -48,13 +55,27 @@ func (s *scope) wrap(before, after []*flow.Step) *flow.Job {
 var (
 	// commandWords matches a word of a command line that needs no shell to read it.
 	commandWords = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile("(?:'[^'\"]*'|\"[^'\"$`]*\"|" + references().String() + "|[^\\s'\"|&;<>()`$*?\\\\~])+")
+		return regexp.MustCompile("(?:'[^'\"]*'|\"[^'\"$`]*\"|" + references().String() + "|[^\\s'\"|&;<>()`$*?\\\\~\\[\\]{}])+")
 	})
 	// harmlessWord matches an argument that is plainly no password: a flag, a path, or a file's name.
 	harmlessWord = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(-\w|--[a-z-]+|[.']*/[^@]*|[\w.-]*\.[a-z]{2,4}|[_.-]*)$`)
 	})
 )
+
+// shellWords are commands that only a shell has.
+var shellWords = []string{".", "source", "cd", "export", "set", "unset", "umask", "ulimit", "exit", "eval", "exec", "alias"}
+
+// mayBePassword reports whether a word that looks like a file's name stands where a password does.
+func mayBePassword(previous, word string) bool {
+	if user, rest, _ := strings.Cut(word, "#/"); rest != "" && !design.IsReference(rest) && strings.Contains(strings.ToLower(user), "user") {
+		return true
+	}
+	if design.IsReference(strings.Trim(word, `'"`)) || !strings.HasPrefix(previous, "-") {
+		return false
+	}
+	return design.IsSecretName(previous) || slices.Contains([]string{"-p", "-P", "-w"}, previous) && !strings.ContainsAny(word, "/#")
+}
 
 // command returns the script for a subroutine that runs a command. It never quotes one that it refuses, which may hold a password.
 func (j *job) command(subroutine string) (string, error) {
@@ -63,12 +84,13 @@ func (j *job) command(subroutine string) (string, error) {
 	switch {
 	case !strings.HasPrefix(name, "DSU.ExecSH") || len(words) == 0:
 		return "", errors.New("the job runs code of its own; write that as a step of a Penstock job")
-	case strings.TrimSpace(commandWords().ReplaceAllString(line, "")) != "":
+	case strings.TrimSpace(commandWords().ReplaceAllString(line, "")) != "", strings.ContainsAny(strings.TrimSpace(line), "\r\n"),
+		strings.Contains(words[0], "="), slices.Contains(shellWords, words[0]):
 		return "", errors.New("the job's command needs a shell; write it as a step of a Penstock job")
 	}
-	for _, word := range words[1:] {
+	for i, word := range words {
 		path := references().ReplaceAllString(word, "/") // a parameter's value is no part of the job
-		if design.IsSecretValue(word) || !harmlessWord().MatchString(path) {
+		if design.IsSecretValue(word) || i > 0 && (!harmlessWord().MatchString(path) || mayBePassword(words[i-1], word)) {
 			return "", errors.New("the job's command may hold a password, so it is not copied; write it as a step of a Penstock job")
 		}
 	}

@@ -31,6 +31,8 @@ type job struct {
 	edges                 map[*design.Link]*edge
 	// before and after are the steps that run around the flow.
 	before, after []*flow.Step
+	// moved lists the data files by their path in the folder that they were moved to.
+	moved map[string][]dataFile
 }
 
 // conversion is one stage on its way.
@@ -90,7 +92,7 @@ func converterOf(s *design.Stage) (converter, bool) {
 }
 
 func (j *job) convert() {
-	j.flow.Description = j.source.Description
+	j.flow.Description = description(j.source.Description, &j.result.Report)
 	j.stageNames, j.linkNames, j.edges = names{}, names{}, map[*design.Link]*edge{}
 	var conversions []*conversion
 	of := map[*design.Stage]*conversion{}
@@ -240,7 +242,16 @@ func (c *conversion) differs(option, format string, args ...any) {
 
 // value returns a setting with its references to parameters in our form.
 func (c *conversion) value(settings ...string) string {
-	return c.scope.expand(c.settings.Text(settings...))
+	return c.scope.expand(c.withoutSecret(settings[0], c.settings.Text(settings...)))
+}
+
+// withoutSecret refuses text that holds a password, and returns any other.
+func (c *conversion) withoutSecret(option, written string) string {
+	if design.IsSecretValue(written) {
+		c.refuse(option, "it seems to hold a password, so it is not copied")
+		return ""
+	}
+	return written
 }
 
 // setUnless copies a setting to an option, unless it has the option's default.

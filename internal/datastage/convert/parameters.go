@@ -34,12 +34,16 @@ var parameterTypes = map[string]schema.Type{
 // references matches #name#, #Set.name# and #$VARIABLE#.
 var references = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`#(?:[\pL_][\pL\d_ ]*\.)?\$?[\pL_][\pL\d_]*#`) })
 
-// findSecrets notes the parameters that a job's connectors take their passwords from.
+// findSecrets notes the parameters that a job uses as passwords, or hands to a subflow as such.
 func (p *project) findSecrets(j *design.Job) {
+	p.findSecretsIn(j.Settings)
 	for _, s := range j.Stages {
-		for _, setting := range s.Settings {
-			if design.IsSecretName(setting.Name) && design.IsReference(setting.Value) {
-				p.secrets[strings.ToLower(strings.Trim(setting.Value, "#"))] = true
+		p.findSecretsIn(s.Settings)
+		for _, given := range s.Settings.All("external_parameters") {
+			for _, value := range given.Below {
+				if p.isSubflowSecret(value.Name) && design.IsReference(value.Value) {
+					p.secrets[strings.ToLower(strings.Trim(value.Value, "#"))] = true
+				}
 			}
 		}
 		if s.Inner != nil {
@@ -48,20 +52,52 @@ func (p *project) findSecrets(j *design.Job) {
 	}
 }
 
+func (p *project) findSecretsIn(settings design.Settings) {
+	for _, setting := range settings {
+		found := design.SecretReferences(setting.Value)
+		if design.IsSecretName(setting.Name) && design.IsReference(setting.Value) {
+			found = append(found, strings.Trim(setting.Value, "#"))
+		}
+		for _, reference := range found {
+			p.secrets[strings.ToLower(reference)] = true
+		}
+	}
+}
+
+func (p *project) isSecret(source *design.Parameter, reference string) bool {
+	return source.Type == "encrypted" || design.IsSecretName(source.Name) || design.IsSecretName(source.Prompt) ||
+		design.IsSecretValue(source.Default) || p.secrets[strings.ToLower(reference)]
+}
+
+// isSubflowSecret reports whether a subflow's parameter of that name may be a password.
+func (p *project) isSubflowSecret(name string) bool {
+	return design.IsSecretName(name) || slices.ContainsFunc(p.Shared, func(j *design.Job) bool {
+		return slices.ContainsFunc(j.Parameters, func(own *design.Parameter) bool { return strings.EqualFold(own.Name, name) && p.isSecret(own, name) })
+	})
+}
+
+// description returns one that is safe to copy.
+func description(written string, report *Report) string {
+	if design.IsSecretValue(written) {
+		addNote(&report.Differences, "", "description", "it seems to hold a password, so it is not copied")
+		return ""
+	}
+	return written
+}
+
 func (p *project) parameter(source *design.Parameter, reference, name string, report *Report) *parameter {
 	field := schema.Field{Name: name, Type: cmp.Or(parameterTypes[source.Type], schema.VarChar)}
 	result := &parameter{Parameter: &flow.Parameter{Field: field}, reference: reference}
 	if !strings.EqualFold(Identifier(source.Prompt), Identifier(source.Name)) {
-		result.Description = source.Prompt
+		result.Description = description(source.Prompt, report)
 	}
-	if source.Type == "encrypted" || design.IsSecretName(source.Name) || design.IsSecretName(source.Prompt) ||
-		design.IsSecretValue(source.Default) || p.secrets[strings.ToLower(reference)] {
+	if p.isSecret(source, reference) {
 		result.Type, result.Default = flow.Secret, new("${env."+strings.ToUpper(name)+"}")
 		addNote(&report.Differences, "", name, "its value is not copied; set the environment variable %s", strings.ToUpper(name))
 		return result
 	}
 	result.written = source.Default
-	if slices.Contains(source.Choices, source.Default) {
+	if slices.Contains(source.Choices, source.Default) && !slices.ContainsFunc(source.Choices, design.IsSecretValue) {
 		result.Choices = source.Choices
 	}
 	if value, ok := result.value(source.Default, report); ok {

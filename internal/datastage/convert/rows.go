@@ -207,8 +207,10 @@ func (c *conversion) subflow() {
 	given := flow.Values{}
 	for _, s := range c.settings.All("external_parameters") {
 		for _, value := range s.Below {
-			if s.Below.All(value.Name); !design.IsSecretValue(value.Value) && (!design.IsSecretName(value.Name) || design.IsReference(value.Value)) {
+			if s.Below.All(value.Name); design.IsReference(value.Value) || !design.IsSecretValue(value.Value) && !c.project.isSubflowSecret(value.Name) {
 				given[Identifier(value.Name)] = c.scope.expand(value.Value)
+			} else {
+				c.differs(value.Name, "the password that it gives its subflow is not copied")
 			}
 		}
 	}

@@ -3,9 +3,11 @@ package convert
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/penstock-etl/penstock/internal/datastage/design"
 	"github.com/penstock-etl/penstock/internal/datastage/dialect"
@@ -94,8 +96,14 @@ func (x *expressions) freeVariable(name string) string {
 	return name
 }
 
+var stringLiterals = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`'[^']*'|"[^"]*"`) })
+
 // accept returns a translation's text, or refuses the option.
 func (x *expressions) accept(option, source string, v dialect.Value, err error) string {
+	if slices.ContainsFunc(stringLiterals().FindAllString(source, -1), func(s string) bool { return design.IsSecretValue(s[1 : len(s)-1]) }) {
+		x.refuse(option, "its expression seems to hold a password, so it is not copied")
+		return ""
+	}
 	if err != nil {
 		if design.IsSecretValue(source) {
 			source = "its expression"

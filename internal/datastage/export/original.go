@@ -40,7 +40,7 @@ func standsAlone(file string) bool {
 	fromEnvironment := regexp.MustCompile(`^\$\{env\.\w+\}$`)
 	alone, defined, used := true, []string{}, []string{}
 	root.Walk(func(n *tree.Node) {
-		switch n.Key {
+		switch strings.ToLower(n.Key) {
 		case "definitions", "definition", "schema_file", "parameter_sets":
 			alone = false
 		case "datastores":
