@@ -4,7 +4,6 @@ import (
 	"sync"
 
 	"github.com/penstock-etl/penstock/internal/hugepage"
-	"github.com/penstock-etl/penstock/internal/snappy"
 )
 
 // pool keeps values for their buffers. Unlike a [sync.Pool] it makes no more of
@@ -32,7 +31,7 @@ func (p *pool[T]) put(value *T) {
 }
 
 // slack lets kernels read and write whole blocks past the end of a buffer.
-const slack = snappy.Slack
+const slack = 128
 
 // resize returns a buffer of n elements, with slack, and with any content.
 func resize[T any](buffer []T, n int) []T {

@@ -3,27 +3,24 @@ package parquet
 import (
 	"math/bits"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go/format"
-
-	"github.com/penstock-etl/penstock/internal/snappy"
 )
 
 const (
 	sampleBytes = 16 << 10
 	// A dictionary of so few entries is taken without trying anything else.
 	fewEntries = 256
-	// Text that compresses to between these percentages has many short matches.
-	wordyFrom, wordyTo = 25, 70
 )
 
 // choose settles how the gathered chunk is encoded and compressed, by trying the
 // candidates on a sample.
 func (e *encoder) choose(plainOnly bool) format.Encoding {
-	e.snappy = snappy.Encode
+	e.snappy = s2.EncodeSnappy
 	indexed, entries := e.dictionary.build(&e.values), &e.dictionary.entries
 	if indexed && (entries.Len <= fewEntries || e.values.Kind.IsVariable()) {
 		if entries.Len > fewEntries {
-			e.snappy = snappy.EncodeThoroughly
+			e.snappy = s2.EncodeSnappyBetter
 		}
 		return format.RLEDictionary
 	}
@@ -45,14 +42,11 @@ func (e *encoder) choose(plainOnly bool) format.Encoding {
 	}
 	if e.values.Kind.IsVariable() && e.chunk.Codec == format.Snappy {
 		// The quick compressor misses the short matches that codes and keys are made of.
-		e.snappy = snappy.EncodeThoroughly
+		e.snappy = s2.EncodeSnappyBetter
 		if other, smaller := e.smallest(candidates); smaller < size*4/5 {
 			return other
 		}
-		e.snappy = snappy.Encode
-		if percent := 100 * size / e.values.Size(); percent >= wordyFrom && percent <= wordyTo {
-			e.snappy = snappy.EncodeText
-		}
+		e.snappy = s2.EncodeSnappy
 	}
 	return best
 }

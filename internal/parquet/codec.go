@@ -10,11 +10,10 @@ import (
 
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
-
-	"github.com/penstock-etl/penstock/internal/snappy"
 )
 
 // The codecs are called directly, since parquet-go's wrappers grow their output
@@ -45,7 +44,9 @@ func decompress(codec format.CompressionCodec, dst, src []byte) error {
 	n := len(dst)
 	switch codec {
 	case format.Snappy:
-		err = snappy.Decode(dst, src)
+		if n, err = s2.DecodedLen(src); err == nil && n == len(dst) {
+			_, err = s2.Decode(dst, src)
+		}
 	case format.Zstd:
 		var decoder *zstd.Decoder
 		if decoder, err = zstdDecoder(); err == nil {
@@ -107,7 +108,7 @@ func decompressHadoopLZ4(dst, src []byte) bool {
 func compress(codec format.CompressionCodec, snappyEncoder func(dst, src []byte) []byte, dst, src []byte) ([]byte, error) {
 	switch codec {
 	case format.Snappy:
-		return snappyEncoder(dst, src), nil
+		return snappyEncoder(resize(dst, s2.MaxEncodedLen(len(src))), src), nil
 	case format.Zstd:
 		encoder, err := zstdEncoder()
 		if err != nil {

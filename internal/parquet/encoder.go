@@ -160,7 +160,6 @@ func (e *encoder) addPage(header format.PageHeader) (err error) {
 	if len(e.page) > math.MaxInt32/2 {
 		return fmt.Errorf("a page would hold %d bytes, over the limit of 1 GiB; run with fewer rows in a batch", len(e.page))
 	}
-	e.page = extend(e.page, len(e.page)) // for its slack
 	if e.compressed, err = compress(e.chunk.Codec, e.snappy, e.compressed, e.page); err != nil {
 		return err
 	}
