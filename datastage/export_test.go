@@ -120,6 +120,31 @@ func TestAFlowComesBackEqual(t *testing.T) {
 	}
 }
 
+func TestAFlowWithNoSchemaKeepsItsKeysAndExpressions(t *testing.T) {
+	original := must[*flow.Flow](t)(flow.Read(strings.NewReader(`
+version: 1
+stages:
+  orders: {type: Sequential File, path: orders.csv}
+  cities: {type: Sequential File, path: cities.csv}
+  join: {type: Join, keys: [city caseless]}
+  sort: {type: Sort, keys: [qty desc nulls last]}
+  work: {type: Transformer, derive: {loud: upper(city)}}
+  tidy: {type: Modify, drop: [note], rename: {city: town}}
+  write: {type: Sequential File, path: out.csv}
+links:
+  - {from: orders, to: join}
+  - {from: cities, to: join}
+  - {from: join, to: sort}
+  - {from: sort, to: work}
+  - {from: work, to: tidy}
+  - {from: tidy, to: write}`), "plain.yaml"))
+	document := exported(t, original)
+	wantIn(t, string(withCopy(t, document, "")), `"key":"city"`, `"asc-desc":"desc","key":"qty","nulls":"last"`, "UpCase(", "town = city", "DROP note")
+	if !imported(t, t.TempDir(), datastage.Options{}, document).Jobs[0].Flow.Equal(original) {
+		t.Error("it came back changed")
+	}
+}
+
 func TestTheCopyOfAFlowAddsNothingToItsDocument(t *testing.T) {
 	const file = `version: 1
 name: load

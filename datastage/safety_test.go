@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -102,6 +103,20 @@ func TestWhatRunsAroundTheRowsIsReported(t *testing.T) {
 		c.root = property("BeforeSubr", `DSU.ExecSH\`+command)
 		wantIn(t, imported(t, t.TempDir(), datastage.Options{}, c.export("Job")).String(), "needs a shell", "1 need an edit")
 	}
+}
+
+func TestAParameterThatIsWrittenIntoSQLCannotBeIgnored(t *testing.T) {
+	c := copyJob("", beforeSQL("DELETE FROM log WHERE day = '#Year#-01-01'"), "")
+	c.root = members("Parameters", "Name=Year|ParamType=2|Default=2020")
+	job := imported(t, t.TempDir(), datastage.Options{}, c.export("Job")).Jobs[0]
+	if got := job.Flow.Parameters[0].Choices; len(job.Mistakes) > 0 || !slices.Equal(got, []string{"2020"}) {
+		t.Errorf("got the choices %q and the mistakes %v", got, job.Mistakes)
+	}
+
+	c = copyJob("", beforeSQL("DELETE FROM #Stage.Owner#.log"), "")
+	set := block("DSPARAMETERSETS", nil, block("DSRECORD", []string{"Identifier", "Stage"},
+		members("Parameters", "Name=Owner|Default=test"), members("ParamValues", "ParamValueName=live|ParamValues=prod")))
+	wantIn(t, imported(t, t.TempDir(), datastage.Options{}, c.export("Job", set)).String(), "a value set changes it", "1 need an edit")
 }
 
 func TestMovedFilesNeverReplaceEachOther(t *testing.T) {

@@ -33,6 +33,14 @@ func cutWord(spec string, words map[string]func(*Part), p *Part) (rest string, f
 	return spec, false
 }
 
+// Bare returns a key without the words that follow its column's name.
+func Bare(spec string) string {
+	for more := true; more; {
+		spec, more = cutWord(spec, orderWords, &Part{})
+	}
+	return spec
+}
+
 // ParseOrder reads keys such as "sku desc nulls last". Each starts as a copy of defaults.
 func ParseOrder(s *schema.Schema, specs []string, defaults Part) ([]Part, error) {
 	return parse(s, "keys", specs, defaults, orderWords)

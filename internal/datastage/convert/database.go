@@ -203,6 +203,19 @@ func (c *conversion) emptyFirst(table string) {
 	c.set("before", append(before, "DELETE FROM "+table))
 }
 
+// pin keeps a run from giving another value to a parameter whose default is written into a statement.
+func (c *conversion) pin(option, reference string, p *parameter) {
+	switch {
+	case p.varies:
+		c.refuse(option, "%s is part of a name or a string, so its default is written in, but a value set changes it", reference)
+	case p.inSet || p.Default == nil:
+		c.differs(option, "%s is part of a name or a string, so its default is written in, whatever value a run gives it", reference)
+	default:
+		p.Choices = []string{*p.Default}
+		c.differs(option, "%s is part of a name or a string, so its default is written in and is its only choice", reference)
+	}
+}
+
 // sqlParts matches a string, or a reference with the word or dot on either side of it.
 var sqlParts = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)'[^']*'|(?:\b(?:from|join|into|table|update)\s+|[\w."]+)?(?:` + references().String() + `[\w."]*)+`)
@@ -229,7 +242,7 @@ func (c *conversion) sql(option, statement string) string {
 				c.refuse(option, "%s is part of a name or a string, and has no default to put there", reference)
 				return reference
 			}
-			c.differs(option, "%s is part of a name or a string, so its default is written in", reference)
+			c.pin(option, reference, p)
 			return literal(p.written)
 		})
 	})

@@ -24,6 +24,8 @@ type parameter struct {
 	// written is its default as DataStage has it, unless it is a secret.
 	written     string
 	inSet, used bool
+	// varies is set if a value set gives it another value than its default.
+	varies bool
 }
 
 var parameterTypes = map[string]schema.Type{
@@ -152,6 +154,7 @@ func (p *project) parameterSet(source *design.ParameterSet) *ParameterSet {
 		}
 		for i, each := range source.Parameters {
 			if written, given := values.Values[each.Name]; given {
+				set.parameters[i].varies = set.parameters[i].varies || written != each.Default
 				if value, ok := set.parameters[i].value(written, &set.Report); ok {
 					converted.Set(set.parameters[i].Name, value)
 				}

@@ -79,6 +79,8 @@ func Flow(f *flow.Flow) (*design.Job, []convert.Note, error) {
 	job.Parameters = x.parameters(graph)
 	if !x.partial && standsAlone(string(saved)) {
 		job.Original = string(saved)
+	} else if !x.partial {
+		x.notes = append(x.notes, convert.Note{Message: "the files and addresses that the flow names are not in the export, so an import will convert its stages"})
 	}
 	return job, x.notes, errors.Join(errs...)
 }
@@ -202,6 +204,8 @@ func (c *conversion) mapColumns(e *plan.Edge, derive func(name string) string) {
 	if len(fieldsOf(e).Fields) == 0 {
 		l.Input.Add("runtime_column_propagation", "1")
 		c.note("", "link %s has no columns, as they are known only once data is read; declare them", e.Name)
+		// These say what they do in their output's columns.
+		c.partial = c.partial || slices.Contains([]string{"Column Generator", "Column Import", "Pivot"}, c.node.TypeName)
 	}
 	for _, f := range fieldsOf(e).Fields {
 		column := design.ColumnOf(f)

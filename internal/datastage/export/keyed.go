@@ -10,13 +10,30 @@ import (
 	"github.com/penstock-etl/penstock/internal/expr/syntax"
 	"github.com/penstock-etl/penstock/internal/key"
 	"github.com/penstock-etl/penstock/internal/plan"
+	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
 )
+
+// keyFields returns a link's fields or, if they are not known, one for each column that the keys name.
+func keyFields(e *plan.Edge, specs []string) *schema.Schema {
+	if len(fieldsOf(e).Fields) > 0 {
+		return fieldsOf(e)
+	}
+	named := schema.New()
+	for _, spec := range specs {
+		for name := range strings.SplitSeq(key.Bare(spec), "=") {
+			if name = strings.TrimSpace(name); named.Index(name) < 0 {
+				named.Fields = append(named.Fields, &schema.Field{Name: name, Type: schema.VarChar})
+			}
+		}
+	}
+	return named
+}
 
 // addKeys writes keys of the first input, each as a setting of that name.
 func (c *conversion) addKeys(setting string, specs []string, ordered bool) {
 	caseless, nullsLast := c.options.On("caseless"), c.options.Text("nulls") == "last"
-	parts, err := key.ParseOrder(fieldsOf(c.in[0]), specs, key.Part{Caseless: caseless, NullsLast: nullsLast})
+	parts, err := key.ParseOrder(keyFields(c.in[0], specs), specs, key.Part{Caseless: caseless, NullsLast: nullsLast})
 	if err != nil {
 		c.leaveOut("keys", "left out: %s", err)
 	}
@@ -34,7 +51,7 @@ func (c *conversion) addKeys(setting string, specs []string, ordered bool) {
 
 // match returns the keys on which another input meets the first.
 func (c *conversion) match(e *plan.Edge, specs []string) (lefts, rights []key.Part) {
-	port := func(e *plan.Edge) stage.Port { return stage.Port{Link: e.Name, Schema: fieldsOf(e)} }
+	port := func(e *plan.Edge) stage.Port { return stage.Port{Link: e.Name, Schema: keyFields(e, specs)} }
 	lefts, rights, err := key.ParseMatch(port(c.in[0]), port(e), specs)
 	if err != nil {
 		c.leaveOut("keys", "left out: %s", err)
@@ -178,6 +195,8 @@ func (c *conversion) aggregator() {
 			of = &syntax.Column{Name: fieldsOf(c.in[0]).Fields[notNull].Name}
 		case of == nil || calculations[strings.ToLower(call.Name)][0] == "":
 			c.note("compute", "DataStage cannot calculate %s", column.Value)
+			c.made[column.Name] = column.Value // so that the document shows what is to be rewritten
+			c.partial = c.partial || slices.ContainsFunc(c.out, func(e *plan.Edge) bool { return fieldsOf(e).Index(column.Name) < 0 })
 			continue
 		}
 		calculation := calculations[strings.ToLower(call.Name)]

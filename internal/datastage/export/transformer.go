@@ -71,6 +71,13 @@ func (c *conversion) transformer() {
 	c.route(where, false, w)
 	for _, e := range c.out {
 		c.mapColumns(e, func(name string) string { return cmp.Or(derived[strings.ToLower(name)], c.copied(name)) })
+		if len(fieldsOf(e).Fields) == 0 {
+			for _, column := range t.Derive {
+				c.links[e].Columns = append(c.links[e].Columns,
+					&design.Column{Name: column.Name, Type: schema.VarChar, Nullable: true, Derivation: derived[strings.ToLower(column.Name)]})
+				c.note("derive "+column.Name, "its type is not known, so it is text")
+			}
+		}
 		for i, f := range fieldsOf(e).Fields {
 			if f.Derivation != "" {
 				c.links[e].Columns[i].Derivation = c.expression(e.Name+"."+f.Name, f.Derivation, w)
@@ -154,8 +161,20 @@ func (c *conversion) filter() {
 }
 
 func (c *conversion) modify() {
-	c.options = nil // the output's columns say it all
 	m, _ := c.node.Type.(stages.Modify)
+	if len(fieldsOf(c.in[0]).Fields) == 0 {
+		c.options = slices.DeleteFunc(c.options, func(s *design.Setting) bool { return s.Name == "rename" })
+		for _, rename := range m.Rename {
+			c.stage.Settings.Add("modifyspec", rename.Value+" = "+rename.Name)
+		}
+		for _, option := range []string{"keep", "drop"} {
+			if names := c.options.Values(option); len(names) > 0 {
+				c.stage.Settings.Add("modifyspec", strings.ToUpper(option)+" "+strings.Join(names, ", "))
+			}
+		}
+		return
+	}
+	c.options = nil // the output's columns say it all
 	old := func(name string) string {
 		for _, rename := range m.Rename {
 			if strings.EqualFold(rename.Value, name) {
