@@ -117,16 +117,21 @@ func (g *Grouping) Finish(ctx context.Context) error {
 	return g.sorter.Finish()
 }
 
+// flushTables empties the tables, with the first as the heir of the others.
 func (g *Grouping) flushTables() error {
-	var workers errgroup.Group
-	for _, t := range g.tables {
-		workers.Go(func() error {
-			defer t.free()
-			return t.flush()
-		})
+	for len(g.tables) > 0 {
+		last := len(g.tables) - 1
+		t, heir := g.tables[last], g.tables[0]
+		if last == 0 {
+			heir = nil
+		}
+		if err := t.drain(g.env.Workers(), heir); err != nil {
+			return err
+		}
+		t.free()
+		g.tables = g.tables[:last]
 	}
-	g.tables = nil
-	return workers.Wait()
+	return nil
 }
 
 // takeDistinct feeds a call the groups of its inner grouping.

@@ -61,6 +61,13 @@ func (b *blobs) clear() {
 	b.groups, b.bytes = b.groups[:0], 0
 }
 
+func valueAt(c *batch.Column, row int) []byte {
+	if width := c.Kind.Width(); width > 0 {
+		return c.Data[row*width:][:width]
+	}
+	return c.Bytes(row)
+}
+
 func (b *blobs) take(group *blob, values *batch.Column, row int) {
 	if values.IsNull(row) {
 		if b.offer == nil {
@@ -68,12 +75,7 @@ func (b *blobs) take(group *blob, values *batch.Column, row int) {
 		}
 		return
 	}
-	var next []byte
-	if width := b.kind.Width(); width > 0 {
-		next = values.Data[row*width:][:width]
-	} else {
-		next = values.Bytes(row)
-	}
+	next := valueAt(values, row)
 	b.bytes -= cap(group.value)
 	if b.offer == nil || !group.valid {
 		group.value = append(group.value[:0], next...)
@@ -98,10 +100,11 @@ func (b *blobs) merge(ids []int32, saved []*batch.Column) {
 	}
 }
 
-func (b *blobs) save(from, to int, out []*batch.Column) {
+func (b *blobs) save(ids []int32, out []*batch.Column) {
 	out[0].Reset(b.kind, 0)
 	out[1].Reset(schema.KindBool, 0)
-	for _, group := range b.groups[from:to] {
+	for _, id := range ids {
+		group := b.groups[id]
 		group.appendTo(out[0])
 		batch.Append(out[1], group.seen)
 	}

@@ -18,7 +18,8 @@ import (
 type states struct {
 	calls  []callState
 	words  []uint64
-	loaded []uint64 // the words of the partial rows in hand
+	loaded []uint64     // the words of the partial rows in hand
+	block  batch.Column // the values in hand
 	stride int
 	groups int
 	// partial has the kinds of a partial row: the firsts, their place if it is
@@ -26,7 +27,12 @@ type states struct {
 	partial []schema.Kind
 }
 
-const lineWords = 8
+const (
+	lineWords   = 8
+	cachedWords = 1 << 15
+	// blockRows is small because a processor drops most of a long burst of prefetches.
+	blockRows = 16
+)
 
 type callState struct {
 	fixed fixed
@@ -71,6 +77,9 @@ func (s *states) grow(n int) {
 	}
 }
 
+// reserve makes room for n groups' fixed states.
+func (s *states) reserve(n int) { s.words = hugepage.Reserve(s.words, n*s.stride) }
+
 // room returns how many groups fit before the fixed states must move.
 func (s *states) room() int {
 	if s.stride == 0 {
@@ -95,15 +104,20 @@ func (s *states) size() int {
 	return size
 }
 
-func (s *states) prefetch(ids []int32) {
-	const cachedWords = 1 << 15
+// inBlocks visits ranges of the ids. If the fixed states are too many for the
+// cache, the ranges are short, and the states of the next are fetched meanwhile.
+func (s *states) inBlocks(ids []int32, visit func(from, to int)) {
 	if len(s.words) <= cachedWords {
+		visit(0, len(ids))
 		return
 	}
-	for _, id := range ids {
+	for from, fetched := 0, 0; from < len(ids); from += blockRows {
+		ahead := min(from+3*blockRows, len(ids))
 		for word := 0; word < s.stride; word += lineWords {
-			prefetch.Line(unsafe.Pointer(&s.words[int(id)*s.stride+word]))
+			prefetch.Each(unsafe.Pointer(&s.words[word]), 8*s.stride, ids[fetched:ahead])
 		}
+		fetched = ahead
+		visit(from, min(from+blockRows, len(ids)))
 	}
 }
 
@@ -111,24 +125,49 @@ func (s *states) lane(c callState, words []uint64) lane {
 	return lane{words[min(c.at, len(words)):], s.stride}
 }
 
-func (s *states) update(call int, ids []int32, values *batch.Column) {
-	if c := s.calls[call]; c.fixed != nil {
-		c.fixed.update(s.lane(c, s.words), ids, values)
-	} else if c.blobs != nil {
-		c.blobs.update(ids, values)
+// argument is the values that a call takes, which are nil for a count of rows.
+type argument struct {
+	call   int
+	values *batch.Column
+}
+
+// update gives some calls their values.
+func (s *states) update(ids []int32, arguments ...argument) {
+	s.inBlocks(ids, func(from, to int) {
+		for _, a := range arguments {
+			if c := s.calls[a.call]; c.fixed != nil {
+				c.fixed.update(s.lane(c, s.words), ids[from:to], s.view(a.values, from, to))
+			}
+		}
+	})
+	for _, a := range arguments {
+		if b := s.calls[a.call].blobs; b != nil {
+			b.update(ids, a.values)
+		}
 	}
 }
 
+// view returns the NULLs and any fixed values of some rows, from a multiple of 8 on.
+func (s *states) view(values *batch.Column, from, to int) *batch.Column {
+	if values == nil {
+		return nil
+	}
+	width, block := values.Kind.Width(), &s.block
+	block.Kind, block.Len = values.Kind, to-from
+	block.Data, block.Valid = values.Data[from*width:to*width], values.Valid[min(from/8, len(values.Valid)):]
+	return block
+}
+
 // save fills the states' columns of some groups' partial rows.
-func (s *states) save(from, to int, partial *batch.Batch) {
+func (s *states) save(ids []int32, partial *batch.Batch) {
 	for at, b := range s.blobs {
-		b.save(from, to, partial.Columns[at:])
+		b.save(ids, partial.Columns[at:])
 	}
 	saved := partial.Columns[len(s.partial)-1]
-	saved.Reset(schema.KindBytes, to-from)
+	saved.Reset(schema.KindBytes, len(ids))
 	data := saved.Data
-	for row := range to - from {
-		for _, word := range s.words[(from+row)*s.stride:][:s.stride] {
+	for row, id := range ids {
+		for _, word := range s.words[int(id)*s.stride:][:s.stride] {
 			data = binary.AppendVarint(data, int64(word)) // most are small, and a spill is mostly these
 		}
 		saved.Offsets[row+1] = int32(len(data))
@@ -145,13 +184,33 @@ func (s *states) merge(ids []int32, partial *batch.Batch) {
 		folded, size := binary.Uvarint(saved)
 		words[i], saved = folded>>1^-(folded&1), saved[size:]
 	}
-	for _, c := range s.calls {
-		if c.fixed != nil {
-			c.fixed.merge(s.lane(c, s.words), ids, s.lane(c, words))
-		} else if c.blobs != nil {
-			c.blobs.merge(ids, partial.Columns[c.at:])
-		}
+	s.mergeWords(ids, words)
+	for at, b := range s.blobs {
+		b.merge(ids, partial.Columns[at:])
 	}
+}
+
+func (s *states) allFixed() bool {
+	return !slices.ContainsFunc(s.calls, func(c callState) bool { return c.blobs != nil })
+}
+
+// appendWords appends the fixed states of some groups.
+func (s *states) appendWords(words []uint64, ids []int32) []uint64 {
+	for _, id := range ids {
+		words = append(words, s.words[int(id)*s.stride:][:s.stride]...)
+	}
+	return words
+}
+
+// mergeWords takes fixed states for the groups that ids name. Calls for different groups may overlap.
+func (s *states) mergeWords(ids []int32, words []uint64) {
+	s.inBlocks(ids, func(from, to int) {
+		for _, c := range s.calls {
+			if c.fixed != nil {
+				c.fixed.merge(s.lane(c, s.words), ids[from:to], s.lane(c, words[from*s.stride:]))
+			}
+		}
+	})
 }
 
 // result appends a call's value for every group.

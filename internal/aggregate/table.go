@@ -5,9 +5,7 @@ import (
 	"github.com/penstock-etl/penstock/internal/hashtable"
 	"github.com/penstock-etl/penstock/internal/hugepage"
 	"github.com/penstock-etl/penstock/internal/key"
-	"github.com/penstock-etl/penstock/internal/record"
 	"github.com/penstock-etl/penstock/internal/spill"
-	"github.com/penstock-etl/penstock/schema"
 )
 
 // Table is the groups that one worker has met since it last ran out of memory.
@@ -16,14 +14,17 @@ type Table struct {
 	allowance *spill.Allowance
 	distinct  map[int]*Table // by call
 
-	encoder *key.Encoder
-	keys    *hashtable.Table
-	probe   hashtable.Probe
-	recent  *recent
-	firsts  batch.Batch
-	places  []batch.Int128 // of the first rows: the morsel, and the rows added before
-	added   uint64
-	states  *states
+	encoder   *key.Encoder
+	keys      *hashtable.Table
+	probe     hashtable.Probe
+	recent    *recent
+	firsts    batch.Batch
+	places    []batch.Int128 // of the first rows: the morsel, and the rows added before
+	added     uint64
+	states    *states
+	arguments []argument
+	// reserved is the number of groups for which memory was last set aside.
+	reserved int
 	// most is the number of groups at which the table was first refused memory.
 	most int
 
@@ -50,6 +51,7 @@ func (t *Table) renew() {
 	for _, kind := range t.grouping.firstKinds {
 		t.firsts.Columns = append(t.firsts.Columns, batch.NewColumn(kind))
 	}
+	t.reserved = 0
 	t.allowance.Release()
 }
 
@@ -60,6 +62,7 @@ func (t *Table) Add(morsel int64, rows *batch.Batch) error {
 	for i, column := range t.grouping.firsts {
 		t.firsts.Columns[i].AppendRows(rows.Columns[column], t.probe.Added)
 	}
+	t.arguments = t.arguments[:0]
 	for i, call := range t.grouping.calls {
 		switch {
 		case call.Distinct:
@@ -67,11 +70,12 @@ func (t *Table) Add(morsel int64, rows *batch.Batch) error {
 				return err
 			}
 		case call.Field == nil:
-			t.states.update(i, ids, nil)
+			t.arguments = append(t.arguments, argument{call: i})
 		default:
-			t.states.update(i, ids, rows.Columns[call.Column])
+			t.arguments = append(t.arguments, argument{i, rows.Columns[call.Column]})
 		}
 	}
+	t.states.update(ids, t.arguments...)
 	return t.fit(rows.Len)
 }
 
@@ -92,7 +96,7 @@ func (t *Table) addDistinct(call int, rows *batch.Batch) error {
 			first.AppendNull()
 		}
 	}
-	t.states.update(call, ids, rows.Columns[len(keys)])
+	t.states.update(ids, argument{call, rows.Columns[len(keys)]})
 	return t.fit(rows.Len)
 }
 
@@ -110,7 +114,6 @@ func (t *Table) addEmptyGroup() {
 func (t *Table) group(rows *batch.Batch, place batch.Int128) []int32 {
 	ids := t.find(rows)
 	t.states.grow(t.keys.Len())
-	t.states.prefetch(ids)
 	t.rows += rows.Len
 	if had := len(t.places); t.grouping.placed {
 		t.places = hugepage.Extend(t.places, t.keys.Len())
@@ -148,44 +151,53 @@ func (t *Table) fit(batchRows int) error {
 	if full {
 		return t.flush()
 	}
+	t.reserve(batchRows)
 	return nil
+}
+
+// reserve grows a table of middle size in long strides while memory is ample,
+// since doubling spends much of its time on moving what it has.
+func (t *Table) reserve(batchRows int) {
+	const stride, largest = 8, 32 << 20
+	groups := t.keys.Len()
+	if groups <= smallTable || groups+batchRows <= t.reserved || t.most > 0 || t.smallFor > 0 {
+		return
+	}
+	if size := t.size(); size > largest || !t.allowance.Covers(2*stride*size) {
+		return
+	}
+	t.reserved = stride * groups
+	t.keys.Reserve(stride)
+	t.states.reserve(t.reserved)
+	t.places = hugepage.Reserve(t.places, stride*len(t.places))
+	for _, first := range t.firsts.Columns {
+		first.Data = hugepage.Reserve(first.Data, stride*len(first.Data))
+		first.Offsets = hugepage.Reserve(first.Offsets, stride*len(first.Offsets))
+	}
+}
+
+func (t *Table) size() int {
+	size := t.keys.Size() + placeSize*cap(t.places) + t.states.size()
+	for _, first := range t.firsts.Columns {
+		size += max(2*first.Size(), cap(first.Data)+4*cap(first.Offsets))
+	}
+	return size
 }
 
 // full reports whether the table may not take another batch. Its buffers grow
 // by doubling, so it asks for that much in advance; once refused, it fills what it has.
 func (t *Table) full(batchRows int) bool {
 	const mostBytes = 1 << 30 // in a column
-	firsts := t.firsts.Size()
-	size := t.keys.Size() + 16*cap(t.places) + t.states.size() + 2*firsts
+	size := t.size()
 	if t.most == 0 && !t.allowance.Covers(2*size) {
 		t.most = max(1, min(t.keys.Room(), t.states.room()))
 	}
-	return t.most > 0 && t.keys.Len()+batchRows > t.most || !t.allowance.Covers(size) || t.keys.Full() || firsts > mostBytes
+	return t.most > 0 && t.keys.Len()+batchRows > t.most || !t.allowance.Covers(size) || t.keys.Full() || t.firsts.Size() > mostBytes
 }
 
 // flush moves the groups to the sorter.
 func (t *Table) flush() error {
-	codec, partial := record.NewCodec(t.states.partial), &batch.Batch{}
-	for range t.states.partial {
-		partial.Columns = append(partial.Columns, &batch.Column{})
-	}
-	var records batch.Column
-	err := t.keys.EachPage(func(keys *batch.Column, from int) error {
-		partial.Len = keys.Len
-		to := from + keys.Len
-		for i, first := range t.firsts.Columns {
-			partial.Columns[i].Reset(first.Kind, 0)
-			partial.Columns[i].AppendRange(first, from, to)
-		}
-		if t.grouping.placed {
-			places := partial.Columns[len(t.firsts.Columns)]
-			places.Reset(schema.KindDecimal128, keys.Len)
-			copy(batch.Values[batch.Int128](places), t.places[from:to])
-		}
-		t.states.save(from, to, partial)
-		codec.Pack(keys, partial, &records)
-		return t.grouping.sorter.Add(&records)
-	})
+	err := t.drain(1, nil)
 	t.keys.Clear()
 	t.recent.forget()
 	t.firsts.Clear()

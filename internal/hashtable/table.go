@@ -74,6 +74,9 @@ func New() *Table {
 // Len returns the number of keys.
 func (t *Table) Len() int { return t.keys.Len }
 
+// Keys returns the keys by their numbers, to read until the table changes.
+func (t *Table) Keys() *batch.Column { return &t.keys }
+
 // EachPage visits the keys by their numbers, some at a time, with the number of the first.
 func (t *Table) EachPage(visit func(keys *batch.Column, first int) error) error {
 	const pageRows = 1024
@@ -95,6 +98,12 @@ func (t *Table) Size() int {
 
 // Room returns how many keys the table takes before it grows.
 func (t *Table) Room() int { return len(t.slots)/8*5 + t.Len() - t.hashed }
+
+// Reserve makes room to store some times as many keys as the table has.
+func (t *Table) Reserve(times int) {
+	t.keys.Data = hugepage.Reserve(t.keys.Data, times*len(t.keys.Data))
+	t.keys.Offsets = hugepage.Reserve(t.keys.Offsets, times*len(t.keys.Offsets))
+}
 
 // Full reports whether the table should take no more keys, however much memory there is.
 func (t *Table) Full() bool { return len(t.keys.Data) > mostBytes }

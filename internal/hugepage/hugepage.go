@@ -21,7 +21,13 @@ func Extend[T any](values []T, n int) []T {
 	if n <= cap(values) {
 		return values[:n]
 	}
-	larger := Make[T](max(n, 2*cap(values)))
-	copy(larger, values)
-	return larger[:n]
+	return Reserve(values, max(n, 2*cap(values)))[:n]
+}
+
+// Reserve returns the slice with a capacity of at least n.
+func Reserve[T any](values []T, n int) []T {
+	if n <= cap(values) {
+		return values
+	}
+	return append(Make[T](n)[:0], values...)
 }

@@ -13,3 +13,8 @@ func Span(start unsafe.Pointer, size int)
 //
 //go:noescape
 func Line(at unsafe.Pointer)
+
+// Each asks for the first cache line of some items in a list of items of a size.
+//
+//go:noescape
+func Each(list unsafe.Pointer, size int, places []int32)

@@ -13,3 +13,21 @@ TEXT ·Line(SB), NOSPLIT, $0-8
 	MOVQ       at+0(FP), AX
 	PREFETCHT0 (AX)
 	RET
+
+TEXT ·Each(SB), NOSPLIT, $0-40
+	MOVQ list+0(FP), AX
+	MOVQ size+8(FP), BX
+	MOVQ places_base+16(FP), SI
+	MOVQ places_len+24(FP), CX
+	JMP  test
+
+next:
+	MOVLQSX    (SI), DX
+	IMULQ      BX, DX
+	PREFETCHT0 (AX)(DX*1)
+	ADDQ       $4, SI
+
+test:
+	DECQ CX
+	JGE  next
+	RET

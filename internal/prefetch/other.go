@@ -9,3 +9,6 @@ func Span(unsafe.Pointer, int) {}
 
 // Line does nothing on this processor.
 func Line(unsafe.Pointer) {}
+
+// Each does nothing on this processor.
+func Each(unsafe.Pointer, int, []int32) {}

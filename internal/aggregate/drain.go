@@ -1,0 +1,134 @@
+package aggregate
+
+import (
+	"bytes"
+	"unsafe"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/decimal"
+	"github.com/penstock-etl/penstock/internal/hashtable"
+	"github.com/penstock-etl/penstock/internal/prefetch"
+	"github.com/penstock-etl/penstock/internal/record"
+	"github.com/penstock-etl/penstock/schema"
+)
+
+const pageRows, placeSize = 1024, 16
+
+// drain passes the table's groups to the sorter, on some goroutines. Those that
+// an heir has too are merged into it instead, which is far cheaper than sorting them twice.
+func (t *Table) drain(workers int, heir *Table) error {
+	groups := t.keys.Len()
+	workers = min(workers, 1+groups/smallTable)
+	var drains errgroup.Group
+	for i := range workers {
+		drains.Go(func() error { return newDrain(t, heir).run(i*groups/workers, (i+1)*groups/workers) })
+	}
+	return drains.Wait()
+}
+
+// drain is one goroutine's share of emptying a table. No two shares have a key
+// in common, so they never touch the same group of the heir.
+type drain struct {
+	table, heir *Table
+	codec       *record.Codec
+	probe       hashtable.Probe
+
+	groups        []int32 // the page in hand
+	given, taken  []int32 // those that are merged, in the table and in the heir
+	words         []uint64
+	theirFirsts   batch.Column
+	keys, records batch.Column
+	partial       batch.Batch
+}
+
+func newDrain(t, heir *Table) *drain {
+	d := &drain{table: t, codec: record.NewCodec(t.states.partial)}
+	if t.states.allFixed() {
+		d.heir = heir
+	}
+	for range t.states.partial {
+		d.partial.Columns = append(d.partial.Columns, &batch.Column{})
+	}
+	return d
+}
+
+func (d *drain) run(from, to int) error {
+	for ; from < to; from += pageRows {
+		d.groups = batch.Sequence(d.groups[:0], from, min(from+pageRows, to))
+		if d.heir != nil {
+			d.bequeath()
+		}
+		if err := d.sort(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// bequeath merges into the heir what it can of the page, and leaves the rest.
+func (d *drain) bequeath() {
+	d.keys.Take(d.table.keys.Keys(), d.groups)
+	found := d.heir.keys.Find(&d.keys, &d.probe)
+	if d.table.grouping.placed {
+		d.mergeFirsts(found)
+	}
+	left := d.groups[:0]
+	d.given, d.taken = d.given[:0], d.taken[:0]
+	for row, theirs := range found {
+		if ours := d.groups[row]; theirs == hashtable.None {
+			left = append(left, ours)
+		} else {
+			d.given, d.taken = append(d.given, ours), append(d.taken, theirs)
+		}
+	}
+	d.groups = left
+	d.words = d.table.states.appendWords(d.words[:0], d.given)
+	d.heir.states.mergeWords(d.taken, d.words)
+}
+
+// mergeFirsts makes the first row of each group found in the heir stand for ours
+// too. Where it cannot, since ours is earlier and has other values, it strikes the group out.
+func (d *drain) mergeFirsts(found []int32) {
+	ours, theirs := d.table.places, d.heir.places
+	for i, first := range d.table.firsts.Columns {
+		other := &d.theirFirsts
+		other.Take(d.heir.firsts.Columns[i], found)
+		for row, id := range d.groups {
+			same := first.IsNull(int(id)) == other.IsNull(row) && bytes.Equal(valueAt(first, int(id)), valueAt(other, row))
+			if !same && found[row] != hashtable.None && decimal.Less(ours[id], theirs[found[row]]) {
+				found[row] = hashtable.None
+			}
+		}
+	}
+	prefetch.Each(unsafe.Pointer(unsafe.SliceData(theirs)), placeSize, found)
+	for row, id := range found {
+		if place := ours[d.groups[row]]; id != hashtable.None && decimal.Less(place, theirs[id]) {
+			theirs[id] = place
+		}
+	}
+}
+
+// sort passes the page to the sorter as partial rows.
+func (d *drain) sort() error {
+	t, partial := d.table, &d.partial
+	if partial.Len = len(d.groups); partial.Len == 0 {
+		return nil
+	}
+	for i, first := range t.firsts.Columns {
+		partial.Columns[i].Take(first, d.groups)
+	}
+	if t.grouping.placed {
+		column := partial.Columns[len(t.firsts.Columns)]
+		column.Reset(schema.KindDecimal128, partial.Len)
+		places := batch.Values[batch.Int128](column)
+		for row, id := range d.groups {
+			places[row] = t.places[id]
+		}
+	}
+	t.states.save(d.groups, partial)
+	d.keys.Take(t.keys.Keys(), d.groups)
+	d.codec.Pack(&d.keys, partial, &d.records)
+	return t.grouping.sorter.Add(&d.records)
+}
