@@ -145,6 +145,28 @@ links:
 	}
 }
 
+func TestARangeLookupIsExported(t *testing.T) {
+	original := must[*flow.Flow](t)(flow.Read(strings.NewReader(`
+version: 1
+name: banded
+stages:
+  gen: {type: Row Generator, records: 4}
+  bands: {type: Sequential File, path: bands.csv}
+  find: {type: Lookup, on_miss: drop}
+  write: {type: Sequential File, path: out.csv}
+links:
+  - {from: gen, to: find, schema: [n INTEGER]}
+  - {from: bands, to: find, kind: reference, range: n >= low and n < high, schema: [low INTEGER, high INTEGER]}
+  - {from: find, to: write, schema: [n INTEGER]}`), "banded.yaml"))
+	dir := t.TempDir()
+	write(t, dir, "bands.csv", "low,high\n1,3\n")
+	imported(t, dir, datastage.Options{}, withCopy(t, exported(t, original), ""))
+	run(t, filepath.Join(dir, "banded.yaml"))
+	if got := strings.ReplaceAll(read(t, dir, "out.csv"), `"`, ""); got != "n\n1\n2\n" {
+		t.Errorf("got %q, want 1 and 2", got)
+	}
+}
+
 func TestTheCopyOfAFlowAddsNothingToItsDocument(t *testing.T) {
 	const file = `version: 1
 name: load

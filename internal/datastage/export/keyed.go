@@ -2,6 +2,8 @@ package export
 
 import (
 	"cmp"
+	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -145,11 +147,25 @@ func (c *conversion) lookupKeys(e *plan.Edge) {
 	}
 }
 
+// addRange writes a range in which a column of the primary input lies between two of the reference's, and reports whether it is one.
+func (c *conversion) addRange(reference *plan.Edge, written string) bool {
+	parts := regexp.MustCompile(`(?i)^\s*(\w+)\s*([<>]=?)\s*(\w+)\s+and\s+(\w+)\s*([<>]=?)\s*(\w+)\s*$`).FindStringSubmatch(written)
+	if parts == nil || parts[1] != parts[4] || fieldsOf(c.in[0]).Index(parts[1]) < 0 ||
+		fieldsOf(reference).Index(parts[3]) < 0 || fieldsOf(reference).Index(parts[6]) < 0 {
+		return false
+	}
+	below := &c.links[c.in[0]].Input.Add("lookupDerivation", "").Below
+	below.Add("columnName", parts[1])
+	below.Add("parsedExpression", fmt.Sprintf(`Range(%[1]s.%[2]s, %[3]q, %[1]s.%[4]s, %[5]q, 0)`, c.links[reference].Name, parts[3], parts[2], parts[6], parts[5]))
+	below.Add("keyType", "2")
+	return true
+}
+
 func (c *conversion) lookup() {
 	for _, e := range c.in[1:] {
 		c.lookupKeys(e)
 		own, input := received(e), &c.links[e].Input
-		if own.On("range") {
+		if own.On("range") && !c.addRange(e, own.Text("range")) {
 			c.leaveOut("range", "the range of link %s is left out", e.Name)
 		}
 		missed := cmp.Or(own.Text("on_miss"), c.options.Text("on_miss"), "fail")
