@@ -73,7 +73,7 @@ func (c *Column) Reset(kind schema.Kind, n int) {
 func extend[T any](s []T, n int) []T { return slices.Grow(s, n)[:len(s)+n] }
 
 func (c *Column) growFixed(bytes int) {
-	const aligned = 16 // Go aligns smaller allocations only to their own size
+	const aligned = 32 // the widest value; Go aligns smaller allocations only to their own size
 	if cap(c.Data) < aligned {
 		c.Data = slices.Grow(c.Data, aligned)
 	}
