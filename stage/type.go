@@ -108,6 +108,13 @@ type Plan struct {
 	// the references first, and then the primary inputs, each in link order.
 	InputOrder []int
 
+	// Ignores, if set, names the columns of an input whose values the stage never
+	// reads. It is for a stage that rejects no row of that input.
+	Ignores func(input int) []int
+	// Omit, if set, is told before Start which columns of an output nothing reads.
+	// The stage must still check their values, but may emit any in their place.
+	Omit func(output int, columns []int)
+
 	// Start is called once, after every stage has planned and before any row moves.
 	Start func() (Operator, error)
 

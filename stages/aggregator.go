@@ -49,6 +49,7 @@ func (a Aggregator) Plan(p *stage.Planning) (*stage.Plan, error) {
 		Outputs: p.EmitOnAll(program.Output),
 		Needs:   []stage.Need{need},
 		Start:   func() (stage.Operator, error) { return program.Start(p.Env), nil },
+		Ignores: func(int) []int { return program.Ignored() },
 		Halves:  program.Halves(p.Env),
 	}, nil
 }

@@ -93,7 +93,7 @@ func (s SequentialFile) planSource(p *stage.Planning) (*stage.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &stage.Plan{Outputs: []*schema.Schema{source.Schema()}, Start: source.Start, Parts: source.Parts()}, nil
+	return &stage.Plan{Outputs: []*schema.Schema{source.Schema()}, Start: source.Start, Parts: source.Parts(), Omit: source.Omit}, nil
 }
 
 func (s SequentialFile) planTarget(p *stage.Planning) (*stage.Plan, error) {

@@ -4,7 +4,8 @@
 // call. States can be saved as columns and merged. When a table outgrows its
 // memory, and at the end, its groups go to one sorter as such partial rows;
 // reading merges the neighbours that share a key. So the groups come out in key
-// order, and spilling is no separate path.
+// order, and spilling is no separate path. As a shortcut, at the end the first
+// table takes over from the others the groups that it has too.
 //
 // A call on distinct values has a grouping of its own, by the key and the
 // value, whose groups it takes as its input once all rows are in.

@@ -80,6 +80,28 @@ const countDistinct = "count_distinct"
 // NeedsOrder reports whether the rows must come in input order.
 func (p *Program) NeedsOrder() bool { return slices.ContainsFunc(p.calls, Call.NeedsOrder) }
 
+// Ignored returns the input columns that the program never reads. There are none
+// if an argument is computed, since a row on which it fails is shown whole.
+func (p *Program) Ignored() []int {
+	read := map[int]bool{}
+	for _, part := range p.keys {
+		read[part.Column] = true
+	}
+	for _, argument := range p.arguments {
+		if argument.node.ColumnIndex() < 0 {
+			return nil
+		}
+		read[argument.node.ColumnIndex()] = true
+	}
+	var ignored []int
+	for column := range p.scope.Columns.Fields {
+		if !read[column] {
+			ignored = append(ignored, column)
+		}
+	}
+	return ignored
+}
+
 // check turns keys and aggregate calls into columns of a grouping's rows.
 func (p *Program) check(column stage.Pair, part syntax.Node) (*typed.Node, error) {
 	var node *typed.Node

@@ -1,6 +1,8 @@
 package delimited
 
 import (
+	"slices"
+
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/header"
 	"github.com/penstock-etl/penstock/internal/place"
@@ -27,6 +29,13 @@ type column struct {
 	spelling text.Spelling
 	open     bool
 	nulls    nulls
+
+	// omitted says that nothing reads the column. Skipped are its cells if they were
+	// not converted, and spans and valid the table's buffers in which they may lie.
+	omitted bool
+	skipped text.Cells
+	spans   []int32
+	valid   []byte
 }
 
 func newReader(s *Source) (*reader, error) {
@@ -54,6 +63,7 @@ func (r *reader) convert(in *input, t *table) error {
 	r.out.Len, r.faults = t.rows, r.faults[:0]
 	for i, f := range r.source.fields {
 		c, dst := &r.columns[i], r.out.Columns[r.source.outputs[i]]
+		c.skipped = text.Cells{}
 		if r.bound != in {
 			if err := c.bind(in, i); err != nil {
 				return err
@@ -72,6 +82,12 @@ func (r *reader) convert(in *input, t *table) error {
 				return err
 			}
 		}
+		if c.omitted && c.parser.AcceptsAny(cells) {
+			c.skipped, c.spans, c.valid, t.spans, t.valid = cells, t.spans, t.valid, c.spans, c.valid
+			dst.Reset(schema.KindText, t.rows)
+			clear(dst.Offsets)
+			continue
+		}
 		before := len(r.faults)
 		r.faults = c.parser.Parse(dst, cells, r.faults)
 		for j := before; j < len(r.faults); j++ {
@@ -81,8 +97,19 @@ func (r *reader) convert(in *input, t *table) error {
 		}
 	}
 	r.bound = in
-	r.faults = r.places.Fill(r.out, t, r.faults)
+	if r.faults = r.places.Fill(r.out, t, r.faults); len(r.faults)+len(t.faults) > 0 {
+		r.fillSkipped()
+	}
 	return nil
+}
+
+// fillSkipped converts the omitted columns after all, since a bad row is shown whole.
+func (r *reader) fillSkipped() {
+	for i := range r.columns {
+		if c := &r.columns[i]; c.skipped.Len > 0 {
+			c.parser.Parse(r.out.Columns[r.source.outputs[i]], c.skipped, nil)
+		}
+	}
 }
 
 // bind sets the column up for a file.
@@ -92,6 +119,7 @@ func (c *column) bind(in *input, i int) (err error) {
 		return nil
 	}
 	f := in.source.fields[i]
+	c.omitted = slices.Contains(in.source.omitted, in.source.outputs[i])
 	if c.parser, err = text.NewParser(f, settled); err != nil {
 		return err
 	}

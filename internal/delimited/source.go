@@ -26,6 +26,7 @@ type Source struct {
 	// fields are those of the schema that come from cells, and outputs their places in it.
 	fields  []*schema.Field
 	outputs []int
+	omitted []int // places in the schema
 	matcher *header.Matcher
 	// required counts the fields up to the last that has no default.
 	required    int
@@ -92,6 +93,9 @@ func (s *Source) expect(fields []*schema.Field) {
 
 // Schema returns the schema of the rows.
 func (s *Source) Schema() *schema.Schema { return s.schema }
+
+// Omit names the columns that need only be checked, since nothing reads them.
+func (s *Source) Omit(_ int, columns []int) { s.omitted = columns }
 
 // Start opens the first file, so that a wrong header shows before any row moves.
 func (s *Source) Start() (stage.Operator, error) {

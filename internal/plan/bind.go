@@ -132,6 +132,12 @@ func (n *Node) checkPlan(plan *stage.Plan, running bool) error {
 
 func (n *Node) adopt(plan *stage.Plan) {
 	n.Plan = plan
+	for i, e := range n.Inputs {
+		// A link that maps its columns reads them, to convert them.
+		if from := e.From.Plan; plan.Ignores != nil && from != nil && from.Omit != nil && e.Sources == nil && !e.Reject {
+			from.Omit(slices.Index(e.From.Outputs, e), plan.Ignores(i))
+		}
+	}
 	for i, e := range n.Outputs {
 		if i < len(plan.Outputs) {
 			e.Emitted = plan.Outputs[i]

@@ -81,6 +81,13 @@ func (p *Parser) parseVariable(dst *batch.Column, cells *Cells, faults []batch.F
 	return faults
 }
 
+// AcceptsAny reports whether the field is text that such cells fit whatever they
+// hold, so that [Parser.Parse] would only copy them.
+func (p *Parser) AcceptsAny(cells Cells) bool {
+	mayBeNull := len(cells.Valid) > 0 || cells.EmptyIsNull
+	return p.kind == schema.KindText && p.size == 0 && !p.padded && (p.field.Nullable || !mayBeNull)
+}
+
 // copyTexts is the kernel for text. It reports whether every value is right as it stands.
 func (p *Parser) copyTexts(dst *batch.Column, cells *Cells) bool {
 	anyEmpty, longest := gather(dst, cells)

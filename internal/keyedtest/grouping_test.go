@@ -1,0 +1,89 @@
+package keyedtest
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/penstock-etl/penstock/runtime"
+	"github.com/penstock-etl/penstock/schema"
+	"github.com/penstock-etl/penstock/stage"
+	"github.com/penstock-etl/penstock/stages"
+)
+
+func TestManyGroupsKeepTheSpellingOfTheirFirstRow(t *testing.T) {
+	type group struct {
+		spelling   string
+		count, sum int
+	}
+	random, groups := rand.New(rand.NewPCG(5, 6)), make([]group, 30_000)
+	in := table{fields: []string{"k VARCHAR", "v INTEGER NULL"}}
+	for i := range 150_000 {
+		id := random.IntN(len(groups))
+		g, row := &groups[id], []string{fmt.Sprintf("%05d", id) + strings.Repeat(" ", random.IntN(2)), strconv.Itoa(i)}
+		if g.spelling == "" {
+			g.spelling = row[0]
+		}
+		if g.count > 0 && random.IntN(3) == 0 {
+			row[1] = null
+		} else {
+			g.count, g.sum = g.count+1, g.sum+i
+		}
+		in.rows = append(in.rows, row)
+	}
+	var want [][]string
+	for _, g := range slices.DeleteFunc(groups, func(g group) bool { return g.count == 0 }) {
+		want = append(want, []string{g.spelling, strconv.Itoa(g.count), strconv.Itoa(g.sum)})
+	}
+	totals := stages.Aggregator{Keys: []string{"k"}, Compute: []stage.Pair{{Name: "n", Value: "count(v)"}, {Name: "total", Value: "sum(v)"}}}
+	for _, s := range []setting{{2, 0, 1 << 30}, {5, 0, 1 << 30}, {2, 0, 16 << 20}} {
+		var got result
+		mustRun(t, s, line(in, totals, collect{&got}))
+		expectRows(t, s, got.rows, want)
+	}
+}
+
+func TestColumnsThatAGroupingIgnoresAreStillChecked(t *testing.T) {
+	for _, c := range []struct{ field, cell, want string }{
+		{"VARCHAR", "any", ""},
+		{"VARCHAR NULL", "", ""},
+		{"VARCHAR(2)", "long", "too long"},
+		{"VARCHAR", "\xff", "UTF-8"},
+		{"VARCHAR", `"a"b`, "quote"},
+		{"INTEGER", "x", "want INTEGER"},
+	} {
+		path := filepath.Join(t.TempDir(), "in.csv")
+		if err := os.WriteFile(path, []byte("k,other,v\né,"+c.cell+",b\né,1,c\n"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		var got result
+		greatest := stages.Aggregator{Keys: []string{"k"}, Compute: []stage.Pair{{Name: "most", Value: "max(v)"}}}
+		f := line(stages.SequentialFile{Path: path}, greatest, collect{&got})
+		f.Links()[0].SetSchema(schema.Of("k VARCHAR", "other "+c.field, "v VARCHAR"))
+		if c.want == "" {
+			mustRun(t, settings[0], f)
+			expectRows(t, c, got.rows, [][]string{{"é", "c"}})
+		} else if err := settings[0].run(t, f); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%v: got %v", c, err)
+		}
+	}
+}
+
+func TestABadRowShowsTheColumnsThatAGroupingIgnores(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "in.csv")
+	if err := os.WriteFile(path, []byte("a,b,k\n\"one\",\"t\"\"wo\",\"x\"\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	f := line(stages.SequentialFile{Path: path}, stages.Aggregator{Keys: []string{"k"}}, collect{&result{}})
+	f.Links()[0].SetSchema(schema.Of("a VARCHAR", "b VARCHAR", "k INTEGER"))
+	err := settings[0].run(t, f)
+	if bad, ok := errors.AsType[*runtime.RowError](err); !ok || bad.Row != `a:one b:t"wo k:NULL` {
+		t.Errorf("got %#v", err)
+	}
+}
