@@ -87,6 +87,9 @@ func Values[T Fixed](c *Column) []T {
 	if c.Len*int(unsafe.Sizeof(zero)) != len(c.Data) {
 		panic("batch.Values: the Go type does not have the width of the column's kind")
 	}
+	if c.Len == 0 {
+		return nil // its buffer may be too small to point to as a T
+	}
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(c.Data))), c.Len)
 }
 

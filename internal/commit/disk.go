@@ -121,9 +121,10 @@ func (d disk) concatenate(path string, parts ...string) error {
 	return whole.Close()
 }
 
-// writeBackBytes is how much is written before the disk is told to start on it,
-// so that the last sync has little left to wait for.
-const writeBackBytes = 4 << 20
+// syncAheadBytes is how much is written before a sync starts beside the writing,
+// so that the last one has little left to wait for. Only asking the kernel to
+// write back would leave it all in the disk's own cache until then.
+const syncAheadBytes = 8 << 20
 
 // stagedFile remembers its first error, so that a file with a hole in it cannot
 // be committed even if its writer went on.
@@ -131,10 +132,11 @@ type stagedFile struct {
 	disk   disk
 	target string // for errors, if the file is a target's
 
-	mu               sync.Mutex
-	file             *os.File
-	written, started int64
-	err              error
+	mu       sync.Mutex
+	file     *os.File
+	unsynced int
+	syncing  chan error // gives the result of the sync that is under way, if one is
+	err      error
 }
 
 func (d disk) createStaged(path, target string) (*stagedFile, error) {
@@ -164,12 +166,20 @@ func (f *stagedFile) Write(p []byte) (n int, err error) {
 		return 0, f.err
 	}
 	n, err = f.file.Write(p)
-	f.written += int64(n)
-	if end := f.written &^ (writeBackBytes - 1); end > f.started {
-		startWriteBack(f.file, f.started, end-f.started)
-		f.started = end
+	if f.unsynced += n; f.unsynced >= syncAheadBytes && (f.syncing == nil || len(f.syncing) > 0) {
+		f.awaitSync()
+		f.unsynced, f.syncing = 0, make(chan error, 1)
+		go func(file *os.File, result chan<- error) { result <- file.Sync() }(f.file, f.syncing)
 	}
 	return n, f.note(err)
+}
+
+// awaitSync keeps an earlier sync's error, which the system does not report again.
+func (f *stagedFile) awaitSync() {
+	if f.syncing != nil {
+		_ = f.note(<-f.syncing)
+		f.syncing = nil
+	}
 }
 
 // Close syncs the file. It may be called again, with the same result.
@@ -177,7 +187,7 @@ func (f *stagedFile) Close() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.file != nil {
-		if f.err == nil {
+		if f.awaitSync(); f.err == nil {
 			_ = f.note(f.disk.do("sync", f.file.Sync))
 		}
 		_ = f.note(f.file.Close())
@@ -191,6 +201,7 @@ func (f *stagedFile) drop() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.file != nil {
+		f.awaitSync()
 		f.file.Close()
 		f.file, f.err = nil, errEnded
 	}
