@@ -24,7 +24,7 @@ func (DataSet) Info() stage.Info {
 		Name:    "Data Set",
 		Summary: "Hands rows and their schema from one flow to another, as an Arrow IPC file.",
 		Doc: "Values are stored as they lie in memory, so nothing is parsed or formatted, and the ODBC types are kept. " +
-			"A source also reads the Arrow IPC (Feather 2) files of other programs. See [Files](../files.md).",
+			"A source also reads the Arrow IPC (Feather 2) files of other programs. See [Files](files.md).",
 		Inputs: stage.Optional, Outputs: stage.Optional, Rejects: stage.Optional,
 	}
 }

@@ -44,7 +44,7 @@ func (JSONFile) Info() stage.Info {
 		Name:    "JSON File",
 		Summary: "Reads or writes JSON Lines, or one array of objects.",
 		Doc: "A field takes the key of its name, or the path in its `source`, such as `address.city`. Numbers are read " +
-			"digit for digit. With no schema, a source infers one from every record. See [JSON](../json.md).",
+			"digit for digit. With no schema, a source infers one from every record. See [JSON](json.md).",
 		Inputs: stage.Optional, Outputs: stage.Optional, Rejects: stage.Optional,
 	}
 }

@@ -55,7 +55,7 @@ func (SequentialFile) Info() stage.Info {
 		Summary: "Reads or writes delimited text, such as CSV, or fixed-width records.",
 		Doc: "With an output link the stage is a source, and with an input link a target. A source finds the delimiter, " +
 			"the header line and the spelling of numbers and dates by itself, and with no schema it infers one. " +
-			"See [Sequential File](sequential-file.md) and [Fixed width](../fixed-width.md).",
+			"See [Sequential File](sequential-file.md) and [Fixed width](fixed-width.md).",
 		Inputs: stage.Optional, Outputs: stage.Optional, Rejects: stage.Optional,
 	}
 }

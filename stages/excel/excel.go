@@ -48,7 +48,7 @@ func (File) Info() stage.Info {
 		Name:    "Excel File",
 		Summary: "Reads or writes a sheet of an Excel workbook.",
 		Doc: "A source reads what cells store, not what they show, and finds the header under a title. " +
-			"A target never writes a formula. See [Excel](../excel.md).",
+			"A target never writes a formula. See [Excel](excel.md).",
 		Inputs: stage.Optional, Outputs: stage.Optional, Rejects: stage.Optional,
 	}
 }

@@ -34,7 +34,7 @@ func (File) Info() stage.Info {
 		Name:    "Parquet File",
 		Summary: "Reads or writes Parquet files.",
 		Doc: "A source takes the files' own schema, or reads only the columns that its link declares. " +
-			"A nested column arrives as JSON text. See [Parquet](../parquet.md) and [Files](../files.md).",
+			"A nested column arrives as JSON text. See [Parquet](parquet.md) and [Files](files.md).",
 		Inputs: stage.Optional, Outputs: stage.Optional, Rejects: stage.Optional,
 	}
 }
