@@ -150,7 +150,11 @@ func (c *Column) addRows(n int) {
 
 // Append adds a value to a column of fixed width.
 func Append[T Fixed](c *Column, value T) {
-	c.growFixed(int(unsafe.Sizeof(value)))
+	if size := len(c.Data) + int(unsafe.Sizeof(value)); size <= cap(c.Data) && c.Len > 0 {
+		c.Data = c.Data[:size]
+	} else {
+		c.growFixed(size - len(c.Data))
+	}
 	c.addRows(1)
 	Values[T](c)[c.Len-1] = value
 }

@@ -5,7 +5,8 @@
 // memory, and at the end, its groups go to one sorter as such partial rows;
 // reading merges the neighbours that share a key. So the groups come out in key
 // order, and spilling is no separate path. As a shortcut, at the end the first
-// table takes over from the others the groups that it has too.
+// table takes over from the others the groups that it has too, if it cannot
+// matter which of them saw a group first.
 //
 // A call on distinct values has a grouping of its own, by the key and the
 // value, whose groups it takes as its input once all rows are in.
@@ -17,6 +18,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -43,7 +45,9 @@ type Grouping struct {
 	firstKinds []schema.Kind
 	// placed says that rows with one key can differ in those columns, so that a
 	// partial row must tell where in the input its first row was.
-	placed   bool
+	placed bool
+	// varied says that they may really do so. Text does only if it has trailing blanks.
+	varied   atomic.Bool
 	ordered  bool
 	share    float64
 	distinct map[int]*Grouping // by call
@@ -72,12 +76,16 @@ func newGrouping(env stage.Env, keys []key.Part, calls []Call, share float64) *G
 		kind := part.Field.Kind()
 		g.firsts, g.firstKinds = append(g.firsts, part.Column), append(g.firstKinds, kind)
 		g.placed = g.placed || kind == schema.KindText || kind.IsFloat()
+		if part.Caseless || kind.IsFloat() {
+			g.varied.Store(true)
+		}
 	}
 	for i, c := range calls {
 		result, _ := c.Result(len(keys) > 0)
 		g.results = append(g.results, result)
 		if c.Function == First {
 			g.firsts, g.firstKinds, g.placed = append(g.firsts, c.Column), append(g.firstKinds, c.Field.Kind()), true
+			g.varied.Store(true)
 		} else if c.Distinct {
 			g.distinct[i] = newGrouping(env, append(slices.Clone(keys), key.Part{Column: c.Column, Field: c.Field}), nil, share)
 		}
@@ -123,7 +131,7 @@ func (g *Grouping) flushTables() error {
 	for len(g.tables) > 0 {
 		last := len(g.tables) - 1
 		t, heir := g.tables[last], g.tables[0]
-		if last == 0 {
+		if last == 0 || g.varied.Load() {
 			heir = nil
 		}
 		if err := t.drain(g.env.Workers(), heir); err != nil {

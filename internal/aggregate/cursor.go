@@ -44,9 +44,7 @@ func (c *Cursor) Rows() (*batch.Batch, error) {
 		c.out.Columns[i].Take(partial.Columns[i], c.firstRows)
 	}
 	first := len(g.keys)
-	c.states.clear()
-	c.states.grow(c.out.Len)
-	c.states.merge(c.ids, partial)
+	c.states.load(c.ids, partial)
 	for call, out := range c.out.Columns[len(g.keys):] {
 		if g.calls[call].Function == First {
 			out.Take(partial.Columns[first], c.firstRows)

@@ -1,20 +1,17 @@
 package aggregate
 
 import (
-	"bytes"
-	"unsafe"
+	"sort"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/penstock-etl/penstock/batch"
-	"github.com/penstock-etl/penstock/internal/decimal"
 	"github.com/penstock-etl/penstock/internal/hashtable"
-	"github.com/penstock-etl/penstock/internal/prefetch"
 	"github.com/penstock-etl/penstock/internal/record"
 	"github.com/penstock-etl/penstock/schema"
 )
 
-const pageRows, placeSize = 1024, 16
+const pageRows = 1024
 
 // drain passes the table's groups to the sorter, on some goroutines. Those that
 // an heir has too are merged into it instead, which is far cheaper than sorting them twice.
@@ -38,7 +35,6 @@ type drain struct {
 	groups        []int32 // the page in hand
 	given, taken  []int32 // those that are merged, in the table and in the heir
 	words         []uint64
-	theirFirsts   batch.Column
 	keys, records batch.Column
 	partial       batch.Batch
 }
@@ -71,9 +67,6 @@ func (d *drain) run(from, to int) error {
 func (d *drain) bequeath() {
 	d.keys.Take(d.table.keys.Keys(), d.groups)
 	found := d.heir.keys.Find(&d.keys, &d.probe)
-	if d.table.grouping.placed {
-		d.mergeFirsts(found)
-	}
 	left := d.groups[:0]
 	d.given, d.taken = d.given[:0], d.taken[:0]
 	for row, theirs := range found {
@@ -86,28 +79,6 @@ func (d *drain) bequeath() {
 	d.groups = left
 	d.words = d.table.states.appendWords(d.words[:0], d.given)
 	d.heir.states.mergeWords(d.taken, d.words)
-}
-
-// mergeFirsts makes the first row of each group found in the heir stand for ours
-// too. Where it cannot, since ours is earlier and has other values, it strikes the group out.
-func (d *drain) mergeFirsts(found []int32) {
-	ours, theirs := d.table.places, d.heir.places
-	for i, first := range d.table.firsts.Columns {
-		other := &d.theirFirsts
-		other.Take(d.heir.firsts.Columns[i], found)
-		for row, id := range d.groups {
-			same := first.IsNull(int(id)) == other.IsNull(row) && bytes.Equal(valueAt(first, int(id)), valueAt(other, row))
-			if !same && found[row] != hashtable.None && decimal.Less(ours[id], theirs[found[row]]) {
-				found[row] = hashtable.None
-			}
-		}
-	}
-	prefetch.Each(unsafe.Pointer(unsafe.SliceData(theirs)), placeSize, found)
-	for row, id := range found {
-		if place := ours[d.groups[row]]; id != hashtable.None && decimal.Less(place, theirs[id]) {
-			theirs[id] = place
-		}
-	}
 }
 
 // sort passes the page to the sorter as partial rows.
@@ -123,8 +94,12 @@ func (d *drain) sort() error {
 		column := partial.Columns[len(t.firsts.Columns)]
 		column.Reset(schema.KindDecimal128, partial.Len)
 		places := batch.Values[batch.Int128](column)
+		at := sort.Search(len(t.arrivals), func(i int) bool { return t.arrivals[i].end > d.groups[0] })
 		for row, id := range d.groups {
-			places[row] = t.places[id]
+			for t.arrivals[at].end <= id {
+				at++
+			}
+			places[row] = t.arrivals[at].place
 		}
 	}
 	t.states.save(d.groups, partial)

@@ -1,7 +1,6 @@
 package aggregate
 
 import (
-	"encoding/binary"
 	"math"
 	"math/bits"
 	"slices"
@@ -16,12 +15,13 @@ import (
 // states is what the calls know of some groups, which are numbered from 0. The
 // fixed states of a group lie side by side, so that a row costs one cache miss.
 type states struct {
-	calls  []callState
-	words  []uint64
-	loaded []uint64     // the words of the partial rows in hand
-	block  batch.Column // the values in hand
-	stride int
-	groups int
+	calls   []callState
+	words   []uint64
+	repeats []int32      // the groups of the partial rows in hand that are not their first
+	loaded  []uint64     // the words of those
+	block   batch.Column // the values in hand
+	stride  int
+	groups  int
 	// partial has the kinds of a partial row: the firsts, their place if it is
 	// kept, the columns of each blob, and last the fixed states as bytes.
 	partial []schema.Kind
@@ -165,26 +165,33 @@ func (s *states) save(ids []int32, partial *batch.Batch) {
 	}
 	saved := partial.Columns[len(s.partial)-1]
 	saved.Reset(schema.KindBytes, len(ids))
-	data := saved.Data
+	room := len(ids) * savedRoom(s.stride)
+	data, at := slices.Grow(saved.Data, room)[:room], 0
 	for row, id := range ids {
-		for _, word := range s.words[int(id)*s.stride:][:s.stride] {
-			data = binary.AppendVarint(data, int64(word)) // most are small, and a spill is mostly these
-		}
-		saved.Offsets[row+1] = int32(len(data))
+		at += saveWords(data[at:], s.words[int(id)*s.stride:][:s.stride])
+		saved.Offsets[row+1] = int32(at)
 	}
-	saved.Data = data
+	saved.Data = data[:at]
 }
 
-// merge takes partial rows for the groups that ids name.
-func (s *states) merge(ids []int32, partial *batch.Batch) {
-	saved := partial.Columns[len(s.partial)-1].Data
-	s.loaded = slices.Grow(s.loaded[:0], len(ids)*s.stride)[:len(ids)*s.stride]
-	words := s.loaded
-	for i := range words {
-		folded, size := binary.Uvarint(saved)
-		words[i], saved = folded>>1^-(folded&1), saved[size:]
+// load replaces the groups with those that ids name, which ascend from 0 by
+// steps of 0 or 1, and merges their partial rows.
+func (s *states) load(ids []int32, partial *batch.Batch) {
+	s.clear()
+	s.grow(int(ids[len(ids)-1]) + 1)
+	saved, last := partial.Columns[len(s.partial)-1], int32(-1)
+	saved.Data = slices.Grow(saved.Data, savedRoom(s.stride))
+	s.repeats, s.loaded = s.repeats[:0], s.loaded[:0]
+	for row, id := range ids {
+		words := s.words[int(id)*s.stride:][:s.stride]
+		if id == last {
+			s.repeats, s.loaded = append(s.repeats, id), append(s.loaded, words...)
+			words = s.loaded[len(s.loaded)-s.stride:]
+		}
+		loadWords(words, saved.Data[saved.Offsets[row]:][:savedRoom(s.stride)])
+		last = id
 	}
-	s.mergeWords(ids, words)
+	s.mergeWords(s.repeats, s.loaded)
 	for at, b := range s.blobs {
 		b.merge(ids, partial.Columns[at:])
 	}

@@ -1,11 +1,15 @@
 package aggregate
 
 import (
+	"slices"
+	"unsafe"
+
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/hashtable"
 	"github.com/penstock-etl/penstock/internal/hugepage"
 	"github.com/penstock-etl/penstock/internal/key"
 	"github.com/penstock-etl/penstock/internal/spill"
+	"github.com/penstock-etl/penstock/schema"
 )
 
 // Table is the groups that one worker has met since it last ran out of memory.
@@ -19,7 +23,7 @@ type Table struct {
 	probe     hashtable.Probe
 	recent    *recent
 	firsts    batch.Batch
-	places    []batch.Int128 // of the first rows: the morsel, and the rows added before
+	arrivals  []arrival
 	added     uint64
 	states    *states
 	arguments []argument
@@ -31,6 +35,12 @@ type Table struct {
 	// A table whose keys seldom repeat only costs time. Once it has patience groups
 	// and hardly more rows, it stays small enough for the cache for some rows.
 	rows, patience, smallFor int
+}
+
+// arrival is the batch that had the first rows of the groups before end, back to the arrival before.
+type arrival struct {
+	end   int32
+	place batch.Int128 // the morsel, and the rows added before
 }
 
 func (g *Grouping) newTable(workers int) *Table {
@@ -47,7 +57,7 @@ const firstPatience, smallTable = 1 << 19, 1 << 13
 
 // renew gives an empty table the least memory.
 func (t *Table) renew() {
-	t.keys, t.states, t.firsts, t.places, t.most = hashtable.New(), t.grouping.newStates(), batch.Batch{}, nil, 0
+	t.keys, t.states, t.firsts, t.arrivals, t.most = hashtable.New(), t.grouping.newStates(), batch.Batch{}, nil, 0
 	for _, kind := range t.grouping.firstKinds {
 		t.firsts.Columns = append(t.firsts.Columns, batch.NewColumn(kind))
 	}
@@ -62,6 +72,7 @@ func (t *Table) Add(morsel int64, rows *batch.Batch) error {
 	for i, column := range t.grouping.firsts {
 		t.firsts.Columns[i].AppendRows(rows.Columns[column], t.probe.Added)
 	}
+	t.noteBlanks(rows)
 	t.arguments = t.arguments[:0]
 	for i, call := range t.grouping.calls {
 		switch {
@@ -88,6 +99,7 @@ func (t *Table) addDistinct(call int, rows *batch.Batch) error {
 		spread.Columns[part.Column] = rows.Columns[i]
 	}
 	ids := t.group(spread, nowhere)
+	t.noteBlanks(spread)
 	for i, first := range t.firsts.Columns {
 		if i < len(keys) {
 			first.AppendRows(rows.Columns[i], t.probe.Added)
@@ -115,14 +127,24 @@ func (t *Table) group(rows *batch.Batch, place batch.Int128) []int32 {
 	ids := t.find(rows)
 	t.states.grow(t.keys.Len())
 	t.rows += rows.Len
-	if had := len(t.places); t.grouping.placed {
-		t.places = hugepage.Extend(t.places, t.keys.Len())
-		for i := had; i < len(t.places); i++ {
-			t.places[i] = place
-		}
+	if t.grouping.placed && len(t.probe.Added) > 0 {
+		t.arrivals = append(t.arrivals, arrival{int32(t.keys.Len()), place})
 	}
 	return ids
 }
+
+// noteBlanks looks for a new group whose key other rows may spell with more or fewer blanks.
+func (t *Table) noteBlanks(rows *batch.Batch) {
+	for _, part := range t.grouping.keys {
+		if c := rows.Columns[part.Column]; c.Kind == schema.KindText && !part.Field.Padded() && !t.grouping.varied.Load() {
+			if slices.ContainsFunc(t.probe.Added, func(row int32) bool { return endsInBlank(c.Bytes(int(row))) }) {
+				t.grouping.varied.Store(true)
+			}
+		}
+	}
+}
+
+func endsInBlank(text []byte) bool { return len(text) > 0 && text[len(text)-1] == ' ' }
 
 // find returns each row's group, and lists in probe.Added the rows that start one.
 func (t *Table) find(rows *batch.Batch) []int32 {
@@ -169,7 +191,6 @@ func (t *Table) reserve(batchRows int) {
 	t.reserved = stride * groups
 	t.keys.Reserve(stride)
 	t.states.reserve(t.reserved)
-	t.places = hugepage.Reserve(t.places, stride*len(t.places))
 	for _, first := range t.firsts.Columns {
 		first.Data = hugepage.Reserve(first.Data, stride*len(first.Data))
 		first.Offsets = hugepage.Reserve(first.Offsets, stride*len(first.Offsets))
@@ -177,7 +198,7 @@ func (t *Table) reserve(batchRows int) {
 }
 
 func (t *Table) size() int {
-	size := t.keys.Size() + placeSize*cap(t.places) + t.states.size()
+	size := t.keys.Size() + int(unsafe.Sizeof(arrival{}))*cap(t.arrivals) + t.states.size()
 	for _, first := range t.firsts.Columns {
 		size += max(2*first.Size(), cap(first.Data)+4*cap(first.Offsets))
 	}
@@ -201,7 +222,7 @@ func (t *Table) flush() error {
 	t.keys.Clear()
 	t.recent.forget()
 	t.firsts.Clear()
-	t.places = t.places[:0]
+	t.arrivals = t.arrivals[:0]
 	t.states.clear()
 	t.rows = 0
 	return err

@@ -3,9 +3,12 @@ package hashtable
 import (
 	"math"
 	"math/bits"
+	"unsafe"
 
+	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/hugepage"
 	"github.com/penstock-etl/penstock/internal/key"
+	"github.com/penstock-etl/penstock/internal/prefetch"
 )
 
 const (
@@ -46,4 +49,30 @@ func (t *Table) widenDense() {
 		}
 	}
 	t.hashed -= count
+}
+
+// lookUpDense is lookUp for a table with a list, which has most of its keys.
+func (t *Table) lookUpDense(keys *batch.Column, p *Probe, add bool) {
+	wanted, dense, ids := p.wanted, t.dense, p.ids[:len(p.wanted)]
+	for row, want := range wanted {
+		ids[row] = int32(min(want.densePlace(), len(dense)))
+	}
+	large, fetched := len(dense) > cachedPlaces, 0
+	for row := range ids {
+		if large && row%blockRows == 0 {
+			ahead := min(row+3*blockRows, len(ids))
+			prefetch.Each(unsafe.Pointer(&dense[0]), 4, ids[fetched:ahead])
+			fetched = ahead
+		}
+		place := int(ids[row])
+		if place >= len(dense) {
+			wanted[row].id = int32(t.home(wanted[row]))
+			t.search(keys, row, p, add)
+			continue
+		}
+		if dense[place] == 0 && add {
+			dense[place], p.Added = t.add(wanted[row], keys.Bytes(row)).id+1, append(p.Added, int32(row))
+		}
+		ids[row] = dense[place] - 1
+	}
 }

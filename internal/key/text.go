@@ -1,9 +1,11 @@
 package key
 
 import (
+	"bytes"
 	"encoding/binary"
 	"unicode"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/schema"
@@ -12,34 +14,65 @@ import (
 // encodeText adds 2 to every byte. UTF-8 has no byte above 0xf4, so that frees
 // 1 to end the value, and 0 and 0xff for NULL, with nothing to escape.
 func encodeText(in, out *batch.Column, null byte) {
-	const shift, shifts, terminator = 2, 0x0202020202020202, 1
 	data, text, at := room(out, len(in.Data)+in.Len), in.Data, 0
-	ends, next := out.Offsets[1:], 0
-	for row, end := range in.Offsets[1:][:len(ends)] {
-		from, to, last := next, int(end), byte(terminator)
-		if next = to; in.IsNull(row) {
-			to, last = from, null
+	for row := 0; row < in.Len; row++ {
+		if row, at = encodePlainTexts(in, out, row, at); row == in.Len {
+			break
 		}
-		for to > from && text[to-1] == ' ' {
-			to--
+		value, last := bytes.TrimRight(text[in.Offsets[row]:in.Offsets[row+1]], " "), byte(terminator)
+		if in.IsNull(row) {
+			value, last = nil, null
 		}
-		// Whole blocks leave no branch on the length of a short value.
-		i := 0
-		for more := true; more && from+i+block <= len(text); more = from+i < to {
-			source, target := (*[block]byte)(text[from+i:]), (*[block]byte)(data[at+i:])
-			binary.LittleEndian.PutUint64(target[:], binary.LittleEndian.Uint64(source[:])+shifts)
-			binary.LittleEndian.PutUint64(target[8:], binary.LittleEndian.Uint64(source[8:])+shifts)
-			i += block
-		}
-		for ; from+i < to; i++ {
-			data[at+i] = text[from+i] + shift
-		}
-		at += to - from
+		at += shiftText(data[at:], value)
 		data[at] = last
 		at++
-		ends[row] = int32(at)
+		out.Offsets[row+1] = int32(at)
 	}
 	out.Data = data[:at]
+}
+
+const shift, terminator = 2, 1
+
+func shiftBlock(target, source *[block]byte) {
+	const shifts = shift * 0x0101010101010101
+	binary.LittleEndian.PutUint64(target[:], binary.LittleEndian.Uint64(source[:])+shifts)
+	binary.LittleEndian.PutUint64(target[8:], binary.LittleEndian.Uint64(source[8:])+shifts)
+}
+
+func shiftText(target, value []byte) int {
+	i := 0
+	for ; i < len(value) && i+block <= cap(value); i += block {
+		shiftBlock((*[block]byte)(target[i:]), (*[block]byte)(value[i:i+block]))
+	}
+	for ; i < len(value); i++ {
+		target[i] = value[i] + shift
+	}
+	return len(value)
+}
+
+// encodePlainTexts goes on for as long as values are not empty or NULL, have no
+// trailing blank, and are followed by a block. It returns where it stopped.
+func encodePlainTexts(in, out *batch.Column, row, at int) (int, int) {
+	text, data := unsafe.Pointer(unsafe.SliceData(in.Data)), unsafe.Pointer(unsafe.SliceData(out.Data))
+	ends := in.Offsets[1:]
+	outEnds, limit, from := out.Offsets[1:][:len(ends)], cap(in.Data)-block, int(in.Offsets[row])
+	for ; uint(row) < uint(len(ends)); row++ {
+		to := int(ends[row])
+		if to == from || to > limit || *(*byte)(unsafe.Add(text, to-1)) == ' ' || in.IsNull(row) {
+			break
+		}
+		for target := unsafe.Add(data, at); ; target = unsafe.Add(target, block) {
+			shiftBlock((*[block]byte)(target), (*[block]byte)(unsafe.Add(text, from)))
+			if at, from = at+block, from+block; from >= to {
+				break
+			}
+		}
+		at, from = at-(from-to), to
+		*(*byte)(unsafe.Add(data, at)) = terminator
+		at++
+		outEnds[row] = int32(at)
+	}
+	return row, at
 }
 
 // foldCase maps all cases of a letter to one.
