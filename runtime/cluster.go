@@ -17,7 +17,7 @@ import (
 type Cluster = cluster.Cluster
 
 // OnCluster runs the stages that can be distributed on a cluster, and the rest,
-// targets included, in this process. The rows and their order stay the same.
+// with the commit, in this process. The rows and their order stay the same.
 func OnCluster(c Cluster) Option { return func(s *settings) { s.cluster = c } }
 
 // Placement says for each stage where [OnCluster] would run it, and why. It
@@ -77,7 +77,7 @@ func ServeTask(ctx context.Context, in io.Reader, out io.Writer) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return task.Finish(result, failure)
+	return r.graph.Secrets.HideIn(task.Finish(result, failure))
 }
 
 // taskEnv keeps what a stage prints for the driver, and lets it commit nothing.
@@ -88,7 +88,7 @@ type taskEnv struct {
 	abort func(error)
 }
 
-var errCommitInTask = errors.New("a stage that stages output must need all rows, so that it runs on the driver")
+var errCommitInTask = errors.New("a stage that stages output must do so on the driver: it needs all rows, or has Shares")
 
 func (e taskEnv) Stdout() io.Writer                             { return e.task.Stdout(e.name) }
 func (taskEnv) CreateFile(string, bool) (io.WriteCloser, error) { return nil, errCommitInTask }

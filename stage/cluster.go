@@ -1,6 +1,10 @@
 package stage
 
-import "github.com/penstock-etl/penstock/schema"
+import (
+	"context"
+
+	"github.com/penstock-etl/penstock/schema"
+)
 
 // Key is one column of a [Need]'s key, with its order.
 type Key struct {
@@ -54,4 +58,27 @@ type Halves struct {
 	// First takes any share of the input. Second takes all of First's rows for
 	// some keys, and emits what the whole stage would for those.
 	First, Second func() (Operator, error)
+}
+
+// Shares is how the tasks of a cluster share the writing of a target. A task may
+// be attempted several times, so what it does must count only once it is collected.
+type Shares struct {
+	// Begin takes the place of [Plan.Start] on the driver, before any task runs.
+	Begin func() (*Collector, error)
+	// Start takes its place in each attempt, which has an empty folder that the
+	// driver can read, and the collector's Brief. It can stage nothing through its [Env].
+	Start func(folder string, brief []byte) (Operator, error)
+	// Replays says that only the driver can tell which rows are bad. An attempt
+	// then has no reject link, and emits all its rows on output 0.
+	Replays bool
+}
+
+// Collector is the driver's side of [Shares].
+type Collector struct {
+	// Brief is what the attempts need to know. It may hold secrets.
+	Brief []byte
+	// Collect takes the folder of one attempt at each task, in input order.
+	Collect func(ctx context.Context, folders []string) error
+	// Replay, with [Shares.Replays], is the operator that then takes all rows.
+	Replay Operator
 }

@@ -118,9 +118,10 @@ type Plan struct {
 	// Start is called once, after every stage has planned and before any row moves.
 	Start func() (Operator, error)
 
-	// Parts lets a cluster read a source side by side, and Halves lets it shrink a
-	// keyed stage's input before moving it. Both are optional.
+	// Parts lets a cluster read a source side by side, Shares write a target so, and
+	// Halves shrink a keyed stage's input before moving it. All are optional.
 	Parts  *Parts
+	Shares *Shares
 	Halves *Halves
 }
 

@@ -38,7 +38,6 @@ func (d DataSet) Plan(p *stage.Planning) (*stage.Plan, error) {
 	if isSource {
 		return columnar.Source{Path: d.Path, AllowNone: d.AllowNoFiles, Describe: dataset.Describe, Start: dataset.NewScanner}.Plan(p)
 	}
-	return files.Target{Path: d.Path, Ending: ".arrow", Split: d.Split}.Plan(p, func(out io.Writer) (files.Writer, error) {
-		return dataset.NewWriter(out, p.Inputs[0].Schema)
-	})
+	start := func(out io.Writer) (files.Writer, error) { return dataset.NewWriter(out, p.Inputs[0].Schema) }
+	return files.Target{Path: d.Path, Ending: ".arrow", Split: d.Split, Section: start}.Plan(p, start)
 }

@@ -98,5 +98,6 @@ func (j JSONFile) planTarget(p *stage.Planning, given spelling.Given, mistakes m
 	if err := mistakes.Err(); err != nil {
 		return nil, err
 	}
-	return files.Target{Path: j.Path, Ending: ending, Compression: j.Compression, Append: j.Append, Split: j.Split}.PlanContinued(p, target.Continue, target.Start)
+	file := files.Target{Path: j.Path, Ending: ending, Compression: j.Compression, Append: j.Append, Split: j.Split, Section: target.Section}
+	return file.PlanContinued(p, target.Continue, target.Start)
 }

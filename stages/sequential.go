@@ -110,5 +110,6 @@ func (s SequentialFile) planTarget(p *stage.Planning) (*stage.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return files.Target{Path: s.Path, Ending: ".csv", Compression: s.Compression, Append: s.Append, Split: s.Split}.PlanContinued(p, target.Continue, target.Start)
+	file := files.Target{Path: s.Path, Ending: ".csv", Compression: s.Compression, Append: s.Append, Split: s.Split, Section: target.Section}
+	return file.PlanContinued(p, target.Continue, target.Start)
 }

@@ -66,5 +66,6 @@ func (s SequentialFile) planFixedTarget(p *stage.Planning) (*stage.Plan, error) 
 	if err != nil {
 		return nil, err
 	}
-	return files.Target{Path: s.Path, Ending: ".txt", Compression: s.Compression, Append: s.Append, Split: s.Split}.PlanContinued(p, target.Continue, target.Start)
+	file := files.Target{Path: s.Path, Ending: ".txt", Compression: s.Compression, Append: s.Append, Split: s.Split, Section: target.Section}
+	return file.PlanContinued(p, target.Continue, target.Start)
 }

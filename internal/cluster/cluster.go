@@ -9,7 +9,8 @@
 // Rows travel between tasks as opaque frames, which the [Cluster] shuffles. Rows
 // for the driver, and small inputs that every task needs, are stored in a shared
 // folder instead. There each attempt has a folder that it renames when it is
-// done, so a task counts once however often it runs.
+// done, so a task counts once however often it runs. A task's share of a target
+// is in that folder too, from where the driver collects it.
 //
 // What cannot be distributed stays on the driver. To the driver's engine a
 // fragment is one more node, so the ordinary schedule orders all the work, and

@@ -109,7 +109,7 @@ func TestPlacement(t *testing.T) {
 	for path, want := range map[string]map[string]string{
 		"testdata/flow-keyed.yaml": {
 			"read": "all tasks, each reading a part", "sort": "all tasks, each with a range of keys",
-			"sums": "all tasks, in two halves around a shuffle", "unique": "all tasks, shuffled by key", "kept": "one task: it is a target",
+			"sums": "all tasks, in two halves around a shuffle", "unique": "all tasks, shuffled by key", "kept": "all tasks, each writing a share",
 		},
 		"testdata/flow-rejoin.yaml": {"read": "all tasks, each reading a part", "find": "all tasks", "join": "all tasks"},
 		"testdata/flow-on-the-driver.yaml": {
@@ -127,7 +127,7 @@ func TestPlacement(t *testing.T) {
 
 func TestTheLimitOnRejectsCountsAllTasks(t *testing.T) {
 	f, in := load(t, "testdata/flow-all-rejected.yaml"), inputs(t)
-	on := runtime.OnCluster(&inMemory{3, t.TempDir(), map[string][][]byte{}})
+	on := onCluster(t, 3)
 	if got := outcome(t, f, in, on, runtime.MaxRejects(29_999))["error"]; !strings.Contains(got, "limit of 29999") {
 		t.Errorf("got error %q", got)
 	}

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -23,14 +22,15 @@ type Driver struct {
 	Engine *engine.Engine
 
 	*planner
-	cluster Cluster
-	envOf   func(*plan.Node) stage.Env
-	id      string
-	folder  string
-	stages  map[string]*plan.Node
-	jobs    []string
-	logged  map[Message]bool
-	printed map[*plan.Node]int
+	cluster    Cluster
+	envOf      func(*plan.Node) stage.Env
+	id         string
+	folder     string
+	stages     map[string]*plan.Node
+	collectors map[string]*stage.Collector
+	jobs       []string
+	logged     map[Message]bool
+	printed    map[*plan.Node]int
 }
 
 // NewDriver changes a bound graph so that its engine runs the stages that cannot
@@ -38,17 +38,18 @@ type Driver struct {
 func NewDriver(g *plan.Graph, c Cluster, envOf func(*plan.Node) stage.Env, settings Settings) (*Driver, error) {
 	d := &Driver{
 		planner: cut(g), cluster: c, envOf: envOf, id: rand.Text(),
-		stages: map[string]*plan.Node{}, logged: map[Message]bool{}, printed: map[*plan.Node]int{},
+		stages: map[string]*plan.Node{}, collectors: map[string]*stage.Collector{},
+		logged: map[Message]bool{}, printed: map[*plan.Node]int{},
 	}
 	var bytes int64
 	for _, n := range g.Nodes {
 		d.stages[n.Name] = n
 		if chosen := d.choices[n]; chosen.method == inParts {
 			bytes += n.Plan.Parts.Bytes
-		} else if chosen.method == onDriver && len(n.Outputs) > 0 {
+		} else if chosen.method == onDriver {
 			envOf(n).Log().Info("it runs on the driver, as " + chosen.String())
 		}
-		n.Remote = d.choices[n].method != onDriver
+		n.Remote = !d.choices[n].needsDriver(n)
 	}
 
 	// A staged folder that never commits is locked while the run lives, and cleared even after a kill.
@@ -65,8 +66,15 @@ func NewDriver(g *plan.Graph, c Cluster, envOf func(*plan.Node) stage.Env, setti
 		return nil, fmt.Errorf("cannot use the work folder: %w", err)
 	}
 	for _, f := range d.fragments {
-		f.Settings, f.Flow, f.Tasks = settings, g.Name, c.Tasks(bytes)
+		f.Settings, f.Flow, f.Secrets, f.Tasks = settings, g.Name, g.Secrets, c.Tasks(bytes)
 		f.Folder = filepath.Join(d.folder, strconv.Itoa(f.number))
+	}
+	for _, n := range g.Nodes {
+		if d.choices[n].method == inShares {
+			if err := d.beginShares(n); err != nil {
+				return nil, err
+			}
+		}
 	}
 	d.connect()
 	return d, nil
@@ -179,7 +187,9 @@ func (d *Driver) jobOf(f *fragment) (job Job, err error) {
 			continue
 		}
 		names = append(names, s.Name)
-		if n := d.stages[s.Name]; n.IsSource() {
+		if n := d.stages[s.Name]; s.Role == share {
+			s.Brief = d.collectors[s.Name].Brief
+		} else if n.IsSource() {
 			if s.Bounds, err = n.Plan.Parts.Cut(f.Tasks); err != nil {
 				return job, &plan.StageError{Stage: n.Name, Err: err}
 			}
@@ -200,8 +210,9 @@ func (d *Driver) jobOf(f *fragment) (job Job, err error) {
 	if job.Dir, err = os.Getwd(); err != nil {
 		return job, err
 	}
-	if job.Spec, err = json.Marshal(f.spec); err != nil {
+	if err := os.Mkdir(f.Folder, 0o700); err != nil {
 		return job, err
 	}
-	return job, os.Mkdir(f.Folder, 0o700)
+	job.Spec, err = f.seal()
+	return job, err
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"slices"
+	"testing"
 
 	"github.com/penstock-etl/penstock/internal/cluster"
 	"github.com/penstock-etl/penstock/runtime"
@@ -18,6 +19,10 @@ type inMemory struct {
 	tasks  int
 	dir    string
 	frames map[string][][]byte
+}
+
+func onCluster(t *testing.T, tasks int) runtime.Option {
+	return runtime.OnCluster(&inMemory{tasks, t.TempDir(), map[string][][]byte{}})
 }
 
 func (c *inMemory) Tasks(int64) int { return c.tasks }

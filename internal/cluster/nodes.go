@@ -32,6 +32,8 @@ type stagePart struct {
 
 func (s stagePart) Plan(p *stage.Planning) (*stage.Plan, error) {
 	switch s.spec.Role {
+	case share:
+		return s.planShare(p)
 	case firstHalf:
 		p.Outputs[0].Schema = nil
 	case secondHalf:

@@ -18,6 +18,7 @@ type method int
 const (
 	onDriver     method = iota
 	inParts             // a source
+	inShares            // a target
 	rowByRow            // stays with its first input; any others are broadcast
 	concatenated        // row-wise inputs, one after another
 	inHalves
@@ -27,6 +28,7 @@ const (
 
 var methodWords = map[method]string{
 	inParts:      "all tasks, each reading a part",
+	inShares:     "all tasks, each writing a share",
 	rowByRow:     "all tasks",
 	concatenated: "all tasks",
 	inHalves:     "all tasks, in two halves around a shuffle",
@@ -66,7 +68,26 @@ func choose(g *plan.Graph) map[*plan.Node]choice {
 			keepStreamOnDriver(n, choices)
 		}
 	}
+	for _, n := range g.Nodes {
+		keepTargetByItsRows(n, choices)
+	}
 	return choices
+}
+
+// needsDriver reports whether the driver's engine runs the stage.
+func (c choice) needsDriver(n *plan.Node) bool {
+	return c.method == onDriver || c.method == inShares && n.Plan.Shares.Replays
+}
+
+// keepTargetByItsRows spares rows that are on the driver the way to the tasks and back.
+func keepTargetByItsRows(n *plan.Node, choices map[*plan.Node]choice) {
+	if choices[n].method != inShares {
+		return
+	}
+	from := n.Inputs[0].From
+	if keepTargetByItsRows(from, choices); choices[from].needsDriver(from) {
+		choices[n] = choice{reason: "its rows are on the driver"}
+	}
 }
 
 // keepStreamOnDriver keeps together all that a Head stops early, since only one
@@ -98,10 +119,12 @@ func chooseFor(n *plan.Node) choice {
 		}
 	}
 	switch {
-	case len(n.Outputs) == 0 && !peeks:
-		return choice{reason: "it is a target"}
+	case len(n.Outputs) == 0 && !peeks && n.Plan.Shares == nil:
+		return choice{reason: "it cannot be written in shares"}
 	case !portable(n):
 		return choice{reason: "it is not registered"}
+	case n.Plan.Shares != nil:
+		return choice{method: inShares}
 	case len(n.Inputs) == 0 && n.Plan.Parts == nil:
 		return choice{reason: "it cannot be read in parts"}
 	case len(n.Inputs) == 0:

@@ -70,6 +70,8 @@ func (p *planner) place(n *plan.Node) {
 		p.placeOnDriver(n, inputs)
 	case inParts:
 		p.addStage(p.newFragment(), n, wholeStage, nil)
+	case inShares:
+		p.placeInShares(n, inputs[0])
 	case rowByRow:
 		p.placeRowByRow(n, inputs)
 	case concatenated:

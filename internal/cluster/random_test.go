@@ -215,7 +215,7 @@ func TestRandomFlowsGiveTheLocalAnswers(t *testing.T) {
 				cluster.NeverBroadcast(t)
 			}
 			for _, tasks := range []int{1 + int(seed%3), 5} {
-				compare(t, run(runtime.OnCluster(&inMemory{tasks, t.TempDir(), map[string][][]byte{}})), want)
+				compare(t, run(onCluster(t, tasks)), want)
 			}
 		})
 	}

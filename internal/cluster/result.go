@@ -116,18 +116,20 @@ func (d *Driver) gather(f *fragment) error {
 		}
 	}
 	if root := f.Nodes[0]; root.Bounds != nil {
-		return d.Engine.CheckSource(d.stages[root.Name])
+		if err := d.Engine.CheckSource(d.stages[root.Name]); err != nil {
+			return err
+		}
 	}
-	return nil
+	return d.collectShares(f)
 }
 
 func (d *Driver) absorb(result Result, folder string) error {
 	for _, message := range result.Log {
-		// Every part of a source finds out the same about its files.
+		// Every part of a source, or share of a target, finds out the same.
 		if n := d.stages[message.Stage]; n != nil && !d.logged[message] {
 			env := d.envOf(n)
 			env.Log().Log(env.Context(), message.Level, message.Text)
-			if n.IsSource() {
+			if n.IsSource() || d.collectors[n.Name] != nil {
 				d.logged[message] = true
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/option"
 	"github.com/penstock-etl/penstock/internal/plan"
+	"github.com/penstock-etl/penstock/internal/secret"
 	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/internal/tree"
 	"github.com/penstock-etl/penstock/schema"
@@ -17,8 +18,9 @@ import (
 // so it has no version.
 type spec struct {
 	Settings
-	Flow  string
-	Tasks int
+	Flow    string
+	Tasks   int
+	Secrets secret.List
 	// Folder is where the attempts leave their results.
 	Folder string
 	Nodes  []*nodeSpec
@@ -32,6 +34,7 @@ const (
 	wholeStage role = iota
 	firstHalf
 	secondHalf
+	share    // of a target
 	entry    // emits a channel's rows
 	exit     // sends rows into a channel
 	addPlace // adds stage.PlaceColumn
@@ -50,6 +53,9 @@ type nodeSpec struct {
 	// Bounds are those of a source's parts.
 	Bounds      []stage.Position
 	Fingerprint string
+	// Brief and Datastores are for a share of a target.
+	Brief      []byte
+	Datastores map[string]stage.Datastore
 
 	Channel *channel
 }
@@ -96,6 +102,9 @@ type variable struct {
 
 func stageSpec(n *plan.Node, r role) *nodeSpec {
 	s := &nodeSpec{Role: r, Name: n.Name, Type: n.TypeName, Options: option.EncodeDecoded(n.Type)}
+	if name := n.Datastore(); name != "" {
+		s.Datastores = map[string]stage.Datastore{name: n.Datastores[name]}
+	}
 	for _, v := range n.Variables {
 		written := variable{Field: (*field)(v.Field.Downstream())}
 		if !v.Value.IsNull(0) {
@@ -116,7 +125,7 @@ func (s *nodeSpec) stage() (*plan.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := &plan.Node{Name: s.Name, TypeName: s.Type, Type: filled.(stage.Type)}
+	n := &plan.Node{Name: s.Name, TypeName: s.Type, Type: filled.(stage.Type), Datastores: s.Datastores}
 	for _, v := range s.Variables {
 		f := (*schema.Field)(v.Field)
 		value := batch.NewColumn(f.Kind())

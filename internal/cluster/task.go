@@ -46,20 +46,20 @@ func ReadTask(in io.Reader, out io.Writer) (*Task, error) {
 	}
 	t := &Task{number: int(head.Number), in: in, out: bufio.NewWriter(out), samples: map[int]*Sample{}, printed: map[string]*printer{}}
 	written, err := io.ReadAll(io.LimitReader(in, head.Size))
-	if err = cmp.Or(err, json.Unmarshal(written, &t.spec)); err != nil {
+	if err = cmp.Or(err, t.spec.unseal(written)); err != nil {
 		return nil, fmt.Errorf("cannot read the task: %w", err)
 	}
 	t.Settings = t.spec.Settings
 	t.Memory = cmp.Or(t.Memory, defaultTaskMemory)
 	if err := t.buildGraph(); err != nil {
-		return nil, err
+		return nil, t.spec.Secrets.HideIn(err)
 	}
 	t.folder, err = os.MkdirTemp(t.spec.Folder, "attempt-")
 	return t, err
 }
 
 func (t *Task) buildGraph() error {
-	t.Graph = &plan.Graph{Name: t.spec.Flow}
+	t.Graph = &plan.Graph{Name: t.spec.Flow, Secrets: t.spec.Secrets}
 	for _, s := range t.spec.Nodes {
 		n, err := t.node(s)
 		if err != nil {

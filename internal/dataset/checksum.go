@@ -36,8 +36,9 @@ func footerSum(footer, list []byte) (stored []byte, actual []byte) {
 }
 
 // withChecksums returns a footer that has metadata, which Arrow's writer cannot
-// add. Its root is new, and points into the old footer for all else.
-func withChecksums(old, list []byte) []byte {
+// add. Its root is new, and points into the old footer for all else, but for
+// the batches that were joined, if any.
+func withChecksums(old, list []byte, joined []block) []byte {
 	b, root := flatbuffers.NewBuilder(len(old)+len(list)+256), rootTable(old)
 	b.Prep(8, len(old)) // keeps the old alignment
 	start := b.CreateByteVector(old) - flatbuffers.SizeUOffsetT
@@ -48,12 +49,14 @@ func withChecksums(old, list []byte) []byte {
 	pair := b.EndObject()
 	b.StartVector(flatbuffers.SizeUOffsetT, 1, flatbuffers.SizeUOffsetT)
 	b.PrependUOffsetT(pair)
-	metadata := b.EndVector(1)
+	metadata, batches := b.EndVector(1), blockVector(b, joined)
 
 	b.StartObject(footerMetadata + 1)
 	b.PrependUOffsetTSlot(footerMetadata, metadata, 0)
 	for _, field := range []int{footerSchema, footerDictionaries, footerBatches} {
-		if at := root.at(field); at != 0 {
+		if field == footerBatches && joined != nil {
+			b.PrependUOffsetTSlot(field, batches, 0)
+		} else if at := root.at(field); at != 0 {
 			b.PrependUOffsetTSlot(field, start-root.Indirect(root.Pos+at), 0)
 		}
 	}

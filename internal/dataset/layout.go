@@ -21,6 +21,7 @@ const (
 	// messageMark comes before the length of each message, since Arrow 0.15.
 	messageMark = "\xff\xff\xff\xff"
 	maxPadding  = 64
+	blockBytes  = 24
 )
 
 // The places of fields in the tables of Arrow's File.fbs, Schema.fbs and Message.fbs.
@@ -121,7 +122,6 @@ func readLayout(r files.Random) (batches []block, err error) {
 		return nil, err
 	}
 	for _, field := range []int{footerDictionaries, footerBatches} {
-		const blockBytes = 24
 		start, n := footer.vector(field, blockBytes)
 		batches = make([]block, n)
 		for i := range batches {

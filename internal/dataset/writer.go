@@ -30,6 +30,7 @@ type Writer struct {
 	out      *position
 	file     *ipc.FileWriter
 	sums     []byte
+	joined   []block
 }
 
 // position answers the one seek that Arrow's writer makes: to learn where it is.
@@ -78,9 +79,12 @@ func (w *Writer) Finish() error {
 		return err
 	}
 	data := tail.Bytes()
+	if w.joined != nil { // Arrow's writer has only now written the schema
+		data = data[w.joined[0].offset:]
+	}
 	end := len(data) - len(magic) - 4
 	start := end - int(binary.LittleEndian.Uint32(data[end:]))
-	footer := withChecksums(data[start:end], w.sums)
+	footer := withChecksums(data[start:end], w.sums, w.joined)
 	data = binary.LittleEndian.AppendUint32(append(data[:start], footer...), uint32(len(footer)))
 	if _, err := w.buffered.Write(append(data, magic...)); err != nil {
 		return err

@@ -148,6 +148,11 @@ func (t *Target) Start(out io.Writer) (files.Writer, error) {
 	return &fileWriter{target: t, out: out}, err
 }
 
+// Section begins some of a file's rows. It is a [files.Format].
+func (t *Target) Section(out io.Writer) (files.Writer, error) {
+	return &fileWriter{target: t, out: out}, nil
+}
+
 type fileWriter struct {
 	target *Target
 	out    io.Writer

@@ -97,8 +97,14 @@ func (c *content) Close() error {
 	return err
 }
 
+// packer writes one packed stream, and after Close and Reset another.
+type packer interface {
+	io.WriteCloser
+	Reset(io.Writer)
+}
+
 // compressor returns a writer that packs blocks on several goroutines, or nil for None.
-func compressor(w io.Writer, compression string, workers int) (io.WriteCloser, error) {
+func compressor(w io.Writer, compression string, workers int) (packer, error) {
 	workers = max(workers, 2) // with one, zstd would cut its blocks differently
 	switch compression {
 	case Gzip:

@@ -134,7 +134,7 @@ func (p *partitioner) find(c *batch.Column, row int) (*partition, error) {
 		return part, nil
 	}
 	if len(p.all) == maxPartitions {
-		return nil, fmt.Errorf("split by: column %s has over %d values, and each would get a folder", p.field.Name, maxPartitions)
+		return nil, tooManyValues(p.field.Name)
 	}
 	value := nullName
 	if !c.IsNull(row) {
@@ -143,6 +143,18 @@ func (p *partitioner) find(c *batch.Column, row int) (*partition, error) {
 	part := &partition{name: safeName(p.field.Name, 60) + "=" + value}
 	p.byValue[string(p.key)], p.all = part, append(p.all, part)
 	return part, nil
+}
+
+func tooManyValues(column string) error {
+	return fmt.Errorf("split by: column %s has over %d values, and each would get a folder", column, maxPartitions)
+}
+
+func makePartitionFolder(dir string) error {
+	err := os.Mkdir(dir, 0o777)
+	if errors.Is(err, os.ErrExist) {
+		return errors.New("another value differs only in letter case, which this file system ignores")
+	}
+	return err
 }
 
 // safeName spells text so that it stays one visible name on any system, of at
@@ -223,9 +235,7 @@ func (p *partitioner) write(ctx context.Context, part *partition) error {
 	files := p.root
 	files.dir, files.workers = filepath.Join(p.root.dir, part.name), 1
 	defer files.Close()
-	if err := os.Mkdir(files.dir, 0o777); errors.Is(err, os.ErrExist) {
-		return errors.New("another value differs only in letter case, which this file system ignores")
-	} else if err != nil {
+	if err := makePartitionFolder(files.dir); err != nil {
 		return err
 	}
 	task := &detachedTask{ctx: ctx}

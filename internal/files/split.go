@@ -36,18 +36,20 @@ func (t Target) planSplit(p *stage.Planning, format Format) (*stage.Plan, error)
 			return nil, fmt.Errorf("split by: %w", err)
 		}
 	}
+	startIn := func(root parts) stage.Operator {
+		if column < 0 {
+			return &root
+		}
+		return newPartitioner(p, root, column)
+	}
 	start := func() (stage.Operator, error) {
 		dir, err := createFolder(p.Env, t.Path)
 		if err != nil {
 			return nil, err
 		}
-		root := parts{target: t, dir: dir, format: format, workers: p.Env.Workers()}
-		if column < 0 {
-			return &root, nil
-		}
-		return newPartitioner(p, root, column), nil
+		return startIn(parts{target: t, dir: dir, format: format, workers: p.Env.Workers()}), nil
 	}
-	return &stage.Plan{Needs: []stage.Need{{AllRows: true, Ordered: true}}, Start: start}, nil
+	return &stage.Plan{Needs: []stage.Need{{AllRows: true, Ordered: true}}, Start: start, Shares: t.splitShares(p.Env, format, startIn)}, nil
 }
 
 func createFolder(env stage.Env, path string) (string, error) {
@@ -65,12 +67,18 @@ func (t Target) partName(number int) string {
 	return fmt.Sprintf("part-%06d%s%s", number, ending, map[string]string{Gzip: ".gz", Zstd: ".zst"}[t.Compression])
 }
 
+func (t Target) tooManyFiles() error {
+	return fmt.Errorf("%s would get over %d files; raise split rows", t.Path, maxParts)
+}
+
 // parts writes rows, one batch at a time, to the numbered files of a directory.
 type parts struct {
 	target  Target
 	dir     string
 	format  Format
 	workers int
+	// isShare says that these are one task's files, of which there may be none.
+	isShare bool
 
 	count, rows int // the files begun, and the rows in the last
 	open        *output
@@ -107,7 +115,7 @@ func (p *parts) next(ctx context.Context) error {
 		return err
 	}
 	if p.count++; p.count > maxParts {
-		return fmt.Errorf("%s would get over %d files; raise split rows", p.target.Path, maxParts)
+		return p.target.tooManyFiles()
 	}
 	file, err := os.OpenFile(filepath.Join(p.dir, p.target.partName(p.count)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
@@ -131,7 +139,7 @@ func (p *parts) finishOpen(ctx context.Context) error {
 
 // Finish writes one file even for no rows, so that the folder still reads as its schema.
 func (p *parts) Finish(ctx context.Context, _ int) error {
-	if p.count == 0 {
+	if p.count == 0 && !p.isShare {
 		if err := p.next(ctx); err != nil {
 			return err
 		}

@@ -49,6 +49,9 @@ type Target struct {
 	// Append keeps the old content; see [Existing].
 	Append bool
 	Split  Split
+	// Section, if set, lets a cluster write one file. It starts some of that file's
+	// rows, with no header or end, unless its writer is a [Joiner].
+	Section Format
 }
 
 // Plan returns the plan of a stage that writes its one input in a format. A
@@ -63,19 +66,20 @@ func (t Target) Plan(p *stage.Planning, format Format) (*stage.Plan, error) {
 	if t.Split != (Split{}) {
 		return t.planSplit(p, format)
 	}
-	return &stage.Plan{
-		Needs: []stage.Need{{AllRows: true}},
-		Start: func() (stage.Operator, error) {
-			if err := t.matchExisting(p.Env); err != nil {
-				return nil, err
-			}
-			file, err := Create(p.Env, t.Path, t.Append)
-			if err != nil {
-				return nil, err
-			}
-			return newOutput(file, t.Compression, p.Env.Workers(), format)
-		},
-	}, nil
+	shares, err := t.shares(p.Env, format)
+	start := func() (stage.Operator, error) { return t.start(p.Env, format) }
+	return &stage.Plan{Needs: []stage.Need{{AllRows: true}}, Start: start, Shares: shares}, err
+}
+
+func (t Target) start(env stage.Env, format Format) (*output, error) {
+	if err := t.matchExisting(env); err != nil {
+		return nil, err
+	}
+	file, err := Create(env, t.Path, t.Append)
+	if err != nil {
+		return nil, err
+	}
+	return newOutput(file, t.Compression, env.Workers(), format)
 }
 
 // PlanContinued is like [Target.Plan]. If rows are to be appended to a file, it first shows that to follow.
@@ -131,10 +135,22 @@ func Create(env stage.Env, path string, extend bool) (io.WriteCloser, error) {
 
 // output is one file being written, and the operator of a target that is not split.
 type output struct {
-	writer Writer
-	packer io.WriteCloser // nil without compression
-	file   io.WriteCloser
-	ended  atomic.Bool
+	writer  Writer
+	content watched // what the writer writes to
+	packer  packer  // nil without compression
+	file    io.WriteCloser
+	ended   atomic.Bool
+}
+
+// watched notes whether anything was written.
+type watched struct {
+	io.Writer
+	written bool
+}
+
+func (w *watched) Write(p []byte) (int, error) {
+	w.written = w.written || len(p) > 0
+	return w.Writer.Write(p)
 }
 
 func newOutput(file io.WriteCloser, compression string, workers int, format Format) (*output, error) {
@@ -143,11 +159,10 @@ func newOutput(file io.WriteCloser, compression string, workers int, format Form
 	if o.packer, err = compressor(o, compression, workers); err != nil {
 		return nil, err
 	}
-	out := io.Writer(file)
-	if o.packer != nil {
-		out = o.packer
+	if o.content.Writer = file; o.packer != nil {
+		o.content.Writer = o.packer
 	}
-	writer, err := format(out)
+	writer, err := format(&o.content)
 	if err != nil {
 		return nil, errors.Join(err, o.Close())
 	}

@@ -85,6 +85,11 @@ func (t *Target) Start(out io.Writer) (_ files.Writer, err error) {
 	return &writer{target: t, out: out}, err
 }
 
+// Section begins some of a file's rows. It is a [files.Format].
+func (t *Target) Section(out io.Writer) (files.Writer, error) {
+	return &writer{target: t, out: out}, nil
+}
+
 type writer struct {
 	target *Target
 	out    io.Writer

@@ -72,11 +72,16 @@ func (t *Target) Start(out io.Writer) (_ files.Writer, err error) {
 	return &writer{target: t, out: out}, err
 }
 
+// Section begins some of a file's rows. It is a [files.Format].
+func (t *Target) Section(out io.Writer) (files.Writer, error) {
+	return &writer{target: t, out: out, isSection: true}, nil
+}
+
 type writer struct {
-	target *Target
-	out    io.Writer
-	pieces files.Pieces
-	begun  bool
+	target           *Target
+	out              io.Writer
+	pieces           files.Pieces
+	begun, isSection bool
 }
 
 func (w *writer) NewProcessor() (stage.Processor, error) {
@@ -88,16 +93,33 @@ func (w *writer) NewProcessor() (stage.Processor, error) {
 	}), err
 }
 
-// write opens an array in place of the comma before its first record.
+// write leaves the comma before an array's first record to Separate, here or in the writer that takes the section.
 func (w *writer) write(piece []byte) (int, error) {
 	if w.target.Array && !w.begun && len(piece) > 0 {
-		piece[0], w.begun = '[', true
+		if piece = piece[1:]; w.isSection {
+			w.begun = true
+		} else if err := w.Separate(); err != nil {
+			return 0, err
+		}
 	}
 	return w.out.Write(piece)
 }
 
+// Separate opens an array, or goes on with it. It is a [files.Separator].
+func (w *writer) Separate() (err error) {
+	switch {
+	case w.begun:
+		_, err = io.WriteString(w.out, ",")
+	case w.target.Array:
+		w.begun = true
+		_, err = io.WriteString(w.out, "[")
+	}
+	return err
+}
+
 func (w *writer) Finish() (err error) {
 	switch {
+	case w.isSection:
 	case w.begun:
 		_, err = io.WriteString(w.out, "\n]\n")
 	case w.target.Array:

@@ -51,8 +51,6 @@ func (f File) Plan(p *stage.Planning) (*stage.Plan, error) {
 		return nil, fmt.Errorf("got row_group_rows %d, want 1 or more", f.RowGroupRows)
 	}
 	format := &parquet.Target{Options: parquet.Options{Compression: f.Compression, GroupRows: f.RowGroupRows, Plain: f.NoDelta}}
-	target := files.Target{Path: f.Path, Ending: ".parquet", Compression: files.None, Split: f.Split}
-	return target.Plan(p, func(out io.Writer) (files.Writer, error) {
-		return format.NewWriter(p.Env, out, p.Inputs[0].Schema)
-	})
+	start := func(out io.Writer) (files.Writer, error) { return format.NewWriter(p.Env, out, p.Inputs[0].Schema) }
+	return files.Target{Path: f.Path, Ending: ".parquet", Compression: files.None, Split: f.Split, Section: start}.Plan(p, start)
 }

@@ -1,0 +1,161 @@
+package cluster_test
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/penstock-etl/penstock/flow"
+	"github.com/penstock-etl/penstock/runtime"
+)
+
+const targetFields = `schema: [{name: id, type: INTEGER, width: 9}, {name: note, type: VARCHAR, length: 9, cycle_values: [a, "b,é", c]}]`
+
+func flowOf(t *testing.T, stages, links string) *flow.Flow {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "flow.yaml")
+	writeFile(t, path, "version: 1\nparameters: [out PATH]\nstages: {"+stages+"}\nlinks: ["+links+"]\n")
+	return load(t, path)
+}
+
+// writing returns a flow that gives a target those of 900 rows that meet a condition.
+func writing(t *testing.T, target, where string) *flow.Flow {
+	t.Helper()
+	return flowOf(t, fmt.Sprintf(`rows: {type: Row Generator, records: 900}, some: {type: Filter, where: %q}, write: {type: %s}`, where, target),
+		"{from: rows, to: some, "+targetFields+"}, {from: some, to: write, "+targetFields+"}")
+}
+
+func runInto(t *testing.T, out string, f *flow.Flow, options ...runtime.Option) {
+	t.Helper()
+	if _, err := runtime.Run(t.Context(), f, append(options, quiet, runtime.Param("out", out), runtime.BatchRows(128))...); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantPlace(t *testing.T, out string, f *flow.Flow, want string) {
+	t.Helper()
+	if got, err := runtime.Placement(t.Context(), f, runtime.Param("out", out), quiet); got["write"] != want {
+		t.Errorf("the target runs on %q, with error %v; want %q", got["write"], err, want)
+	}
+}
+
+func unpacked(t *testing.T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	var unpacker io.Reader = bytes.NewReader(content)
+	switch {
+	case err != nil:
+	case strings.HasSuffix(path, ".gz"):
+		unpacker, err = gzip.NewReader(unpacker)
+	case strings.HasSuffix(path, ".zst"):
+		unpacker, err = zstd.NewReader(unpacker, zstd.WithDecoderConcurrency(1))
+	}
+	if err == nil {
+		content, err = io.ReadAll(unpacker)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
+}
+
+const inShares = "all tasks, each writing a share"
+
+// Of three tasks these leave rows to all, to the second alone, and to none.
+var conditions = []string{"id <> 400", "id > 400 AND id < 500", "id < 0"}
+
+func TestTasksWriteTheTextOfALocalRun(t *testing.T) {
+	for name, options := range map[string]string{
+		"a.csv": "Sequential File", "b.csv.gz": "Sequential File", "c.csv.zst": "Sequential File, header: false",
+		"d.csv": "Sequential File, encoding: utf-16, line_end: crlf", "e.txt": "Sequential File, fixed_width: true",
+		"f.jsonl": "JSON File", "g.json": "JSON File", "h.json.gz": "JSON File", "i.json.zst": "JSON File",
+	} {
+		t.Run(name, func(t *testing.T) {
+			for _, where := range conditions {
+				f, here, there := writing(t, options+`, path: "${out}/`+name+`"`, where), t.TempDir(), t.TempDir()
+				wantPlace(t, there, f, inShares)
+				runInto(t, here, f)
+				runInto(t, there, f, onCluster(t, 3))
+				if got, want := unpacked(t, filepath.Join(there, name)), unpacked(t, filepath.Join(here, name)); got != want {
+					t.Errorf("%s: got %d bytes %.80q, want %d bytes %.80q", where, len(got), got, len(want), want)
+				}
+			}
+		})
+	}
+}
+
+func TestTasksWriteTheRowsOfALocalRun(t *testing.T) {
+	for name, c := range map[string]struct{ file, options string }{
+		"a.parquet":  {file: "Parquet File", options: ", row_group_rows: 100"},
+		"b.arrow":    {file: "Data Set"},
+		"c.arrow.gz": {file: "Data Set"},
+		"by-rows":    {file: "Sequential File", options: ", split: {rows: 70}"},
+		"by-value":   {file: "Parquet File", options: ", split: {by: note, rows: 70}"},
+		"workbooks":  {file: "Excel File", options: ", split: {rows: 500}"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			file := c.file + `, path: "${out}/` + name + `"`
+			back := flowOf(t, "read: {type: "+file+`}, write: {type: Sequential File, path: "${out}/back.csv"}`, "{from: read, to: write, "+targetFields+"}")
+			for _, where := range conditions {
+				f, here, there := writing(t, file+c.options, where), t.TempDir(), t.TempDir()
+				wantPlace(t, there, f, inShares)
+				runInto(t, here, f)
+				runInto(t, there, f, onCluster(t, 3))
+				runInto(t, here, back)
+				runInto(t, there, back)
+				if got, want := unpacked(t, filepath.Join(there, "back.csv")), unpacked(t, filepath.Join(here, "back.csv")); got != want {
+					t.Errorf("%s: got %d bytes %.80q, want %d bytes %.80q", where, len(got), got, len(want), want)
+				}
+			}
+		})
+	}
+}
+
+func TestTasksFollowAFileThatTheyAppendTo(t *testing.T) {
+	f, out := writing(t, `Sequential File, path: "${out}/a.csv", append: true`, "id = 1 OR id = 899"), t.TempDir()
+	writeFile(t, filepath.Join(out, "a.csv"), "note;id\r\nold;0")
+	wantPlace(t, out, f, inShares)
+	runInto(t, out, f, onCluster(t, 3))
+	if got, want := unpacked(t, filepath.Join(out, "a.csv")), "note;id\r\nold;0\r\nb,é;1\r\nc;899\r\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestTasksRejectWhatTheFormatCannotHold(t *testing.T) {
+	f := flowOf(t, `rows: {type: Row Generator, records: 900}, write: {type: Sequential File, path: "${out}/a.csv", encoding: koi8-r},
+  bad: {type: JSON File, path: "${out}/bad.json"}`, "{from: rows, to: write, "+targetFields+"}, {from: write, to: bad, kind: reject}")
+	want := outcome(t, f)
+	if rejects := strings.Count(want["bad.json"], "reject_reason"); rejects != 300 {
+		t.Fatalf("the local run has %d rejects and the error %q", rejects, want["error"])
+	}
+	compare(t, outcome(t, f, onCluster(t, 3)), want)
+}
+
+func TestAFailedRunLeavesTheOldOutputs(t *testing.T) {
+	// The first fragment has handed in its shares by the time that the second fails.
+	f := flowOf(t, `rows: {type: Row Generator, records: 900}, copy: {type: Copy}, tail: {type: Tail}, divide: {type: Transformer, derive: {x: 1 / (id - 899)}},
+  one: {type: Sequential File, path: "${out}/a.csv"}, many: {type: Parquet File, path: "${out}/b", split: {by: note}}, never: {type: Data Set, path: "${out}/c"}`,
+		"{from: rows, to: copy, "+targetFields+"}, {from: copy, to: one}, {from: copy, to: many}, {from: copy, to: tail}, {from: tail, to: divide}, {from: divide, to: never}")
+	out, on := t.TempDir(), &inMemory{3, t.TempDir(), map[string][][]byte{}}
+	writeFile(t, filepath.Join(out, "a.csv"), "old")
+	if report, err := runtime.Run(t.Context(), f, quiet, runtime.Param("out", out), runtime.OnCluster(on)); report.FailedStage != "divide" {
+		t.Fatalf("got error %v, want one of stage divide", err)
+	}
+	outputs, _ := os.ReadDir(out)
+	if left, _ := os.ReadDir(on.dir); len(left) > 0 || len(outputs) != 1 || unpacked(t, filepath.Join(out, "a.csv")) != "old" {
+		t.Errorf("got the outputs %v and the leftovers %v, want only the old file", outputs, left)
+	}
+}
+
+func TestSomeTargetsStayOnTheDriver(t *testing.T) {
+	for _, target := range []string{`Excel File, path: "${out}/a.xlsx"`, `Sequential File, path: "-"`} {
+		wantPlace(t, t.TempDir(), writing(t, target, "id > 0"), "one task: it cannot be written in shares")
+	}
+}
