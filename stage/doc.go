@@ -16,7 +16,8 @@
 // flow file; program, for one that is so unless it is a bare name; verbatim,
 // for an expression or script, in which ${name} is not replaced; nulltext, for
 // one where an unquoted NULL is that word; inverted, for a bool that holds the
-// opposite of its option; and mapping, for a slice of two-field structs such as
+// opposite of its option; source or target, for one that a file stage takes on
+// that side only; and mapping, for a slice of two-field structs such as
 // [Pair] that is written as an ordered mapping. An option may be text, a bool,
 // a number, a duration, a type with MarshalText and UnmarshalText, a tagged
 // struct, or a pointer, slice or map of those. Embedded structs add their

@@ -14,8 +14,8 @@ func init() { stage.Register(DataSet{}) }
 // DataSet reads Arrow IPC files if it has an output link, and writes one if it has an input.
 type DataSet struct {
 	Path         string `option:"path,required,path" help:"The file. A source may also name a pattern or a folder. The path - is standard input or output."`
-	AllowNoFiles bool   `option:"allow_no_files" help:"Whether a source that matches no file gives no rows, instead of failing."`
-	Split        Split  `option:"split" help:"Makes the target a folder of files."`
+	AllowNoFiles bool   `option:"allow_no_files,source" help:"Whether a source that matches no file gives no rows, instead of failing."`
+	Split        Split  `option:"split,target" help:"Makes the target a folder of files."`
 }
 
 // Info describes the stage type.
@@ -31,7 +31,7 @@ func (DataSet) Info() stage.Info {
 
 // Plan makes the stage a source or a target.
 func (d DataSet) Plan(p *stage.Planning) (*stage.Plan, error) {
-	isSource, err := files.IsSource(p, d.Split)
+	isSource, err := files.IsSource(p, d)
 	if err != nil {
 		return nil, err
 	}

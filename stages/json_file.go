@@ -22,20 +22,20 @@ type JSONFile struct {
 	DateFormat      string `option:"date_format" help:"The form of dates, such as DD/MM/YYYY. A source finds the usual ones by itself; a target writes YYYY-MM-DD."`
 	TimestampFormat string `option:"timestamp_format" help:"The form of timestamps, such as DD/MM/YYYY HH24:MI:SS."`
 
-	Records            string     `option:"records" help:"Source: the key that holds the array, such as data or result.items, if the file is an object around it."`
-	Epoch              string     `option:"epoch" choices:"seconds,milliseconds,microseconds" help:"Source: what a number in a date or timestamp field counts since 1970 in UTC. pandas and JavaScript write milliseconds."`
-	Encoding           string     `option:"encoding" help:"Source: the character set, such as windows-1252. Without it, UTF-8, or what a byte-order mark says."`
-	DecimalSeparator   string     `option:"decimal_separator" help:"Source: a point or a comma, for numbers in quotes."`
-	ThousandsSeparator string     `option:"thousands_separator" help:"Source: the character between groups of digits, for numbers in quotes."`
-	FileColumn         string     `option:"file_column" help:"Source: the field that takes the name of each row's file."`
-	LineColumn         string     `option:"line_column" help:"Source: the field that takes the line on which each row starts."`
-	AllowNoFiles       bool       `option:"allow_no_files" help:"Source: whether a path that matches no file gives no rows rather than an error."`
-	MaxRecordSize      stage.Size `option:"max_record_size" help:"Source: the longest record, 64MiB unless set, and at most 512MiB."`
+	Records            string     `option:"records,source" help:"Source: the key that holds the array, such as data or result.items, if the file is an object around it."`
+	Epoch              string     `option:"epoch,source" choices:"seconds,milliseconds,microseconds" help:"Source: what a number in a date or timestamp field counts since 1970 in UTC. pandas and JavaScript write milliseconds."`
+	Encoding           string     `option:"encoding,source" help:"Source: the character set, such as windows-1252. Without it, UTF-8, or what a byte-order mark says."`
+	DecimalSeparator   string     `option:"decimal_separator,source" help:"Source: a point or a comma, for numbers in quotes."`
+	ThousandsSeparator string     `option:"thousands_separator,source" help:"Source: the character between groups of digits, for numbers in quotes."`
+	FileColumn         string     `option:"file_column,source" help:"Source: the field that takes the name of each row's file."`
+	LineColumn         string     `option:"line_column,source" help:"Source: the field that takes the line on which each row starts."`
+	AllowNoFiles       bool       `option:"allow_no_files,source" help:"Source: whether a path that matches no file gives no rows rather than an error."`
+	MaxRecordSize      stage.Size `option:"max_record_size,source" help:"Source: the longest record, 64MiB unless set, and at most 512MiB."`
 
-	JSONColumns []string `option:"json_columns" help:"Target: the text columns that hold JSON, to be written as nested values rather than as strings."`
-	Append      bool     `option:"append" help:"Target: whether the rows go after the lines that the file has."`
-	Compression string   `option:"compression" choices:"auto,none,gzip,zstd" help:"Target: how the file is packed; auto, the default, goes by its name. A source finds out by itself."`
-	Split       Split    `option:"split" help:"Target: makes the path a folder of several files."`
+	JSONColumns []string `option:"json_columns,target" help:"Target: the text columns that hold JSON, to be written as nested values rather than as strings."`
+	Append      bool     `option:"append,target" help:"Target: whether the rows go after the lines that the file has."`
+	Compression string   `option:"compression,target" choices:"auto,none,gzip,zstd" help:"Target: how the file is packed; auto, the default, goes by its name. A source finds out by itself."`
+	Split       Split    `option:"split,target" help:"Target: makes the path a folder of several files."`
 }
 
 // Info describes the stage type.
@@ -51,7 +51,7 @@ func (JSONFile) Info() stage.Info {
 
 // Plan checks the options and, for a source with no schema, infers one.
 func (j JSONFile) Plan(p *stage.Planning) (*stage.Plan, error) {
-	isSource, err := files.IsSource(p, j.Split)
+	isSource, err := files.IsSource(p, j)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +64,6 @@ func (j JSONFile) Plan(p *stage.Planning) (*stage.Plan, error) {
 }
 
 func (j JSONFile) planSource(p *stage.Planning, given spelling.Given, mistakes mistake.List) (*stage.Plan, error) {
-	refuseOptions(&mistakes, "writes", sided{"json_columns", len(j.JSONColumns) > 0}, sided{"append", j.Append}, sided{"compression", j.Compression != ""})
 	encoding, err := delimited.Encoding(j.Encoding)
 	if mistakes.Absorb("", "encoding: ", err); j.MaxRecordSize < 0 || j.MaxRecordSize > mostRecordSize {
 		mistakes.Addf("", "max_record_size: got %s, want at most 512MiB", j.MaxRecordSize)
@@ -83,10 +82,6 @@ func (j JSONFile) planSource(p *stage.Planning, given spelling.Given, mistakes m
 }
 
 func (j JSONFile) planTarget(p *stage.Planning, given spelling.Given, mistakes mistake.List) (*stage.Plan, error) {
-	refuseOptions(&mistakes, "reads", sided{"records", j.Records != ""}, sided{"epoch", j.Epoch != ""}, sided{"encoding", j.Encoding != ""},
-		sided{"decimal_separator", j.DecimalSeparator != ""}, sided{"thousands_separator", j.ThousandsSeparator != ""},
-		sided{"file_column", j.FileColumn != ""}, sided{"line_column", j.LineColumn != ""},
-		sided{"allow_no_files", j.AllowNoFiles}, sided{"max_record_size", j.MaxRecordSize != 0})
 	target := &jsonfile.Target{Schema: p.Inputs[0].Schema, Spelling: given, Embedded: j.JSONColumns}
 	ending := ".jsonl"
 	if j.Form == jsonfile.Array || j.Form != jsonfile.Lines && files.Ending(j.Path) == ".json" {

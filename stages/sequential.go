@@ -33,19 +33,21 @@ type SequentialFile struct {
 	RecordLength int    `option:"record_length" help:"Fixed width: the bytes of each record, in a file without line ends."`
 	WidthUnit    string `option:"width_unit" choices:"characters,bytes" help:"Fixed width: what is counted in lines of UTF-8; characters unless set."`
 
-	Skip          int        `option:"skip" help:"Source: the lines to leave out at the start of each file."`
-	Footer        int        `option:"footer" help:"Source: the lines to leave out at the end of each file."`
-	FileColumn    string     `option:"file_column" help:"Source: the field that takes the name of each row's file."`
-	LineColumn    string     `option:"line_column" help:"Source: the field that takes the line on which each row starts."`
-	AllowNoFiles  bool       `option:"allow_no_files" help:"Source: whether a path that matches no file gives no rows rather than an error."`
-	MaxRecordSize stage.Size `option:"max_record_size" help:"Source: the longest record, 64MiB unless set, and at most 512MiB."`
+	Skip            int        `option:"skip,source" help:"Source: the lines to leave out at the start of each file."`
+	Footer          int        `option:"footer,source" help:"Source: the lines to leave out at the end of each file."`
+	SkipAfterHeader int        `option:"skip_after_header,source" help:"Source: the lines to leave out under the header, such as one of units."`
+	AllRowsAreData  bool       `option:"all_rows_are_data,source" help:"Source: whether a first row that looks like units, or a last that looks like totals, is data rather than a bad row."`
+	FileColumn      string     `option:"file_column,source" help:"Source: the field that takes the name of each row's file."`
+	LineColumn      string     `option:"line_column,source" help:"Source: the field that takes the line on which each row starts."`
+	AllowNoFiles    bool       `option:"allow_no_files,source" help:"Source: whether a path that matches no file gives no rows rather than an error."`
+	MaxRecordSize   stage.Size `option:"max_record_size,source" help:"Source: the longest record, 64MiB unless set, and at most 512MiB."`
 
-	Append      bool     `option:"append" help:"Target: whether the rows go after those that the file has."`
-	Compression string   `option:"compression" choices:"auto,none,gzip,zstd" help:"Target: how the file is packed; auto, the default, goes by its name. A source finds out by itself."`
-	LineEnd     string   `option:"line_end" choices:"lf,crlf" help:"Target: what ends a line; lf unless set."`
-	QuoteAll    bool     `option:"quote_all" help:"Target: whether every value but NULL is quoted, rather than only those that need it."`
-	Unquoted    []string `option:"unquoted" help:"Target: the columns that quote_all passes over."`
-	Split       Split    `option:"split" help:"Target: makes the path a folder of several files."`
+	Append      bool     `option:"append,target" help:"Target: whether the rows go after those that the file has."`
+	Compression string   `option:"compression,target" choices:"auto,none,gzip,zstd" help:"Target: how the file is packed; auto, the default, goes by its name. A source finds out by itself."`
+	LineEnd     string   `option:"line_end,target" choices:"lf,crlf" help:"Target: what ends a line; lf unless set."`
+	QuoteAll    bool     `option:"quote_all,target" help:"Target: whether every value but NULL is quoted, rather than only those that need it."`
+	Unquoted    []string `option:"unquoted,target" help:"Target: the columns that quote_all passes over."`
+	Split       Split    `option:"split,target" help:"Target: makes the path a folder of several files."`
 }
 
 // Info describes the stage type.
@@ -62,15 +64,16 @@ func (SequentialFile) Info() stage.Info {
 
 // Plan checks the options and, for a source with no schema, infers one.
 func (s SequentialFile) Plan(p *stage.Planning) (*stage.Plan, error) {
-	s, err := s.WithSchemaLayout()
+	isSource, err := files.IsSource(p, s)
+	if err == nil {
+		s, err = s.WithSchemaLayout()
+	}
 	switch {
 	case err != nil:
 		return nil, err
-	case len(p.Inputs) == len(p.Outputs):
-		return nil, errors.New("want either an output link, to read the file, or an input link, to write it")
 	case s.FixedWidth || s.RecordLength != 0 || s.WidthUnit != "":
-		return s.planFixedWidth(p)
-	case len(p.Outputs) > 0:
+		return s.planFixedWidth(p, isSource)
+	case isSource:
 		return s.planSource(p)
 	}
 	return s.planTarget(p)

@@ -10,15 +10,15 @@ import (
 	"github.com/penstock-etl/penstock/stage"
 )
 
-func (s SequentialFile) planFixedWidth(p *stage.Planning) (*stage.Plan, error) {
+func (s SequentialFile) planFixedWidth(p *stage.Planning, isSource bool) (*stage.Plan, error) {
 	switch {
 	case !s.FixedWidth:
 		return nil, errors.New("record_length and width_unit need fixed_width")
-	case s.Delimiter != "" || s.Escape != "" || s.QuoteAll:
-		return nil, errors.New("fixed_width cannot go with delimiter, escape or quote_all")
+	case s.Delimiter != "" || s.Escape != "" || s.QuoteAll || s.SkipAfterHeader != 0:
+		return nil, errors.New("fixed_width cannot go with delimiter, escape, quote_all or skip_after_header")
 	case s.RecordLength != 0 && (s.LineEnd != "" || s.WidthUnit == "characters"):
 		return nil, errors.New("record_length counts bytes in a file without line ends, so it cannot go with line_end or width_unit")
-	case len(p.Outputs) > 0:
+	case isSource:
 		return s.planFixedSource(p)
 	}
 	return s.planFixedTarget(p)

@@ -8,6 +8,7 @@ import (
 	"github.com/penstock-etl/penstock/internal/delimited"
 	"github.com/penstock-etl/penstock/internal/mistake"
 	"github.com/penstock-etl/penstock/internal/spelling"
+	"github.com/penstock-etl/penstock/internal/stray"
 )
 
 // mostRecordSize keeps every place in a block within 32 bits.
@@ -20,27 +21,9 @@ func namedCharacter(option string) string {
 	return cmp.Or(characterNames[strings.ToLower(option)], option)
 }
 
-// sided is an option that only a source or only a target has.
-type sided struct {
-	name string
-	set  bool
-}
-
-func refuseOptions(mistakes *mistake.List, side string, options ...sided) {
-	for _, option := range options {
-		if option.set {
-			mistakes.Addf("", "option %s is only for a stage that %s", option.name, side)
-		}
-	}
-}
-
 func (s SequentialFile) readOptions() (delimited.ReadOptions, error) {
 	options, mistakes := s.commonOptions()
-	refuseOptions(&mistakes, "writes", sided{"append", s.Append}, sided{"compression", s.Compression != ""},
-		sided{"line_end", s.LineEnd != ""}, sided{"quote_all", s.QuoteAll}, sided{"unquoted", len(s.Unquoted) > 0}, sided{"split", s.Split != Split{}})
-	if s.Skip < 0 || s.Footer < 0 {
-		mistakes.Addf("", "skip and footer: got %d, want a number of lines", min(s.Skip, s.Footer))
-	}
+	stray.CheckOptions(&mistakes, !s.NoHeader, s.Skip, s.SkipAfterHeader, s.Footer)
 	if s.MaxRecordSize < 0 || s.MaxRecordSize > mostRecordSize {
 		mistakes.Addf("", "max_record_size: got %s, want at most 512MiB", s.MaxRecordSize)
 	}
@@ -48,16 +31,13 @@ func (s SequentialFile) readOptions() (delimited.ReadOptions, error) {
 		mistakes.Addf("", "file_column and line_column are both %q", s.FileColumn)
 	}
 	return delimited.ReadOptions{
-		Options: options, Skip: s.Skip, Footer: s.Footer, MaxRecord: int(s.MaxRecordSize),
-		FileColumn: s.FileColumn, LineColumn: s.LineColumn,
+		Options: options, Skip: s.Skip, SkipAfterHeader: s.SkipAfterHeader, Footer: s.Footer, AllData: s.AllRowsAreData,
+		MaxRecord: int(s.MaxRecordSize), FileColumn: s.FileColumn, LineColumn: s.LineColumn,
 	}, mistakes.Err()
 }
 
 func (s SequentialFile) writeOptions() (delimited.WriteOptions, error) {
 	options, mistakes := s.commonOptions()
-	refuseOptions(&mistakes, "reads", sided{"skip", s.Skip != 0}, sided{"footer", s.Footer != 0},
-		sided{"file_column", s.FileColumn != ""}, sided{"line_column", s.LineColumn != ""},
-		sided{"allow_no_files", s.AllowNoFiles}, sided{"max_record_size", s.MaxRecordSize != 0})
 	if s.QuoteAll && options.Quote == 0 {
 		mistakes.Addf("", "quote_all needs a quote, and quote is none")
 	}

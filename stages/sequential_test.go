@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/penstock-etl/penstock/flow"
+	"github.com/penstock-etl/penstock/internal/stray"
 	"github.com/penstock-etl/penstock/runtime"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stages"
@@ -173,6 +174,30 @@ func TestHeaders(t *testing.T) {
 	})
 }
 
+func TestUnitsAndTotals(t *testing.T) {
+	const fields, rows = "s VARCHAR|n DECIMAL(9,1)", "s,n\na,1.5\nTotal,2.0\n"
+	const totals, units = rows + "\"Grand Total\",3.5\r\n\n", "s,n\n,kg\na,1.5\nTotal,2.0\n"
+	long := "s,n\n" + strings.Repeat("abcdefgh,1.0\n", 100_000)
+	runFileCases(t, []fileCase{
+		{name: "a customer called Total", in: rows, fields: fields, want: rows},
+		{name: "the same, inferred", in: rows, want: rows},
+		{name: "the same, in a long file", in: long + "Total,2.0\n", fields: fields, want: long + "Total,2.0\n"},
+		{name: "totals", in: totals, fields: fields, fails: "in0.csv:4: stage read: the row looks like the totals"},
+		{name: "totals, inferred", in: rows, more: []string{totals}, fails: "in1.csv:4: the row looks like the totals"},
+		{name: "totals rejected", in: totals, fields: fields, want: rows, rejects: "4\t" + stray.ErrTotals.Error() + "\n"},
+		{name: "totals left out", in: totals, read: seq{Footer: 1}, want: rows},
+		{name: "totals kept", in: totals, read: seq{AllRowsAreData: true}, want: rows + "Grand Total,3.5\n"},
+		{name: "totals of a stream", in: totals, read: seq{Path: "-"}, fields: fields, fails: "set footer"},
+		{name: "totals of a long file", in: long + "Total,100000\n", fields: fields, fails: "in0.csv:100002"},
+		{name: "totals of a packed file", in: gzipped(long + "Total,100000\n"), fields: fields, fails: "in0.csv:100002"},
+		{name: "totals of a long stream", in: long + "Total,100000\n", read: seq{Path: "-"}, fields: fields, fails: "stdin:100002"},
+		{name: "units", in: units, fields: fields, fails: "in0.csv:2: stage read: the row looks like units"},
+		{name: "units, inferred", in: units, fails: "set skip_after_header"},
+		{name: "units left out", in: units, more: []string{"s,n\n,g\n"}, read: seq{SkipAfterHeader: 1}, want: rows},
+		{name: "units kept", in: units, read: seq{AllRowsAreData: true}, want: strings.Replace(units, ",kg", "~,kg", 1)},
+	})
+}
+
 func TestCells(t *testing.T) {
 	runFileCases(t, []fileCase{
 		{name: "NULL and empty", in: "a,b,c\n,,\"\"\n\"\",x,\n", fields: "a VARCHAR NULL|b VARCHAR|c INTEGER NULL", write: &seq{}, want: "a,b,c\n,\"\",\n\"\",x,\n"},
@@ -235,10 +260,8 @@ func TestInferredTypes(t *testing.T) {
 		"1.5e-7|9007199254740993":          "DECIMAL(38,8)",
 		"12E3|1":                           "VARCHAR",
 		"192.168.100.200":                  "VARCHAR",
-		"1,234":                            "VARCHAR",
 		"1,234|1,5":                        "DECIMAL(18,3)",
 		"TRUE|false":                       "BIT",
-		"03/04/2024":                       "VARCHAR",
 		"03/04/2024|13/04/2024":            "DATE",
 		"2024-02-30":                       "VARCHAR",
 		"20240131":                         "BIGINT",
@@ -263,6 +286,10 @@ func TestInferredTypes(t *testing.T) {
 		{name: "proved by another column", in: "a;b;c;d\n1.200;1.204,5;01/04/2024;13/04/2024\n", want: "a,b,c,d\n1200,1204.5,2024-04-01,2024-04-13\n"},
 		{name: "all files", in: "a,b\n1,x\n", more: []string{"b,a\ny,1.5\n"}, want: "a,b\n1.0,x\n1.5,y\n"},
 		{name: "new column", in: "a\n1\n", more: []string{"b,a\ny,1\n"}, fails: `in1.csv:1: the header has "b", which the first file lacks`},
+		{name: "dates in doubt", in: "d\n03/04/2024\n", fails: "in0.csv: column d: its dates may be DD/MM/YYYY or MM/DD/YYYY; set date_format"},
+		{name: "numbers in doubt", in: "s;n\nx;1,234\n", fails: "set decimal_separator or thousands_separator"},
+		{name: "serial dates", in: "created_at\n45322.5\n", fails: "may be a spreadsheet's dates"},
+		{name: "no serial dates", in: "update,date\n45322,45322\n45323,7\n", want: "update,date\n45322,45322\n45323,7\n"},
 		{name: "unnamed column", in: ",a\n0,x\n1,y\n", want: "column_1,a\n0,x\n1,y\n"},
 	})
 }

@@ -54,9 +54,9 @@ func (s *Source) infer() (_ *schema.Schema, err error) {
 		if s.options.Header && strings.TrimSpace(cells[i]) == "" && c.Empty() && len(cells) > 1 {
 			continue // what a spreadsheet leaves beside its table
 		}
-		f, form, note := c.Field(names[i])
-		if note != "" {
-			s.warn(first.file, fmt.Sprintf("column %s is read as text: %s", f.Name, note))
+		f, form, err := c.Field(names[i])
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", first.file, err)
 		}
 		result.Fields, s.spellings = append(result.Fields, f), append(s.spellings, form)
 	}
@@ -111,6 +111,9 @@ func (s *Source) survey(given spelling.Given) ([]*infer.Column, error) {
 					own = newColumns()
 				}
 				err := w.read(ctx, func(in *input, t *table) error {
+					if faults := in.strayRows(t); len(faults) > 0 { // which would spoil the types
+						return &placedError{in.file, t.lineOf(faults[0].Row), errors.New(faults[0].Reason)}
+					}
 					for i, c := range own {
 						c.Observe(t.cells(in.columns[i], "", nulls{empty: true}))
 					}

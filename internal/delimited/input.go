@@ -89,6 +89,12 @@ func (in *input) findForm(o *opener) (err error) {
 		} else if err = in.findHeader(o, at); err != nil {
 			return err
 		}
+		for i := 0; i < s.options.SkipAfterHeader && f.dataAt < len(in.head); i++ {
+			f.dataAt += lineSize(in.head[f.dataAt:])
+		}
+		if f.dataAt == len(in.head) && in.rest != nil && s.options.SkipAfterHeader > 0 {
+			return errors.New("skip_after_header reaches past the first MiB")
+		}
 		o.sniffer.compareRows(f)
 	}
 	if f.width > MaxColumns {
@@ -236,6 +242,8 @@ func (in *input) reopen() (io.Reader, error) {
 func (in *input) prepare() (err error) {
 	in.stream = in.from(in.head)
 	switch {
+	case in.rest == nil && in.stored.Size < 0:
+		in.head = bytes.Clone(in.head) // to be read again when the opener has moved on
 	case in.rest == nil:
 	case in.stored.Size < 0 && in.hasOpenColumns():
 		in.random, err = files.Spool(in.source.env, in.stream)

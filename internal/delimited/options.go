@@ -59,7 +59,11 @@ type ReadOptions struct {
 	Options
 	// Skip and Footer are the lines to leave out at the start and at the end of each file.
 	Skip, Footer int
-	MaxRecord    int
+	// SkipAfterHeader is the lines to leave out under the header.
+	SkipAfterHeader int
+	// AllData takes rows that look like units or totals for data.
+	AllData   bool
+	MaxRecord int
 	// FileColumn and LineColumn name the fields that take a row's place.
 	FileColumn, LineColumn string
 	// BlockSize is the bytes that a worker takes at once, or 0 for the best.

@@ -60,7 +60,7 @@ func (r *reader) Read(task stage.Task) error {
 }
 
 func (r *reader) convert(in *input, t *table) error {
-	r.out.Len, r.faults = t.rows, r.faults[:0]
+	r.out.Len, r.faults = t.rows, append(r.faults[:0], in.strayRows(t)...)
 	for i, f := range r.source.fields {
 		c, dst := &r.columns[i], r.out.Columns[r.source.outputs[i]]
 		c.skipped = text.Cells{}

@@ -36,6 +36,8 @@ type table struct {
 	bounds []int32 // row r starts after bounds[r*stride]
 	stride int
 	faults []batch.Fault
+	// opensChunk says that the rows are the chunk's first.
+	opensChunk bool
 	// blankLines and emptyRows count what was skipped.
 	blankLines, emptyRows int64
 
@@ -75,7 +77,7 @@ func (t *table) reset(s *shape, c *chunk) {
 // advance moves on to the next rows, and reports whether there are any.
 func (t *table) advance() bool {
 	c := t.chunk
-	t.faults, t.records, t.quotesLeft = t.faults[:0], t.records[:0], -1
+	t.faults, t.records, t.quotesLeft, t.opensChunk = t.faults[:0], t.records[:0], -1, t.next == 0
 	if t.next == 0 && c.records <= t.maxRows && t.regular() {
 		t.rows, t.bounds, t.stride, t.next = c.records, c.bounds, t.width, len(c.bounds)-1
 		if t.simple() {

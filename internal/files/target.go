@@ -4,8 +4,12 @@ import (
 	"context"
 	"errors"
 	"io"
+	"reflect"
+	"slices"
 	"sync/atomic"
 
+	"github.com/penstock-etl/penstock/internal/mistake"
+	"github.com/penstock-etl/penstock/internal/option"
 	"github.com/penstock-etl/penstock/stage"
 )
 
@@ -24,18 +28,28 @@ type Writer interface {
 	Finish() error
 }
 
-// IsSource tells by its links whether a file stage reads or writes.
-func IsSource(p *stage.Planning, split Split) (bool, error) {
+// IsSource tells by its links whether a file stage reads or writes. It refuses
+// the options that are tagged for the other side.
+func IsSource(p *stage.Planning, options stage.Type) (bool, error) {
 	reads := len(p.Outputs) > 0
 	switch {
 	case reads && len(p.Inputs) > 0:
 		return false, errors.New("it has both an input and an output link; want one stage to write and another to read")
 	case !reads && len(p.Inputs) == 0:
 		return false, errors.New("it has no link; want an output link to read, or an input link to write")
-	case reads && split != Split{}:
-		return false, errors.New("split is for a target; a source reads a folder by its path")
 	}
-	return reads, nil
+	var mistakes mistake.List
+	used := option.Used(options)
+	for _, o := range option.Describe(reflect.TypeOf(options)) {
+		switch {
+		case !slices.Contains(used, o.Name):
+		case o.Source && !reads:
+			mistakes.Addf("", "option %s is only for a stage that reads", o.Name)
+		case o.Target && reads:
+			mistakes.Addf("", "option %s is only for a stage that writes", o.Name)
+		}
+	}
+	return reads, mistakes.Err()
 }
 
 // Target is where a file stage writes.

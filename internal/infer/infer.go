@@ -20,10 +20,10 @@ import (
 // Column gathers what the cells of one column have in common. Cells may be
 // shared out among several, in any order, and those then merged.
 type Column struct {
-	given         spelling.Given
-	values, nulls bool
-	blanks        bool // cells of spaces, which only text keeps
-	notBit        bool
+	given             spelling.Given
+	values, nulls     bool
+	blanks            bool // cells of spaces, which only text keeps
+	notBit, notSerial bool
 
 	numbers numbers
 
@@ -53,6 +53,9 @@ func NewColumn(given spelling.Given) *Column {
 // Empty reports whether every cell so far was NULL.
 func (c *Column) Empty() bool { return !c.values }
 
+// Numeric reports whether every cell so far could be a number.
+func (c *Column) Numeric() bool { return c.numbers.alive != 0 }
+
 // AddNull notes a NULL, as for a file that lacks the column.
 func (c *Column) AddNull() { c.nulls = true }
 
@@ -73,6 +76,7 @@ func (c *Column) Observe(cells text.Cells) {
 		c.values = true
 		if c.numbers.alive != 0 {
 			c.numbers.observe(cell)
+			c.notSerial = c.notSerial || !isSerial(cell)
 		}
 		if c.dates != 0 {
 			c.observeMoment(cell)
@@ -126,7 +130,7 @@ func (m *moments) add(other moments) {
 // Merge adds what another column, made with the same options, has seen.
 func (c *Column) Merge(other *Column) {
 	c.values, c.nulls, c.blanks = c.values || other.values, c.nulls || other.nulls, c.blanks || other.blanks
-	c.notBit = c.notBit || other.notBit
+	c.notBit, c.notSerial = c.notBit || other.notBit, c.notSerial || other.notSerial
 	c.numbers.merge(&other.numbers)
 	c.dates &= other.dates
 	c.moments.add(other.moments)
@@ -155,26 +159,32 @@ func Share(columns []*Column) {
 }
 
 // Field returns the column's field, and the spelling in which to read its cells.
-// If the field is text only because the cells can be read in two ways, note says so.
-func (c *Column) Field(name string) (f *schema.Field, form text.Spelling, note string) {
+// It fails if they can be read in two ways.
+func (c *Column) Field(name string) (f *schema.Field, form text.Spelling, err error) {
+	var doubt string
 	f = &schema.Field{Name: name, Nullable: c.nulls || c.blanks}
 	switch {
 	case !c.values:
 	case !c.notBit:
 		f.Type = schema.Bit
 	case c.numbers.alive != 0 && (c.given.Date == nil || c.dates == 0):
-		form, note = c.numbers.field(f, c.given)
+		if form, doubt = c.numbers.field(f, c.given); !c.notSerial && dateName().MatchString(name) {
+			doubt = "its numbers may be a spreadsheet's dates that have lost their format; save them as dates"
+		}
 	case c.dates != 0:
-		form, note = c.momentField(f)
+		form, doubt = c.momentField(f)
+	}
+	if doubt != "" {
+		err = fmt.Errorf("column %s: %s, or declare a schema", name, doubt)
 	}
 	if f.Type == "" {
-		return &schema.Field{Name: name, Type: schema.VarChar, Nullable: c.nulls || !c.values}, text.Spelling{}, note
+		return &schema.Field{Name: name, Type: schema.VarChar, Nullable: c.nulls || !c.values}, text.Spelling{}, err
 	}
-	return f, form, ""
+	return f, form, err
 }
 
 // momentField leaves the type empty if the cells are best kept as text.
-func (c *Column) momentField(f *schema.Field) (form text.Spelling, note string) {
+func (c *Column) momentField(f *schema.Field) (form text.Spelling, doubt string) {
 	form = c.dateForms[bits.TrailingZeros32(c.dates)]
 	switch rest := c.dates & (c.dates - 1); {
 	case c.moments.zone && c.moments.noZone, c.given.Date == nil && form.Layout != nil && form.Layout.String() == "YYYYMMDD":

@@ -134,7 +134,7 @@ func (n *numbers) adopt(proven uint32) {
 }
 
 // field leaves the type empty if the cells are best kept as text.
-func (n *numbers) field(f *schema.Field, given spelling.Given) (form text.Spelling, note string) {
+func (n *numbers) field(f *schema.Field, given spelling.Given) (form text.Spelling, doubt string) {
 	first := bits.TrailingZeros32(n.alive)
 	form, e := n.forms[first], n.extentOf(first)
 	switch digits := e.whole + e.scale; {

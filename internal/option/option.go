@@ -20,13 +20,14 @@ type Option struct {
 	Choices []string
 	Type    reflect.Type
 
-	Required bool
-	Inverted bool // a bool field that holds the opposite of the option
-	Verbatim bool // never substituted into
-	NullText bool // the word null is text, not a missing value
-	Path     bool // relative to the file that holds it
-	Program  bool // likewise, unless it is a bare name to find on the PATH
-	Mapping  bool // a slice of two-field structs, written as a mapping
+	Required       bool
+	Inverted       bool // a bool field that holds the opposite of the option
+	Verbatim       bool // never substituted into
+	NullText       bool // the word null is text, not a missing value
+	Path           bool // relative to the file that holds it
+	Program        bool // likewise, unless it is a bare name to find on the PATH
+	Source, Target bool // only for a stage that reads, or for one that writes
+	Mapping        bool // a slice of two-field structs, written as a mapping
 
 	index []int
 }
@@ -82,6 +83,8 @@ func declared(t reflect.Type) *declaration {
 				Path:     slices.Contains(flags, "path"),
 				Program:  slices.Contains(flags, "program"),
 				Mapping:  slices.Contains(flags, "mapping"),
+				Source:   slices.Contains(flags, "source"),
+				Target:   slices.Contains(flags, "target"),
 				index:    field.Index,
 			})
 		}

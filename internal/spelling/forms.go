@@ -114,6 +114,9 @@ func Hint(f *schema.Field, used text.Spelling, cell []byte) string {
 	switch kind := f.Kind(); {
 	case len(cell) == 0:
 	case kind == schema.KindDate || kind == schema.KindTimestamp:
+		if whole, _, _, plain := Plain(cell); plain && whole == len("45322") {
+			return "; if it is a spreadsheet's number for a date, save the file with its dates formatted"
+		}
 		if used.Layout == nil && f.Format == "" && len(cell) > 4 && bytes.IndexByte(cell, '-') != 4 {
 			return "; " + dateOption(f) + " can say how it is written"
 		}

@@ -42,9 +42,12 @@ func (f *finding) merge(other *finding) {
 }
 
 // field returns the column's field, and the spelling of its texts.
-func (f *finding) field(rows int64, numbersInText bool) (_ *schema.Field, _ text.Spelling, note string) {
-	typed, _, _ := f.typed.Field(f.name)
-	field, form, note := f.texts.Field(f.name)
+func (f *finding) field(rows int64, numbersInText bool) (_ *schema.Field, _ text.Spelling, _ error) {
+	typed, _, typedErr := f.typed.Field(f.name)
+	field, form, err := f.texts.Field(f.name)
+	if !numbersInText && f.typed.Empty() && f.texts.Numeric() {
+		err = nil // the strings stay text, however they might be read
+	}
 	switch kind := field.Kind(); {
 	case f.kinds&Text == 0, f.texts.Empty() && !f.typed.Empty():
 		field = typed
@@ -54,7 +57,7 @@ func (f *finding) field(rows int64, numbersInText bool) (_ *schema.Field, _ text
 		field = &schema.Field{Name: f.name, Type: schema.VarChar}
 	}
 	field.Nullable = f.values < rows || f.values == 0 || f.blanks && field.Kind() != schema.KindText
-	return field, form, note
+	return field, form, cmp.Or(err, typedErr)
 }
 
 // widen returns the field that holds the values of two inferred ones, which may be text.
@@ -136,10 +139,16 @@ func (s *scan) infer() error {
 		return fmt.Errorf("%s has nothing to infer a schema from; declare one", s.name())
 	}
 	s.schema = schema.New()
-	for _, each := range slices.SortedFunc(maps.Values(merged), (*finding).compare) {
-		f, form, note := each.field(rows, s.NumbersInText)
-		if note != "" {
-			s.env.Log().Warn(fmt.Sprintf("%s: column %s is read as text: %s", s.name(), f.Name, note))
+	findings := slices.SortedFunc(maps.Values(merged), (*finding).compare)
+	texts := make([]*infer.Column, len(findings))
+	for i, each := range findings {
+		texts[i] = each.texts
+	}
+	infer.Share(texts)
+	for _, each := range findings {
+		f, form, err := each.field(rows, s.NumbersInText)
+		if err != nil {
+			return fmt.Errorf("%s: %w", s.name(), err)
 		}
 		s.schema.Fields, s.inferred = append(s.schema.Fields, f), append(s.inferred, form)
 	}

@@ -90,6 +90,13 @@ func (d *decoder) Next() error {
 	t.Data = t.Data[:0]
 	for d.first = d.next; d.next < len(b.rows) && !t.Full(); d.next++ {
 		r := b.rows[d.next]
+		for _, each := range b.strays {
+			if each.number == r.number && inferring { // it would spoil the types
+				return tabular.At(d.in.name, r.number, each.why)
+			} else if each.number == r.number {
+				t.Fault("", each.why.Error())
+			}
+		}
 		for _, c := range b.cellsOf(r) {
 			if inferring && (c.content != holdsText || c.end > c.start) {
 				if err := d.discover(c.column); err != nil {

@@ -25,7 +25,7 @@ func (in *input) findHeader(r *tabular.Request) error {
 	case declared:
 		if at = in.headerByNames(rows, header.NewMatcher(r.Fields)); at < 0 {
 			return fmt.Errorf("no row names any of the schema's columns; the first has %s. Set header to false if the sheet has none",
-				header.List(slices.DeleteFunc(in.namesIn(rows[0]), isBlank)))
+				header.List(slices.DeleteFunc(in.namesIn(b, rows[0]), isBlank)))
 		}
 	case in.Skip > 0:
 		at = 0
@@ -33,21 +33,26 @@ func (in *input) findHeader(r *tabular.Request) error {
 		at = b.headerByLooks(rows)
 	}
 	if at >= 0 {
-		in.names, in.previous, b.rows = in.namesIn(rows[at]), rows[at].number, b.rows[at+1:]
+		in.names, in.previous, b.rows = in.namesIn(b, rows[at]), rows[at].number, b.rows[at+1:]
 	}
-	in.used = in.usedColumns()
+	if n := min(in.SkipAfterHeader, len(b.rows)); n < in.SkipAfterHeader && !in.sheet.ended {
+		return fmt.Errorf("skip_after_header is more than the %d rows that can be left out", n)
+	} else if n > 0 {
+		in.previous, b.rows = b.rows[n-1].number, b.rows[n:]
+	}
+	in.above, in.used = in.previous, in.usedColumns()
 	if len(in.used) > 0 {
 		in.names = append(in.names, make([]string, max(in.used[len(in.used)-1]+1-len(in.names), 0))...)
 	}
 	if err := in.bind(r); err != nil {
 		return err
 	}
-	if at > 0 {
+	if in.findUnits(); at > 0 {
 		say := r.Note
 		if r.Count("title lines", int64(at)); r.Inferred {
 			say = r.Warn
 		}
-		say(in.name, fmt.Sprintf("the header is in row %d; the rows above it are left out", in.previous))
+		say(in.name, fmt.Sprintf("the header is in row %d; the rows above it are left out", rows[at].number))
 	}
 	return nil
 }
@@ -55,10 +60,10 @@ func (in *input) findHeader(r *tabular.Request) error {
 func isBlank(name string) bool { return strings.TrimSpace(name) == "" }
 
 // namesIn returns the texts of a row, by column.
-func (in *input) namesIn(r row) (names []string) {
+func (in *input) namesIn(b *block, r row) (names []string) {
 	renderer := renderer{date1904: in.book.date1904}
-	for _, c := range in.head.cellsOf(r) {
-		name, _, _ := renderer.render(nil, c, in.head.bytes(c), nil)
+	for _, c := range b.cellsOf(r) {
+		name, _, _ := renderer.render(nil, c, b.bytes(c), nil)
 		names = append(append(names, make([]string, c.column-len(names))...), string(name))
 	}
 	return names
@@ -83,7 +88,7 @@ func (in *input) usedColumns() (columns []int) {
 func (in *input) headerByNames(rows []row, matcher *header.Matcher) int {
 	best, bestScore := -1, 0
 	for i, r := range rows {
-		names := in.namesIn(r)
+		names := in.namesIn(in.head, r)
 		if score := matcher.Score(names); score > bestScore {
 			if best, bestScore = i, score; score > 1 {
 				if _, _, err := matcher.Match(names); err == nil {

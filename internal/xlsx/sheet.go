@@ -40,9 +40,16 @@ type row struct {
 
 // block is some rows, with the cells of them that store something.
 type block struct {
-	rows  []row
-	cells []cell
-	data  []byte
+	rows   []row
+	cells  []cell
+	data   []byte
+	strays []strayRow
+}
+
+// strayRow is one that does not look like data.
+type strayRow struct {
+	number int64
+	why    error
 }
 
 func (b *block) cellsOf(r row) []cell { return b.cells[r.from:r.to] }
@@ -60,7 +67,7 @@ type sheet struct {
 // fill replaces a block's rows with the next ones that store something.
 func (s *sheet) fill(b *block) error {
 	const mostRows, mostCells, mostBytes = 2048, 32 << 10, 1 << 20
-	*b = block{b.rows[:0], b.cells[:0], b.data[:0]}
+	*b = block{rows: b.rows[:0], cells: b.cells[:0], data: b.data[:0]}
 	for !s.ended && len(b.rows) < mostRows && len(b.cells) < mostCells && len(b.data) < mostBytes {
 		err := s.next(nil)
 		if err == nil && s.opens("row") {

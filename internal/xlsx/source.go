@@ -2,7 +2,6 @@ package xlsx
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -20,6 +19,10 @@ type Format struct {
 	Header bool
 	// Skip is the rows to leave out at the top, and Footer those that store something to leave out at the end.
 	Skip, Footer int
+	// SkipAfterHeader is the rows that store something to leave out under the header.
+	SkipAfterHeader int
+	// AllData takes rows that look like units or totals for data.
+	AllData      bool
 	ErrorsAsNull bool
 	// SpelledDates says that options give the form of dates.
 	SpelledDates bool
@@ -38,6 +41,8 @@ type input struct {
 	head *block
 	// previous is the number of the last row that was handed out, and last that of the last to hand out.
 	previous, last int64
+	// above is the number of the row before the data, and final that of the sheet's last, once it is known.
+	above, final int64
 	// names has the name of each of the sheet's columns, as far as the head shows.
 	names []string
 	// used lists the columns that have a name, or a value in the head.
@@ -75,56 +80,6 @@ func (in *input) closeSheet() {
 	if in.sheet != nil {
 		in.sheet.Close()
 		in.sheet = nil
-	}
-}
-
-var errEmptySheet = errors.New("it is empty")
-
-func (in *input) chooseSheet(r *tabular.Request) error {
-	candidates, err := in.book.candidates(in.Sheet)
-	if err != nil {
-		return err
-	}
-	tried := candidates
-	if (r.Fields == nil || r.Inferred) && len(candidates) > 1 {
-		tried = slices.Concat(candidates, candidates) // a sheet of one cell is a last resort
-	}
-	var misfit error
-	for i, info := range tried {
-		if err := in.begin(info); err != nil {
-			return err
-		}
-		if len(in.head.cells) <= 1 && len(in.head.rows) <= 1 && i < len(tried)-len(candidates) {
-			continue
-		}
-		err := in.findHeader(r)
-		if err != nil && !errors.Is(err, errEmptySheet) && (r.Fields == nil || r.Inferred) {
-			return fmt.Errorf("sheet %q: %w", info.Name, err)
-		}
-		if err == nil {
-			in.reportChoice(r, info, candidates)
-			return nil
-		}
-		if misfit == nil || errors.Is(misfit, errEmptySheet) && !errors.Is(err, errEmptySheet) {
-			misfit = fmt.Errorf("sheet %q: %w", info.Name, err)
-		}
-	}
-	if errors.Is(misfit, errEmptySheet) && (r.Several || !in.Header) {
-		r.Warn(in.name, misfit.Error())
-		return nil
-	}
-	return misfit
-}
-
-func (in *input) reportChoice(r *tabular.Request, chosen sheetInfo, candidates []sheetInfo) {
-	var others []string
-	for _, info := range candidates {
-		if info != chosen {
-			others = append(others, info.Name)
-		}
-	}
-	if len(others) > 0 {
-		r.Warn(in.name, fmt.Sprintf("the sheet %q is read, and not %s; set sheet to choose", chosen.Name, header.List(others)))
 	}
 }
 
@@ -191,6 +146,7 @@ func (in *input) next(b *block) (empty int64, err error) {
 	if len(b.rows) == 0 {
 		return 0, nil
 	}
+	in.findTotals(b)
 	first, last := in.previous+1, b.rows[len(b.rows)-1].number
 	in.previous, empty = last, last-first+1-int64(len(b.rows))
 	if !in.keepEmpty || empty == 0 {

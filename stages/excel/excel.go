@@ -6,13 +6,12 @@ package excel
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/penstock-etl/penstock/internal/files"
 	"github.com/penstock-etl/penstock/internal/mistake"
-	"github.com/penstock-etl/penstock/internal/option"
 	"github.com/penstock-etl/penstock/internal/place"
 	"github.com/penstock-etl/penstock/internal/spelling"
+	"github.com/penstock-etl/penstock/internal/stray"
 	"github.com/penstock-etl/penstock/internal/tabular"
 	"github.com/penstock-etl/penstock/internal/xlsx"
 	"github.com/penstock-etl/penstock/stage"
@@ -27,19 +26,21 @@ type File struct {
 	Sheet    string `option:"sheet" help:"The sheet's name, or for a source its number from 1. Without it, a source reads the first visible sheet that has its columns, and a target writes Sheet1."`
 	NoHeader bool   `option:"header,inverted" default:"true" help:"Whether a row names the columns. Without one, they match by position."`
 
-	Skip               int        `option:"skip" help:"Source: the rows to leave out at the top of the sheet. A title above the header needs none."`
-	Footer             int        `option:"footer" help:"Source: the filled rows to leave out at the end, such as totals."`
-	ErrorsAsNull       bool       `option:"errors_as_null" help:"Source: whether a cell with an error, such as #N/A, is NULL rather than a reason to reject its row."`
-	DateFormat         string     `option:"date_format" help:"Source: the form of dates that are stored as text, such as DD/MM/YYYY. The usual ones are found without it."`
-	TimestampFormat    string     `option:"timestamp_format" help:"Source: the form of timestamps that are stored as text."`
-	DecimalSeparator   string     `option:"decimal_separator" help:"Source: a point or a comma, for numbers that are stored as text."`
-	ThousandsSeparator string     `option:"thousands_separator" help:"Source: the character between groups of digits, for numbers that are stored as text."`
-	FileColumn         string     `option:"file_column" help:"Source: the field that takes the name of each row's file."`
-	LineColumn         string     `option:"line_column" help:"Source: the field that takes each row's number in its sheet."`
-	AllowNoFiles       bool       `option:"allow_no_files" help:"Source: whether a path that matches no file gives no rows rather than an error."`
-	MaxUnpackedSize    stage.Size `option:"max_unpacked_size" help:"Source: the most that a workbook may unpack to; 4GiB unless set."`
+	Skip               int        `option:"skip,source" help:"Source: the rows to leave out at the top of the sheet. A title above the header needs none."`
+	Footer             int        `option:"footer,source" help:"Source: the filled rows to leave out at the end, such as totals."`
+	SkipAfterHeader    int        `option:"skip_after_header,source" help:"Source: the filled rows to leave out under the header, such as one of units."`
+	AllRowsAreData     bool       `option:"all_rows_are_data,source" help:"Source: whether a first row that looks like units, or a last that looks like totals, is data rather than a bad row."`
+	ErrorsAsNull       bool       `option:"errors_as_null,source" help:"Source: whether a cell with an error, such as #N/A, is NULL rather than a reason to reject its row."`
+	DateFormat         string     `option:"date_format,source" help:"Source: the form of dates that are stored as text, such as DD/MM/YYYY. The usual ones are found without it."`
+	TimestampFormat    string     `option:"timestamp_format,source" help:"Source: the form of timestamps that are stored as text."`
+	DecimalSeparator   string     `option:"decimal_separator,source" help:"Source: a point or a comma, for numbers that are stored as text."`
+	ThousandsSeparator string     `option:"thousands_separator,source" help:"Source: the character between groups of digits, for numbers that are stored as text."`
+	FileColumn         string     `option:"file_column,source" help:"Source: the field that takes the name of each row's file."`
+	LineColumn         string     `option:"line_column,source" help:"Source: the field that takes each row's number in its sheet."`
+	AllowNoFiles       bool       `option:"allow_no_files,source" help:"Source: whether a path that matches no file gives no rows rather than an error."`
+	MaxUnpackedSize    stage.Size `option:"max_unpacked_size,source" help:"Source: the most that a workbook may unpack to; 4GiB unless set."`
 
-	Split stages.Split `option:"split" help:"Target: makes the path a folder of several workbooks."`
+	Split stages.Split `option:"split,target" help:"Target: makes the path a folder of several workbooks."`
 }
 
 // Info describes the stage type.
@@ -55,7 +56,7 @@ func (File) Info() stage.Info {
 
 // Plan checks the options and, for a source with no schema, infers one.
 func (f File) Plan(p *stage.Planning) (*stage.Plan, error) {
-	isSource, err := files.IsSource(p, f.Split)
+	isSource, err := files.IsSource(p, f)
 	switch {
 	case err != nil:
 		return nil, err
@@ -68,15 +69,13 @@ func (f File) Plan(p *stage.Planning) (*stage.Plan, error) {
 func (f File) planSource(p *stage.Planning) (*stage.Plan, error) {
 	var mistakes mistake.List
 	given := spelling.FromOptions(&mistakes, f.DateFormat, f.TimestampFormat, f.DecimalSeparator, f.ThousandsSeparator)
-	if f.Skip < 0 || f.Footer < 0 {
-		mistakes.Addf("", "skip and footer: got %d, want a number of rows", min(f.Skip, f.Footer))
-	}
+	stray.CheckOptions(&mistakes, !f.NoHeader, f.Skip, f.SkipAfterHeader, f.Footer)
 	if err := mistakes.Err(); err != nil {
 		return nil, err
 	}
 	format := &xlsx.Format{
-		Sheet: f.Sheet, Header: !f.NoHeader, Skip: f.Skip, Footer: f.Footer, ErrorsAsNull: f.ErrorsAsNull,
-		SpelledDates: given.Date != nil || given.Timestamp != nil, MaxUnpacked: int64(f.MaxUnpackedSize),
+		Sheet: f.Sheet, Header: !f.NoHeader, Skip: f.Skip, SkipAfterHeader: f.SkipAfterHeader, Footer: f.Footer, AllData: f.AllRowsAreData,
+		ErrorsAsNull: f.ErrorsAsNull, SpelledDates: given.Date != nil || given.Timestamp != nil, MaxUnpacked: int64(f.MaxUnpackedSize),
 	}
 	return tabular.Source{
 		Format: format, Path: f.Path, AllowNone: f.AllowNoFiles, Spelling: given,
@@ -85,15 +84,9 @@ func (f File) planSource(p *stage.Planning) (*stage.Plan, error) {
 }
 
 func (f File) planTarget(p *stage.Planning) (*stage.Plan, error) {
-	var mistakes mistake.List
-	for _, name := range option.Used(f) {
-		if !slices.Contains([]string{"path", "sheet", "header", "split"}, name) {
-			mistakes.Addf("", "option %s is only for a stage that reads", name)
-		}
-	}
 	target := xlsx.Target{Schema: p.Inputs[0].Schema, Sheet: cmp.Or(f.Sheet, "Sheet1"), Header: !f.NoHeader}
-	if mistakes.Absorb("", "", target.Check()); len(mistakes) > 0 {
-		return nil, mistakes.Err()
+	if err := target.Check(); err != nil {
+		return nil, err
 	}
 	return files.Target{Path: f.Path, Ending: ".xlsx", Compression: files.None, Split: f.Split}.Plan(p, target.Start)
 }

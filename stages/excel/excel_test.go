@@ -77,6 +77,8 @@ const richText = `<si><r><t xml:space="preserve">a </t></r><r><rPr><b/></rPr><t>
 
 func TestReading(t *testing.T) {
 	const notAvailable = `<c t="e"><v>#N/A</v></c>`
+	notes, table := grid("Sales", "Made by|Al", "On|45322@1"), grid("a|b|c", "1|2|3")
+	units, totals := sheet("s|n", "|kg", "x|1"), sheet(strings.Fields("|s|n"+strings.Repeat(" |Total|2", 4094)+" |Total|8188")...)
 	twoSheets := book{sheets: []string{grid("Notes"), grid("a", "1")}}.String()
 	for _, c := range []filetest.Case{
 		{Name: "fifteen digits", In: sheet("x|n", "0.30000000000000004@5|9007199254740993", "1.1000000000000001E-2|1E+3"), Want: "0.300,9007199254740993\n0.011,1000\n", Inferred: "(x DECIMAL(18,3), n BIGINT)"},
@@ -85,7 +87,17 @@ func TestReading(t *testing.T) {
 		{Name: "the 1904 system", In: book{sheets: []string{grid("d", "0@1", "41331@1")}, properties: `date1904="1"`}.String(), Want: "1904-01-01\n2017-02-27\n"},
 		{Name: "a declared date", In: sheet("d", "45322", "60@1", "2024", "45322.5@1", "31/01/2024", `<c t="d"><v>2024-01-31T00:00:00</v></c>`), Schema: fields("d DATE"),
 			Want: "2024-01-31\n2024-01-31\n2024-01-31\n", Rejects: []string{`3: got "1900-02-29 00:00:00"`, `4: got "2024"`, `5: got "2024-01-31 12:00:00"`}},
-		{Name: "numbers as text", In: sheet("a|b|c", "1.5|3|'007", "1.234,25|'1.500|8"), Want: "1.50,3,007\n1234.25,1.500,8\n", Inferred: "(a DECIMAL(38,2), b VARCHAR, c VARCHAR)", Logs: "column b is read as text"},
+		{Name: "numbers as text", In: sheet("a|b|c", "1.5|3|'007", "1.234,25|'1.500|8"), Want: "1.50,3,007\n1234.25,1500,8\n", Inferred: "(a DECIMAL(38,2), b BIGINT, c VARCHAR)"},
+		{Name: "a number that reads in two ways", In: sheet("n", "3", "1,500"), Fails: "in: column n: its numbers may have a decimal mark or a thousands separator"},
+		{Name: "dates without their format", In: sheet("Due Date", "45322"), Fails: "column Due Date: its numbers may be a spreadsheet's dates"},
+		{Name: "units", In: units, Fails: "in:2: the row looks like units"},
+		{Name: "units left out", In: units, Source: excel.File{SkipAfterHeader: 1}, Want: "x,1\n"},
+		{Name: "units kept", In: units, Source: excel.File{AllRowsAreData: true}, Want: "~,kg\nx,1\n"},
+		{Name: "totals", In: totals, Fails: "in:4096: the row looks like the totals"},
+		{Name: "totals, with a schema", In: totals, Schema: fields("s VARCHAR|n INTEGER"), Want: strings.Repeat("Total,2\n", 4094), Rejects: []string{"4096: the row looks like the totals"}},
+		{Name: "a customer called Total", In: sheet("s|n", "Shell|2", "Total|3"), Want: "Shell,2\nTotal,3\n"},
+		{Name: "notes before the table", In: book{sheets: []string{notes, table}}.String(), Fails: `the sheet "S1" looks like notes, and "S2" like the data; set sheet`},
+		{Name: "notes after the table", In: book{sheets: []string{table, notes}}.String(), Want: "1,2,3\n"},
 		{Name: "shared and rich text", In: book{sheets: []string{grid("s", `<c t="s"><v>0</v></c>`, `<c t="s"><v>1</v></c>`, `<c t="s"><v>2</v></c>`)}, shared: richText}.String(),
 			Want: "\"a <é\r_x0041_\"\n\"\"\n<>!\n"},
 		{Name: "formulas and errors", In: sheet("n", "<c><f>1+1</f><v>2</v></c>", "<c><f>1+1</f></c>", notAvailable), Schema: fields("n INTEGER NULL"), Want: "2\n",
@@ -156,8 +168,9 @@ func TestWhatASheetCannotHold(t *testing.T) {
 	filetest.WantError(t, err, "a cell holds 32767 characters")
 	_, err = filetest.Run(t, filetest.Pair(stages.RowGenerator{Records: 1 << 20}, fields("b BIT"), excel.File{Path: "-"}), "")
 	filetest.WantError(t, err, "a sheet holds 1048576 rows")
-	_, err = filetest.Run(t, filetest.Pair(filetest.CSV(), fields("s VARCHAR"), excel.File{Path: "-", Sheet: "a/b", Skip: 1}), "s\n")
+	_, err = filetest.Run(t, filetest.Pair(filetest.CSV(), fields("s VARCHAR"), excel.File{Path: "-", Sheet: "a/b"}), "s\n")
 	filetest.WantError(t, err, `sheet: got "a/b"`)
+	_, err = filetest.Run(t, filetest.Pair(filetest.CSV(), fields("s VARCHAR"), excel.File{Path: "-", Skip: 1}), "s\n")
 	filetest.WantError(t, err, "option skip is only for a stage that reads")
 }
 

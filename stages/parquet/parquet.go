@@ -20,12 +20,12 @@ func init() { stage.Register(File{}) }
 // File reads Parquet files if it has an output link, and writes one if it has an input.
 type File struct {
 	Path         string `option:"path,required,path" help:"The file. A source may also name a pattern or a folder. The path - is standard input or output."`
-	AllowNoFiles bool   `option:"allow_no_files" help:"Whether a source that matches no file gives no rows, instead of failing."`
+	AllowNoFiles bool   `option:"allow_no_files,source" help:"Whether a source that matches no file gives no rows, instead of failing."`
 
 	Compression  string       `option:"compression" default:"snappy" choices:"snappy,zstd,gzip,lz4,none" help:"How a target compresses its pages."`
 	RowGroupRows int          `option:"row_group_rows" default:"122880" help:"The most rows in a row group of a target."`
 	NoDelta      bool         `option:"delta_encoding,inverted" default:"true" help:"Whether a target may use the delta encodings. Without them it writes larger files, more slowly, for readers that know only version 1 of the format."`
-	Split        stages.Split `option:"split" help:"Makes the target a folder of files."`
+	Split        stages.Split `option:"split,target" help:"Makes the target a folder of files."`
 }
 
 // Info describes the stage type.
@@ -41,7 +41,7 @@ func (File) Info() stage.Info {
 
 // Plan makes the stage a source or a target.
 func (f File) Plan(p *stage.Planning) (*stage.Plan, error) {
-	isSource, err := files.IsSource(p, f.Split)
+	isSource, err := files.IsSource(p, f)
 	switch {
 	case err != nil:
 		return nil, err

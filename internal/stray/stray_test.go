@@ -1,0 +1,69 @@
+package stray_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/penstock-etl/penstock/internal/stray"
+)
+
+// table takes rows that are set apart by spaces, and their cells by |.
+func table(text string) (rows []stray.Row) {
+	for row := range strings.FieldsSeq(text) {
+		rows = append(rows, strings.Split(row, "|"))
+	}
+	return rows
+}
+
+func TestUnits(t *testing.T) {
+	for text, want := range map[string]bool{
+		"|$|- a|1.5|2":                    true,
+		"s|m/s|°C 0|1|2":                  true,
+		"(name)|[kg] a|1":                 true,
+		"----|-- a|1":                     true,
+		"|Celsius a|1 b|2 c|3":            true,
+		"|Celsius a|1":                    false,
+		"Al|absent Bo|1 Cy|2 Di|3":        false,
+		"Al|- Bo|1":                       false,
+		"|n/a a|1 b|2 c|3":                false,
+		"x|y 1|2 3|4":                     false,
+		"m|kg ft|lb":                      false,
+		"kg|1 g|2":                        false,
+		"kg 1 2":                          false,
+		"| a|1":                           false,
+		"|note a|1 b|text c|words d|more": false,
+	} {
+		if rows := table(text); stray.AreUnits(rows[0], rows[1:]) != want {
+			t.Errorf("%s: want %v", text, want)
+		}
+	}
+}
+
+func TestTotals(t *testing.T) {
+	for text, want := range map[string]bool{
+		"a|10 b|20 Total|30":                              true,
+		"1|a|10|5 2|b|20|7 |TOTAL:|30|6":                  true,
+		"a|1.204,50 b|-4,5 Summe|1.200":                   true,
+		"a|$1,200.50 b|($0.50) Total|$1,200.00":           true,
+		"a|0.33 b|0.33 c|0.33 Total|1.00":                 true,
+		"a|1 b|2 Subtotal|3 c|4 Subtotal|4 Grand_total|7": true,
+		"a|10.25 b|20 c|5 |35.25":                         true,
+		"Shell|10 BP|20 Total|31":                         false,
+		"Shell|1.5 BP|2.5 Total|4.1":                      false,
+		"Shell|10 BP|20 Totally|30":                       false,
+		"a|0 Total|0":                                     false,
+		"Total|5":                                         false,
+		"1|a 2|b 3|Total":                                 false,
+		"a|10 b|20 c|30 |60":                              false,
+		"a|101|1 b|20|1 c|5|1 |126|1":                     false,
+	} {
+		rows := table(text)
+		totals := stray.NewTotals(rows[len(rows)-1])
+		for i := 0; totals != nil && i < len(rows)-1; i++ {
+			totals.Add(rows[i])
+		}
+		if got := totals != nil && totals.AddUp(); got != want {
+			t.Errorf("%s: want %v", text, want)
+		}
+	}
+}
