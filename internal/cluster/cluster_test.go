@@ -11,6 +11,7 @@ import (
 
 	"github.com/penstock-etl/penstock/flow"
 	"github.com/penstock-etl/penstock/internal/cluster"
+	"github.com/penstock-etl/penstock/internal/clustertest"
 	"github.com/penstock-etl/penstock/runtime"
 	_ "github.com/penstock-etl/penstock/stages/parquet"
 )
@@ -101,7 +102,7 @@ func compareFlows(t *testing.T, clusters ...runtime.Cluster) {
 }
 
 func TestAClusterGivesTheLocalAnswers(t *testing.T) {
-	compareFlows(t, &inMemory{1, t.TempDir(), map[string][][]byte{}}, &inMemory{3, t.TempDir(), map[string][][]byte{}}, &inMemory{7, t.TempDir(), map[string][][]byte{}})
+	compareFlows(t, clustertest.New(t, 1), clustertest.New(t, 3), clustertest.New(t, 7))
 }
 
 func TestPlacement(t *testing.T) {
@@ -127,7 +128,7 @@ func TestPlacement(t *testing.T) {
 
 func TestTheLimitOnRejectsCountsAllTasks(t *testing.T) {
 	f, in := load(t, "testdata/flow-all-rejected.yaml"), inputs(t)
-	on := onCluster(t, 3)
+	on := clustertest.On(t, 3)
 	if got := outcome(t, f, in, on, runtime.MaxRejects(29_999))["error"]; !strings.Contains(got, "limit of 29999") {
 		t.Errorf("got error %q", got)
 	}

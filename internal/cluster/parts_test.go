@@ -11,18 +11,19 @@ import (
 	"testing"
 
 	"github.com/penstock-etl/penstock/internal/cluster"
+	"github.com/penstock-etl/penstock/internal/clustertest"
 	"github.com/penstock-etl/penstock/runtime"
 	_ "github.com/penstock-etl/penstock/stages/excel"
 )
 
 // counting is a cluster that notes how many rows the stage "read" gives in each task.
 type counting struct {
-	inMemory
+	*clustertest.Cluster
 	rows []int64
 }
 
 func (c *counting) Run(ctx context.Context, job cluster.Job) error {
-	if err := c.inMemory.Run(ctx, job); err != nil {
+	if err := c.Cluster.Run(ctx, job); err != nil {
 		return err
 	}
 	var spec struct{ Folder string }
@@ -75,7 +76,7 @@ func TestEveryTaskReadsAShareOfTheSource(t *testing.T) {
 			outcome(t, load(t, pair(fmt.Sprint("Row Generator, records: ", c.rows), c.file+", path: data"+c.target)))
 
 			f := load(t, pair(c.file+", path: "+pattern, `Sequential File, path: "${out}/all.csv"`))
-			on := &counting{inMemory: inMemory{tasks, t.TempDir(), map[string][][]byte{}}}
+			on := &counting{Cluster: clustertest.New(t, tasks)}
 			compare(t, outcome(t, f, runtime.OnCluster(on)), outcome(t, f))
 			if len(on.rows) != tasks || slices.Min(on.rows) < c.rows/tasks/2 {
 				t.Errorf("the tasks read %v rows, want about %d each", on.rows, c.rows/tasks)

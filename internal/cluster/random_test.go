@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/penstock-etl/penstock/internal/cluster"
+	"github.com/penstock-etl/penstock/internal/clustertest"
 	"github.com/penstock-etl/penstock/runtime"
 )
 
@@ -215,7 +216,7 @@ func TestRandomFlowsGiveTheLocalAnswers(t *testing.T) {
 				cluster.NeverBroadcast(t)
 			}
 			for _, tasks := range []int{1 + int(seed%3), 5} {
-				compare(t, run(onCluster(t, tasks)), want)
+				compare(t, run(clustertest.On(t, tasks)), want)
 			}
 		})
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/penstock-etl/penstock/flow"
+	"github.com/penstock-etl/penstock/internal/clustertest"
 	"github.com/penstock-etl/penstock/runtime"
 )
 
@@ -82,7 +83,7 @@ func TestTasksWriteTheTextOfALocalRun(t *testing.T) {
 				f, here, there := writing(t, options+`, path: "${out}/`+name+`"`, where), t.TempDir(), t.TempDir()
 				wantPlace(t, there, f, inShares)
 				runInto(t, here, f)
-				runInto(t, there, f, onCluster(t, 3))
+				runInto(t, there, f, clustertest.On(t, 3))
 				if got, want := unpacked(t, filepath.Join(there, name)), unpacked(t, filepath.Join(here, name)); got != want {
 					t.Errorf("%s: got %d bytes %.80q, want %d bytes %.80q", where, len(got), got, len(want), want)
 				}
@@ -107,7 +108,7 @@ func TestTasksWriteTheRowsOfALocalRun(t *testing.T) {
 				f, here, there := writing(t, file+c.options, where), t.TempDir(), t.TempDir()
 				wantPlace(t, there, f, inShares)
 				runInto(t, here, f)
-				runInto(t, there, f, onCluster(t, 3))
+				runInto(t, there, f, clustertest.On(t, 3))
 				runInto(t, here, back)
 				runInto(t, there, back)
 				if got, want := unpacked(t, filepath.Join(there, "back.csv")), unpacked(t, filepath.Join(here, "back.csv")); got != want {
@@ -122,7 +123,7 @@ func TestTasksFollowAFileThatTheyAppendTo(t *testing.T) {
 	f, out := writing(t, `Sequential File, path: "${out}/a.csv", append: true`, "id = 1 OR id = 899"), t.TempDir()
 	writeFile(t, filepath.Join(out, "a.csv"), "note;id\r\nold;0")
 	wantPlace(t, out, f, inShares)
-	runInto(t, out, f, onCluster(t, 3))
+	runInto(t, out, f, clustertest.On(t, 3))
 	if got, want := unpacked(t, filepath.Join(out, "a.csv")), "note;id\r\nold;0\r\nb,é;1\r\nc;899\r\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -135,7 +136,7 @@ func TestTasksRejectWhatTheFormatCannotHold(t *testing.T) {
 	if rejects := strings.Count(want["bad.json"], "reject_reason"); rejects != 300 {
 		t.Fatalf("the local run has %d rejects and the error %q", rejects, want["error"])
 	}
-	compare(t, outcome(t, f, onCluster(t, 3)), want)
+	compare(t, outcome(t, f, clustertest.On(t, 3)), want)
 }
 
 func TestAFailedRunLeavesTheOldOutputs(t *testing.T) {
@@ -143,13 +144,13 @@ func TestAFailedRunLeavesTheOldOutputs(t *testing.T) {
 	f := flowOf(t, `rows: {type: Row Generator, records: 900}, copy: {type: Copy}, tail: {type: Tail}, divide: {type: Transformer, derive: {x: 1 / (id - 899)}},
   one: {type: Sequential File, path: "${out}/a.csv"}, many: {type: Parquet File, path: "${out}/b", split: {by: note}}, never: {type: Data Set, path: "${out}/c"}`,
 		"{from: rows, to: copy, "+targetFields+"}, {from: copy, to: one}, {from: copy, to: many}, {from: copy, to: tail}, {from: tail, to: divide}, {from: divide, to: never}")
-	out, on := t.TempDir(), &inMemory{3, t.TempDir(), map[string][][]byte{}}
+	out, on := t.TempDir(), clustertest.New(t, 3)
 	writeFile(t, filepath.Join(out, "a.csv"), "old")
 	if report, err := runtime.Run(t.Context(), f, quiet, runtime.Param("out", out), runtime.OnCluster(on)); report.FailedStage != "divide" {
 		t.Fatalf("got error %v, want one of stage divide", err)
 	}
 	outputs, _ := os.ReadDir(out)
-	if left, _ := os.ReadDir(on.dir); len(left) > 0 || len(outputs) != 1 || unpacked(t, filepath.Join(out, "a.csv")) != "old" {
+	if left, _ := os.ReadDir(on.WorkDir()); len(left) > 0 || len(outputs) != 1 || unpacked(t, filepath.Join(out, "a.csv")) != "old" {
 		t.Errorf("got the outputs %v and the leftovers %v, want only the old file", outputs, left)
 	}
 }

@@ -18,6 +18,8 @@ type Table struct {
 	Columns []Column
 
 	quoted string
+	// home is the schema, if the name has one.
+	home string
 	// unsafe names the MySQL engine of a table that has no transactions.
 	unsafe string
 	// anyLength marks a table whose text may be longer than its type says.
@@ -126,10 +128,10 @@ func (s *Store) describe(ctx context.Context, q querier, parts []string) (*Table
 		table.Columns = rows.columns
 		return table, rows.Close()
 	}
-	args := []any{"", parts[len(parts)-1]}
 	if len(parts) > 1 {
-		args[0] = parts[len(parts)-2]
+		table.home = parts[len(parts)-2]
 	}
+	args := []any{table.home, parts[len(parts)-1]}
 	if s.Dialect == MySQL {
 		args = append(args, args...)
 	}

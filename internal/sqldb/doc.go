@@ -6,7 +6,8 @@
 //
 // A [Pool] opens each [Store] once. A [Session] is one run's use of the pool; it
 // holds one [Tx] for each store that the run writes to. Rows leave a store
-// through a [Source] and enter it through a [Writer].
+// through a [Source] and enter it through a [Writer], on a cluster by way of
+// a [Staging] table.
 //
 // The database is never trusted to refuse a value that does not fit, since all
 // of them round and some cut. Each [Column] is described as a field, and values

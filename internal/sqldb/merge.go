@@ -51,7 +51,7 @@ func (w *Writer) useScratchTable(ctx context.Context) error {
 		})
 	}
 	w.tx.finish = append(w.tx.finish, d.pick("", "DROP TABLE ", "DROP TABLE ", "DROP TEMPORARY TABLE ")+scratch)
-	w.loader = w.tx.loader(scratch, w.columns)
+	w.loader, w.loaded = w.tx.loader(scratch, w.columns), scratch
 
 	compared, err := w.comparedKeys(ctx)
 	if err != nil {
@@ -66,7 +66,7 @@ func (w *Writer) useScratchTable(ctx context.Context) error {
 		matches[i] += " = " + theirs[i]
 	}
 	match := strings.Join(matches, " AND ")
-	insert := "INSERT INTO " + table + " (" + all + ") " + d.pick("", "", "OVERRIDING SYSTEM VALUE ", "") + "SELECT s.* FROM " + scratch + " AS s"
+	insert := d.insertInto(table, all) + "SELECT s.* FROM " + scratch + " AS s"
 	switch w.mode {
 	case Insert, Replace:
 		w.apply = []string{insert}
@@ -89,6 +89,11 @@ func (w *Writer) useScratchTable(ctx context.Context) error {
 	}
 	w.apply = append(w.apply, d.pick("", "DELETE FROM ", "TRUNCATE ", "DELETE FROM ")+scratch)
 	return nil
+}
+
+// insertInto returns what stands before a query whose rows are added as a load's are.
+func (d Dialect) insertInto(table, columns string) string {
+	return "INSERT INTO " + table + " (" + columns + ") " + d.pick("", "", "OVERRIDING SYSTEM VALUE ", "")
 }
 
 // indexKeys gives a SQLite table an index on the keys for the length of the

@@ -25,6 +25,9 @@ type Column struct {
 	Alters func(value []byte) bool
 	// Decode converts a driver's binary cells. It is nil if the cells are text.
 	Decode func(cells, out *batch.Column, faults []batch.Fault) []batch.Fault
+
+	// declared is the type as the database names it.
+	declared string
 }
 
 // Holding is what is known of a column's values.
@@ -106,7 +109,7 @@ func (t typeName) size(i int) int {
 func (d Dialect) Describe(name, written string) Column {
 	t := parseTypeName(written)
 	f := &schema.Field{Name: name, Type: commonTypes[t.base], Nullable: true}
-	c := Column{Field: f}
+	c := Column{Field: f, declared: written}
 	switch d {
 	case SQLite:
 		describeSQLite(&c, &t)

@@ -53,8 +53,15 @@ func (w *Writer) casts() ([]*cast.Cast, error) {
 // NewProcessor returns one worker's processor. Unless bad rows have a link to
 // go down, it stops at the first.
 func (w *Writer) NewProcessor(rejects bool) (stage.Processor, error) {
+	k, err := w.newWorker(rejects)
+	k.load = w.loader()
+	return k, err
+}
+
+// newWorker leaves the load to its caller.
+func (w *Writer) newWorker(rejects bool) (*worker, error) {
 	casts, err := w.casts()
-	k := &worker{Writer: w, rejects: rejects, casts: casts, load: w.loader(), seen: map[string]int{}}
+	k := &worker{Writer: w, rejects: rejects, casts: casts, seen: map[string]int{}}
 	k.converted.Columns = make([]*batch.Column, len(casts))
 	return k, err
 }

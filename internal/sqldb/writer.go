@@ -68,7 +68,9 @@ type Writer struct {
 	from    []int
 	keys    []int
 
+	// loader adds rows to loaded, which is the table or a scratch table.
 	loader Loader
+	loaded string
 	// apply moves the loaded rows from a scratch table to the table.
 	apply []string
 	// window is how many rows to try at once. It shrinks while rows are being refused.
@@ -106,7 +108,7 @@ func (s *Session) NewWriter(ctx context.Context, store *Store, table *Table, inp
 	switch {
 	case err != nil:
 	case direct:
-		w.loader = w.tx.loader(table.quoted, w.columns)
+		w.loader, w.loaded = w.tx.loader(table.quoted, w.columns), table.quoted
 	case store.Dialect == Standard:
 		w.loader = w.rowByRow
 	default:

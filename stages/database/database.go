@@ -2,7 +2,6 @@ package database
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 
@@ -158,18 +157,14 @@ func (d Database) planTarget(p *stage.Planning) (*stage.Plan, error) {
 		return plan, nil
 	}
 	session, store, err := d.open(p.Env)
-	// Writing starts only now, when every source has its snapshot.
-	plan.Start = func() (stage.Operator, error) {
-		if err := before.run(p.Env.Context(), session, store); err != nil {
-			return nil, sqldb.In(d.Datastore, err)
-		}
-		writer, err := d.newWriter(p, session, store, fields)
-		return finishing{
-			stage.ConsumerFunc(func(int) (stage.Processor, error) { return writer.NewProcessor(len(p.Rejects) > 0) }),
-			func(ctx context.Context) error { return sqldb.In(d.Datastore, after.run(ctx, session, store)) },
-		}, sqldb.In(d.Datastore, err)
+	if err != nil {
+		return nil, err
 	}
-	return plan, err
+	t := target{d, p, session, store, fields, before, after}
+	if plan.Start = t.start; store.CanStage() {
+		plan.Shares = &stage.Shares{Begin: t.beginStaging, Start: t.startShare, Replays: true}
+	}
+	return plan, nil
 }
 
 // markKeys makes the named fields the keys, if any are named.
@@ -185,22 +180,4 @@ func markKeys(s *schema.Schema, keys []string) error {
 		s.Fields[i].Key = true
 	}
 	return nil
-}
-
-func (d Database) newWriter(p *stage.Planning, session *sqldb.Session, store *sqldb.Store, fields *schema.Schema) (*sqldb.Writer, error) {
-	ctx := p.Env.Context()
-	table, err := session.Table(ctx, store, d.Table)
-	if missing := errors.As(err, new(sqldb.NoTableError)); missing && d.Create {
-		table, err = session.CreateTable(ctx, store, d.Table, fields.Fields)
-	} else if missing {
-		err = fmt.Errorf("%w (create: true would make it)", err)
-	}
-	if err != nil {
-		return nil, err
-	}
-	writer, err := session.NewWriter(ctx, store, table, p.Inputs[0].Schema, d.Mode, d.Keys)
-	if err != nil {
-		return nil, fmt.Errorf("table %s: %w", d.Table, err)
-	}
-	return writer, nil
 }

@@ -59,6 +59,11 @@ func TestValuesSurviveACreatedTable(t *testing.T) {
 				run(t, f)
 				same(t, got, want.String())
 			}
+			if db.Dialect != "sqlite" {
+				direct := read(t, db, table(name)).String()
+				same(t, staged(t, spread(db, in, into(name, database.Replace))), fmt.Sprint(len(values)))
+				same(t, read(t, db, table(name)), direct)
+			}
 		}
 	})
 }
@@ -146,6 +151,8 @@ func TestForeignTypesTravelAsText(t *testing.T) {
 		`INSERT INTO t VALUES ('a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11', '{"a": "\n"}', '{1,2}', 'ok', '1 day', 1.5, '\x5c00', E'\\.\t\n', true, 'NaN', '{1.5}', '101')`,
 		`INSERT INTO t DEFAULT VALUES`, `CREATE TABLE u (LIKE t)`)
 	run(t, chain(db, table("t"), table("u")))
+	db.Want("SELECT u::text FROM (SELECT r AS u FROM u r) q", db.Rows("SELECT t::text FROM t"))
+	same(t, staged(t, spread(db, table("t"), into("u", database.Replace))), "2")
 	db.Want("SELECT u::text FROM (SELECT r AS u FROM u r) q", db.Rows("SELECT t::text FROM t"))
 }
 

@@ -1,4 +1,5 @@
-package cluster_test
+// Package clustertest gives tests a cluster in their own process.
+package clustertest
 
 import (
 	"bytes"
@@ -13,28 +14,37 @@ import (
 	"github.com/penstock-etl/penstock/runtime"
 )
 
-// inMemory is a cluster in this process. It runs one task of every job twice,
+// Cluster runs one task of every job twice,
 // and delivers frames out of order, as a real one may.
-type inMemory struct {
+type Cluster struct {
 	tasks  int
 	dir    string
 	frames map[string][][]byte
 }
 
-func onCluster(t *testing.T, tasks int) runtime.Option {
-	return runtime.OnCluster(&inMemory{tasks, t.TempDir(), map[string][][]byte{}})
+// New returns a cluster whose jobs have so many tasks.
+func New(t testing.TB, tasks int) *Cluster {
+	return &Cluster{tasks, t.TempDir(), map[string][][]byte{}}
 }
 
-func (c *inMemory) Tasks(int64) int { return c.tasks }
-func (c *inMemory) WorkDir() string { return c.dir }
+// On returns the option that runs a flow on a new cluster.
+func On(t testing.TB, tasks int) runtime.Option { return runtime.OnCluster(New(t, tasks)) }
 
-func (c *inMemory) Release(jobs []string) {
+// Tasks implements [runtime.Cluster].
+func (c *Cluster) Tasks(int64) int { return c.tasks }
+
+// WorkDir implements [runtime.Cluster].
+func (c *Cluster) WorkDir() string { return c.dir }
+
+// Release implements [runtime.Cluster].
+func (c *Cluster) Release(jobs []string) {
 	for _, job := range jobs {
 		delete(c.frames, job)
 	}
 }
 
-func (c *inMemory) Run(ctx context.Context, job cluster.Job) error {
+// Run implements [runtime.Cluster].
+func (c *Cluster) Run(ctx context.Context, job cluster.Job) error {
 	order, random := binary.LittleEndian, rand.New(rand.NewPCG(1, 2))
 	for task := range job.Tasks {
 		var frames [][]byte

@@ -1,0 +1,197 @@
+//go:build unix
+
+package database_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/penstock-etl/penstock/flow"
+	"github.com/penstock-etl/penstock/internal/cluster"
+	"github.com/penstock-etl/penstock/internal/clustertest"
+	"github.com/penstock-etl/penstock/internal/dbtest"
+	"github.com/penstock-etl/penstock/runtime"
+	"github.com/penstock-etl/penstock/stage"
+	"github.com/penstock-etl/penstock/stages"
+	"github.com/penstock-etl/penstock/stages/database"
+)
+
+func eachServer(t *testing.T, test func(t *testing.T, db *dbtest.Database)) {
+	t.Parallel()
+	for _, dialect := range []string{"postgres", "mysql"} {
+		t.Run(dialect, func(t *testing.T) {
+			t.Parallel()
+			db := dbtest.New(t, dialect)
+			test(t, db)
+			same(t, stagingTables(db), "")
+		})
+	}
+}
+
+func stagingTables(db *dbtest.Database) string {
+	return db.Rows("SELECT table_name FROM information_schema.tables WHERE table_name LIKE 'penstock%' AND table_schema = " +
+		db.Pick("", "current_schema()", "database()"))
+}
+
+// spread returns a flow whose target, s2, has its rows on a cluster's tasks.
+func spread(db *dbtest.Database, source stage.Type, target database.Database) *flow.Flow {
+	return chain(db, source, stages.Copy{}, target)
+}
+
+// staged runs a flow on a cluster, and returns how many rows came by way of the staging table.
+func staged(t *testing.T, f *flow.Flow) int64 {
+	t.Helper()
+	report, err := runtime.Run(t.Context(), f, quiet, clustertest.On(t, 3), runtime.BatchRows(64))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return report.Stages[2].Counts["staged rows"]
+}
+
+// watched is a cluster that shows each job to a function once it has run.
+type watched struct {
+	*clustertest.Cluster
+	after func(cluster.Job) error
+}
+
+func (w watched) Run(ctx context.Context, job cluster.Job) error {
+	if err := w.Cluster.Run(ctx, job); err != nil {
+		return err
+	}
+	return w.after(job)
+}
+
+func afterTasks(t *testing.T, do func(cluster.Job) error) runtime.Option {
+	return runtime.OnCluster(watched{clustertest.New(t, 3), do})
+}
+
+func numbers(n int) *lines {
+	return numbered(idAndName, n, func(i int) string { return fmt.Sprint(i, "|n", i) })
+}
+
+func TestEveryModeOnACluster(t *testing.T) {
+	// Keys repeat within batches and across tasks. Some rows do not convert, and some break the check.
+	in := numbered("id INTEGER; name VARCHAR NULL; qty INTEGER", 400, func(i int) string {
+		return fmt.Sprint(i%150/2, "|", strings.Repeat("n", 1+9*(i%97/96)), i, "|", i%83)
+	})
+	eachServer(t, func(t *testing.T, db *dbtest.Database) {
+		db.Exec("CREATE TABLE t (arrival SERIAL, id INTEGER, name VARCHAR(9), qty INTEGER CHECK (qty > 0))")
+		for _, target := range []database.Database{
+			into("t", database.Insert), into("t", database.Replace), into("t", database.Merge, "id"),
+			into("t", database.Update, "id"), into("t", database.InsertNew, "id"), into("t", database.Delete, "id"),
+		} {
+			load := func(run func(*flow.Flow)) string {
+				db.Exec("DELETE FROM t", "INSERT INTO t (id, name, qty) VALUES (7, 'old', 1), (900, 'old', 1)")
+				f := spread(db, in, target)
+				rejects := rejectsOf(f, "s2")
+				run(f)
+				for i, row := range rejects.rows { // PostgreSQL shows the serial number
+					rejects.rows[i], _, _ = strings.Cut(row, "Failing row")
+				}
+				return db.Rows("SELECT id, name, qty FROM t ORDER BY arrival") + "\nrejects: " + rejects.String()
+			}
+			want := load(func(f *flow.Flow) { run(t, f, runtime.BatchRows(64)) })
+			same(t, load(func(f *flow.Flow) { same(t, staged(t, f), "400") }), want)
+		}
+	})
+}
+
+func TestAClusterLoadsATableThatTheTransactionMakesOrLocks(t *testing.T) {
+	eachServer(t, func(t *testing.T, db *dbtest.Database) {
+		same(t, staged(t, spread(db, numbers(300), created("t"))), "300")
+		target := table("t")
+		target.Before, target.After = []string{db.Pick("", "TRUNCATE t", "DELETE FROM t")}, []string{"DELETE FROM t WHERE id = 199"}
+		same(t, staged(t, spread(db, numbers(200), target)), "200")
+		db.Want("SELECT count(*), max(id) FROM t", "199,198")
+	})
+}
+
+func TestTheDriverSendsWhatIsNotStaged(t *testing.T) {
+	eachServer(t, func(t *testing.T, db *dbtest.Database) {
+		db.Exec("CREATE TABLE t (id INTEGER, name " + db.Pick("", "UUID", "ENUM('a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11')") + ")")
+		in := numbers(640)
+		for i := range in.rows {
+			if i != 100 {
+				in.rows[i] = fmt.Sprint(i, "|a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11")
+			}
+		}
+		f := spread(db, in, into("t", database.Replace))
+		rejects := rejectsOf(f, "s2")
+		same(t, staged(t, f), "576")
+		mentions(t, rejects, "100|n100|table t refused the row")
+		db.Want("SELECT count(*), count(DISTINCT id) FROM t", "639,639")
+
+		run(t, f, afterTasks(t, func(cluster.Job) error {
+			db.Exec("DELETE FROM " + stagingTables(db) + " WHERE id % 200 = 1")
+			return nil
+		}))
+		db.Want("SELECT count(*), count(DISTINCT id) FROM t", "639,639")
+	})
+}
+
+func TestAFailureOnAClusterLeavesTheTable(t *testing.T) {
+	eachServer(t, func(t *testing.T, db *dbtest.Database) {
+		db.Exec("CREATE TABLE t (id INTEGER CHECK (id < 250), name VARCHAR(4))", "INSERT INTO t VALUES (0, 'old')")
+		unchanged := func() {
+			t.Helper()
+			db.Want("SELECT * FROM t", "0,old")
+			same(t, stagingTables(db), "")
+		}
+		fails(t, spread(db, numbers(300), into("t", database.Replace)), "table t refused the row", clustertest.On(t, 3))
+		unchanged()
+		fails(t, spread(db, numbers(1001), into("t", database.Replace)), "column name", clustertest.On(t, 3))
+		unchanged()
+
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		_, err := runtime.Run(ctx, spread(db, numbers(200), into("t", database.Replace)), quiet, afterTasks(t, func(cluster.Job) error {
+			cancel()
+			return nil
+		}))
+		if !errors.Is(err, context.Canceled) {
+			t.Errorf("got %v, want a cancelled run", err)
+		}
+		unchanged()
+	})
+}
+
+func TestOnlyADeadRunsStagingTableIsDropped(t *testing.T) {
+	eachServer(t, func(t *testing.T, db *dbtest.Database) {
+		db.Exec("CREATE TABLE penstock_staging_1 (penstock_attempt BIGINT)")
+		run(t, spread(db, numbers(9), created("a")), afterTasks(t, func(cluster.Job) error {
+			same(t, staged(t, spread(db, numbers(5), created("b"))), "5")
+			db.Want("SELECT count(DISTINCT id) FROM "+stagingTables(db), "9")
+			return nil
+		}))
+		db.Want("SELECT count(*) FROM a", "9")
+	})
+}
+
+func TestAClusterSeesNoPassword(t *testing.T) {
+	eachServer(t, func(t *testing.T, db *dbtest.Database) {
+		on := clustertest.New(t, 3)
+		run(t, spread(db, numbers(9), created("t")), runtime.OnCluster(watched{on, func(job cluster.Job) error {
+			seen := fmt.Sprint(job.Title, string(job.Spec))
+			err := filepath.WalkDir(on.WorkDir(), func(path string, _ fs.DirEntry, err error) error {
+				content, _ := os.ReadFile(path) // a folder has none
+				seen += string(content)
+				return err
+			})
+			mentions(t, seen, `"Staged":9`)
+			_, inURL, _ := strings.Cut(url.UserPassword("", dbtest.Password).String(), ":")
+			for _, spelling := range []string{dbtest.Password[:8], inURL[:8]} {
+				if strings.Contains(seen, spelling) {
+					t.Errorf("the job or the work folder shows %s", spelling)
+				}
+			}
+			return err
+		}}))
+	})
+}
