@@ -30,10 +30,11 @@ type encoder struct {
 	// fixed is the room that a line needs besides that for its texts.
 	fixed int
 
-	slots          text.Slots
-	starts, before []int32
-	faults         []batch.Fault
-	rejected       []bool
+	slots    text.Slots
+	texts    []*batch.Column // the values of the columns that are not direct
+	before   []int32
+	faults   []batch.Fault
+	rejected []bool
 }
 
 // output writes one column.
@@ -118,7 +119,7 @@ func (e *encoder) header() (line []byte, err error) {
 
 // appendLines writes the rows, but for those that it lists in faults.
 func (e *encoder) appendLines(dst []byte, in *batch.Batch) []byte {
-	e.faults, e.rejected = e.faults[:0], e.rejected[:0]
+	e.faults, e.rejected, e.texts = e.faults[:0], e.rejected[:0], e.texts[:0]
 	for i := range e.columns {
 		c := &e.columns[i]
 		if c.values = in.Columns[c.input]; !c.direct && c.values.Kind != schema.KindText {
@@ -127,12 +128,13 @@ func (e *encoder) appendLines(dst []byte, in *batch.Batch) []byte {
 		}
 		// Without quotes a value may be rejected, which needs its own row.
 		if c.sparse = e.Quote != 0 && c.condense(); !c.direct {
+			e.texts = append(e.texts, c.values)
 			if c.special = e.specials.find(c.written().Data); e.Encoding != nil {
 				e.checkEncoding(c)
 			}
 		}
 	}
-	for from := 0; from < in.Len; from += len(e.starts) {
+	for from := 0; from < in.Len; from += len(e.slots.Starts) {
 		e.layOut(from, min(blockLines, in.Len-from))
 		for i := range e.columns {
 			e.putColumn(&e.columns[i], from, i == len(e.columns)-1)
@@ -197,29 +199,14 @@ func (e *encoder) checkEncoding(c *output) {
 func (e *encoder) layOut(from, n int) {
 	for ; n > 1; n /= 2 {
 		size := 0
-		for i := range e.columns {
-			if c := &e.columns[i]; !c.direct {
-				size += int(c.values.Offsets[from+n] - c.values.Offsets[from])
-			}
+		for _, c := range e.texts {
+			size += int(c.Offsets[from+n] - c.Offsets[from])
 		}
 		if size <= blockText+len(e.columns)<<10 {
 			break
 		}
 	}
-	starts := slices.Grow(e.starts[:0], n+1)[:n+1]
-	for i := range starts {
-		starts[i] = int32(i * e.fixed)
-	}
-	for i := range e.columns {
-		if c := &e.columns[i]; !c.direct {
-			offsets := c.values.Offsets[from:][:len(starts)]
-			for line, offset := range offsets {
-				starts[line] += 2 * (offset - offsets[0])
-			}
-		}
-	}
-	e.starts, e.slots.Ends = starts[:n], append(e.slots.Ends[:0], starts[:n]...)
-	e.slots.Buffer = slices.Grow(e.slots.Buffer[:0], int(starts[n]))[:starts[n]]
+	e.slots.LayOut(from, n, e.fixed, e.texts, 2)
 }
 
 func (e *encoder) putColumn(c *output, from int, last bool) {
@@ -234,7 +221,7 @@ func (e *encoder) putColumn(c *output, from int, last bool) {
 	case c.values.MayHaveNulls():
 		e.before = append(e.before[:0], e.slots.Ends...)
 		e.putValues(c, from)
-		e.putNulls(c.values.Valid, from)
+		e.putNulls(c.values, from)
 	default:
 		e.putValues(c, from)
 	}
@@ -280,18 +267,14 @@ func (e *encoder) putSparse(c *output, from int) {
 }
 
 // putNulls writes over whatever was put for the NULL rows.
-func (e *encoder) putNulls(valid []byte, from int) {
+func (e *encoder) putNulls(values *batch.Column, from int) {
 	buffer, ends := e.slots.Buffer, e.slots.Ends
-	for i := from >> 3; i < (from+len(ends)+7)>>3; i++ {
-		for nulls := ^valid[i]; nulls != 0; nulls &= nulls - 1 {
-			if line := 8*i + bits.TrailingZeros8(nulls) - from; uint(line) < uint(len(ends)) {
-				end := e.before[line]
-				if e.null != "" {
-					end += int32(copy(buffer[end:], e.null))
-				}
-				buffer[end], ends[line] = e.slots.Separator, end+1
-			}
+	for line := range e.slots.NullLines(values, from) {
+		end := e.before[line]
+		if e.null != "" {
+			end += int32(copy(buffer[end:], e.null))
 		}
+		buffer[end], ends[line] = e.slots.Separator, end+1
 	}
 }
 
@@ -360,7 +343,7 @@ func (e *encoder) join(dst []byte, from int) []byte {
 	if e.columns[0].bareEmpty && e.Quote != 0 {
 		empty = (len(e.columns)-1)*len(e.Delimiter) + len(e.lineEnd)
 	}
-	for line, start := range e.starts {
+	for line, start := range e.slots.Starts {
 		n := int(e.slots.Ends[line] - start)
 		if len(e.rejected) > 0 && e.rejected[from+line] {
 			continue

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"math/bits"
 	"slices"
 	"strings"
 	"unsafe"
@@ -25,10 +24,11 @@ type encoder struct {
 	ending []byte
 	fixed  int
 
-	slots          text.Slots
-	starts, before []int32
-	faults         []batch.Fault
-	rejected       []bool
+	slots    text.Slots
+	texts    []*batch.Column // the values of the columns that are not direct
+	before   []int32
+	faults   []batch.Fault
+	rejected []bool
 }
 
 // output writes one column.
@@ -134,7 +134,7 @@ func (e *encoder) embed(c *output) {
 
 // appendRecords writes the rows, but for those that it lists in faults.
 func (e *encoder) appendRecords(dst []byte, in *batch.Batch) []byte {
-	e.faults, e.rejected = e.faults[:0], append(e.rejected[:0], make([]bool, in.Len)...)
+	e.faults, e.texts, e.rejected = e.faults[:0], e.texts[:0], append(e.rejected[:0], make([]bool, in.Len)...)
 	for i := range e.columns {
 		c := &e.columns[i]
 		switch c.values = in.Columns[i]; {
@@ -148,37 +148,23 @@ func (e *encoder) appendRecords(dst []byte, in *batch.Batch) []byte {
 		default:
 			c.escape()
 		}
+		if !c.direct {
+			e.texts = append(e.texts, c.values)
+		}
 	}
 	for from := 0; from < in.Len; from += blockLines {
-		e.layOut(from, min(blockLines, in.Len-from))
+		e.slots.LayOut(from, min(blockLines, in.Len-from), e.fixed, e.texts, 1)
 		for i := range e.columns {
 			e.putColumn(&e.columns[i], from)
 		}
 		e.putEach(e.ending)
-		for line, start := range e.starts {
+		for line, start := range e.slots.Starts {
 			if !e.rejected[from+line] {
 				dst = append(dst, e.slots.Buffer[start:e.slots.Ends[line]]...)
 			}
 		}
 	}
 	return dst
-}
-
-func (e *encoder) layOut(from, n int) {
-	starts := slices.Grow(e.starts[:0], n+1)[:n+1]
-	for i := range starts {
-		starts[i] = int32(i * e.fixed)
-	}
-	for i := range e.columns {
-		if c := &e.columns[i]; !c.direct {
-			offsets := c.values.Offsets[from:][:len(starts)]
-			for line, offset := range offsets {
-				starts[line] += offset - offsets[0]
-			}
-		}
-	}
-	e.starts, e.slots.Ends = starts[:n], append(e.slots.Ends[:0], starts[:n]...)
-	e.slots.Buffer = slices.Grow(e.slots.Buffer[:0], int(starts[n]))[:starts[n]]
 }
 
 // putEach adds the same text, which has slack, to every record.
@@ -242,15 +228,11 @@ func (e *encoder) quoteNonNumbers(after byte) {
 // putNulls writes over whatever was put for the NULL rows.
 func (e *encoder) putNulls(c *output, from int) {
 	buffer, ends := e.slots.Buffer, e.slots.Ends
-	for i, valid := range c.values.Valid[from/8 : (from+len(ends)+7)/8] {
-		for nulls := ^valid; nulls != 0; nulls &= nulls - 1 {
-			switch line := 8*i + bits.TrailingZeros8(nulls); {
-			case line >= len(ends):
-			case c.quoted:
-				ends[line] = int32(len(append(buffer[:e.before[line]-1], "null"...)))
-			default:
-				ends[line] = int32(len(append(append(buffer[:e.before[line]], "null"...), c.after)))
-			}
+	for line := range e.slots.NullLines(c.values, from) {
+		if c.quoted {
+			ends[line] = int32(len(append(buffer[:e.before[line]-1], "null"...)))
+		} else {
+			ends[line] = int32(len(append(append(buffer[:e.before[line]], "null"...), c.after)))
 		}
 	}
 }

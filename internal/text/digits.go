@@ -45,21 +45,3 @@ func (t *digitTable) putUnsigned(at unsafe.Pointer, value uint64) (n int) {
 	store(unsafe.Add(at, n), t.split(value%1e8)+zeros)
 	return n + 8
 }
-
-// putFraction writes the last n of a value's 24 digits, and returns their size without trailing zeros.
-func (t *digitTable) putFraction(at unsafe.Pointer, value uint64, n int) int {
-	upper := value / 1e8
-	top := upper / 1e8
-	first, middle, last := t.split(top), t.split(upper-top*1e8), t.split(value-upper*1e8)
-	// A word that starts too early is cut, or else written over by the next.
-	store(at, (first+zeros)>>(uint(-8*n)&63))
-	store(unsafe.Add(at, max(n-16, 0)), (middle+zeros)>>(uint(-8*min(n, 16))&63))
-	store(unsafe.Add(at, max(n-8, 0)), (last+zeros)>>(uint(-8*min(n, 8))&63))
-	if last == 0 {
-		last, middle, n = middle, first, n-8
-	}
-	if last == 0 {
-		last, n = middle, n-8
-	}
-	return n - bits.LeadingZeros64(last)>>3
-}

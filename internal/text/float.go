@@ -44,31 +44,33 @@ func shortest(mantissa uint64, down int) (digits uint64, decimals int) {
 	return digits, decimals
 }
 
-// putFloats is quick for values without an exponent, up to where floats are whole numbers.
 func putFloats[T float32 | float64](w *Formatter, s *Slots, c *batch.Column, from int) {
-	buffer, ends, separator := s.parts()
-	table, precision := tabledDigits(), 53
+	values := batch.Values[T](c)[from:][:len(s.Ends)]
+	for line := 0; line < len(values); line += figuresAtOnce {
+		some := w.spare()[:min(figuresAtOnce, len(values)-line)]
+		setFloats(some, values[line:])
+		w.putFigures(s, line, some, c, from+line)
+	}
+}
+
+// setFloats takes values without an exponent, up to where floats are whole numbers.
+func setFloats[T float32 | float64](figures []figure, values []T) {
+	precision := 53
 	if unsafe.Sizeof(T(0)) == 4 {
 		precision = 24
 	}
 	limit := float64(int64(1) << (precision - 1))
-	for i, each := range batch.Values[T](c)[from:][:len(ends)] {
-		value := float64(each)
-		size, raw := math.Abs(value), math.Float64bits(value)
-		fraction := raw & (1<<52 - 1)
-		if !(size < limit) || (size < 1e-6 || fraction == 0 && size < 1) && size != 0 {
-			w.putOne(s, i, c, from+i)
-			continue
+	for i, each := range values[:len(figures)] {
+		f, size, raw := &figures[i], math.Abs(float64(each)), math.Float64bits(float64(each))
+		fraction, digits, decimals := raw&(1<<52-1), uint64(int64(size)), 0
+		f.general = !(size < limit) || (size < 1e-6 || fraction == 0 && size < 1) && size != 0
+		if f.general {
+			digits = 0
+		} else if float64(int64(digits)) != size {
+			digits, decimals = shortest((fraction|1<<52)>>(53-precision), 1022+precision-int(raw>>52&0x7ff))
 		}
-		at, whole := unsafe.Add(buffer, ends[i]), int64(size)
-		putByte(at, 0, '-')
-		n := int(raw >> 63)
-		if n += table.putUnsigned(unsafe.Add(at, n), uint64(whole)); float64(whole) != size {
-			digits, decimals := shortest((fraction|1<<52)>>(53-precision), 1022+precision-int(raw>>52&0x7ff))
-			putByte(at, n, w.spelling.Decimal)
-			n += 1 + table.putFraction(unsafe.Add(at, n+1), digits-uint64(whole)*powersOfTen[min(decimals, 19)], decimals)
-		}
-		putByte(at, n, separator)
-		ends[i] += int32(n + 1)
+		upper := digits / 1e8
+		f.top, f.decimals, f.minus = zeros, uint8(decimals), uint8(raw>>63)
+		f.parts[0], f.parts[1], f.parts[2], f.parts[3] = 0, upper/1e8, upper%1e8, digits-upper*1e8
 	}
 }

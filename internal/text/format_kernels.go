@@ -7,19 +7,8 @@ import (
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/calendar"
-	"github.com/penstock-etl/penstock/internal/decimal"
 	"github.com/penstock-etl/penstock/schema"
 )
-
-// Slots is some lines of text that grow side by side in one buffer, so that
-// they can be written a column at a time.
-type Slots struct {
-	Buffer []byte
-	// Ends says where in Buffer each line goes on.
-	Ends []int32
-	// Separator follows every value.
-	Separator byte
-}
 
 // Put adds to line i the value in row from+i of a column of fixed width, and
 // the separator. Each line needs room for [Formatter.Widest] bytes, the
@@ -76,10 +65,6 @@ func (w *Formatter) putOne(s *Slots, line int, c *batch.Column, row int) {
 	s.Ends[line] = int32(len(append(text, s.Separator)))
 }
 
-func (s *Slots) parts() (buffer unsafe.Pointer, ends []int32, separator byte) {
-	return unsafe.Pointer(unsafe.SliceData(s.Buffer)), s.Ends, s.Separator
-}
-
 type integer interface {
 	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64
 }
@@ -117,33 +102,6 @@ func putSmallIntegers[T integer](buffer unsafe.Pointer, ends []int32, values []T
 		ends[i] = int32(end + 1)
 	}
 	return len(ends)
-}
-
-func (w *Formatter) putDecimals(s *Slots, c *batch.Column, from int) {
-	buffer, ends, separator := s.parts()
-	table, values := tabledDigits(), batch.Values[batch.Int128](c)[from:][:len(ends)]
-	for i := 0; i < len(ends); i++ {
-		if uint(w.scale-1) < 7 && values[i].Lo+1e8 < 2e8 {
-			if i += w.putSmallDecimals(s, i, values, table); i == len(ends) {
-				break
-			}
-		}
-		size := decimal.Abs(values[i])
-		if w.scale > 19 || uint64(size.Hi) >= powersOfTen[w.scale] {
-			w.putOne(s, i, c, from+i)
-			continue
-		}
-		at, n := unsafe.Add(buffer, ends[i]), oneIf(values[i].Hi < 0)
-		putByte(at, 0, '-')
-		whole, fraction := bits.Div64(uint64(size.Hi), size.Lo, powersOfTen[w.scale])
-		if n += table.putUnsigned(unsafe.Add(at, n), whole); w.scale > 0 {
-			putByte(at, n, w.spelling.Decimal)
-			table.putFraction(unsafe.Add(at, n+1), fraction, w.scale)
-			n += 1 + w.scale
-		}
-		putByte(at, n, separator)
-		ends[i] += int32(n + 1)
-	}
 }
 
 //go:noinline

@@ -25,7 +25,8 @@ type Formatter struct {
 	timezone bool
 	spelling Spelling
 
-	slots Slots
+	slots   Slots
+	figures *figures
 }
 
 // NewFormatter returns a formatter for a field. It fails if the field's format is wrong.

@@ -133,8 +133,13 @@ func (p *Parser) longDecimal(at unsafe.Pointer, n int, minus uint64) (batch.Int1
 		hi, lo = shiftIn(hi, lo, decimals, fraction)
 	}
 	hi, lo = shiftIn(hi, lo, scale-decimals, 0)
+	return signed(hi, lo, minus), ok
+}
+
+// signed negates a 128-bit number if minus is all ones.
+func signed(hi, lo, minus uint64) batch.Int128 {
 	lo, borrowed := bits.Sub64(lo^minus, minus, 0)
-	return batch.Int128{Lo: lo, Hi: int64(hi ^ minus - minus - borrowed)}, ok
+	return batch.Int128{Lo: lo, Hi: int64(hi ^ minus - minus - borrowed)}
 }
 
 // shiftIn appends n digits, which spell value, to a 128-bit number.

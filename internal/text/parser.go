@@ -196,7 +196,7 @@ func (p *Parser) replaceNulls(dst *batch.Column, faults []batch.Fault) []batch.F
 // runKernel fills those of the listed rows that are spelled in a common way, and
 // returns the others, in the same memory.
 func (p *Parser) runKernel(dst *batch.Column, cells cursor, rows []int32) []int32 {
-	switch p.kind {
+	switch rows = p.parseNumerals(dst, cells, rows); p.kind {
 	case schema.KindBool:
 		return parseBits(batch.Values[uint8](dst), cells, rows)
 	case schema.KindInt8, schema.KindUint8:

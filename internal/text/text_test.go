@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"math/big"
 	"math/rand/v2"
 	"strconv"
 	"strings"
@@ -165,7 +166,7 @@ func TestKernelsAgreeWithTheGeneralForms(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for _, declared := range []string{
 		"BIT", "TINYINT", "SMALLINT UNSIGNED", "INTEGER", "INTEGER UNSIGNED", "BIGINT", "BIGINT UNSIGNED", "DECIMAL(3,0)", "DECIMAL(9,6)", "DECIMAL(38,19)", "REAL", "DOUBLE",
-		"DECIMAL(5,2)", "DECIMAL(18,0)", "DECIMAL(20,7)", "DECIMAL(38,10)", "DECIMAL(38,20)", "DECIMAL(60,4)",
+		"DECIMAL(5,2)", "DECIMAL(18,0)", "DECIMAL(20,7)", "DECIMAL(38,10)", "DECIMAL(38,20)", "DECIMAL(38,0)", "DECIMAL(38,37)", "DECIMAL(60,4)",
 		"DATE", "DATE|DD.MM.YYYY", "DATE|MM/DD/YYYY", "DATE|DD MON YYYY", "TIME", "TIME(3)", "TIMESTAMP", "TIMESTAMP WITH TIME ZONE",
 		"TIMESTAMP|DD/MM/YYYY HH24:MI:SS", "TIMESTAMP|MM/DD/YYYY", "VARCHAR", "VARCHAR(9)", "CHAR(9)", "VARBINARY(9)",
 	} {
@@ -236,6 +237,19 @@ func TestFloatsComeBackExactly(t *testing.T) {
 		if value != want[row] {
 			t.Fatalf("got %v, want %v", value, want[row])
 		}
+	}
+}
+
+func TestNumbersHalfwayBetweenFloatsRoundAsTheStandardLibraryDoes(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	for declared, precision := range map[string]int{"DOUBLE": 53, "REAL": 24} {
+		texts := batch.NewColumn(schema.KindText)
+		for range 20000 {
+			halfway := new(big.Float).SetUint64(1<<precision | r.Uint64N(1<<precision) | 1)
+			halfway.SetMantExp(halfway, r.IntN(68)-8-precision)
+			texts.AppendText(halfway.Text('f', max(0, 16+r.IntN(4)-len(halfway.Text('f', 0)))))
+		}
+		checkKernels(t, field(t, declared), texts)
 	}
 }
 

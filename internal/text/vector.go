@@ -114,8 +114,12 @@ func (p *Parser) sift(dst *batch.Column, cells *Cells) []int32 {
 		}
 		store(word, ^nulls)
 		anyNull |= nulls
-		for todo := all &^ (read | nulls); todo != 0; todo &= todo - 1 {
-			rows[left] = int32(start + bits.TrailingZeros64(todo))
+		unread := all &^ (read | nulls)
+		if unread == all {
+			unread, left = 0, len(batch.Sequence(rows[:left], start, start+n))
+		}
+		for ; unread != 0; unread &= unread - 1 {
+			rows[left] = int32(start + bits.TrailingZeros64(unread))
 			left++
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-var useVectors = cpu.X86.HasAVX2
+var useVectors = cpu.X86.HasAVX2 && cpu.X86.HasBMI2
 
 // Both kernels take 4 to 64 cells, in fours. They return a bit for each that
 // they read and for each that is empty, the last cell's being the highest of the word.
@@ -22,6 +22,16 @@ func readDates(v *vector, data, bounds unsafe.Pointer, step, gap, n int, out uns
 //
 //go:noescape
 func validBlocks(data []byte) bool
+
+// readNumerals fills one numeral for each of one or more rows.
+//
+//go:noescape
+func readNumerals(cells *cursor, mark byte, rows []int32, out *numeral)
+
+// spellFigures is [spellFiguresPortably] for one figure or more.
+//
+//go:noescape
+func spellFigures(figures []figure)
 
 func (v *vector) read(cells cursor, start, n int, out unsafe.Pointer) (read, empty uint64) {
 	bounds := unsafe.Add(cells.bounds, start*cells.step)

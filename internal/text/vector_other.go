@@ -11,5 +11,9 @@ var useVectors = false
 
 func (*vector) read(cursor, int, int, unsafe.Pointer) (read, empty uint64) { return 0, 0 }
 
+func readNumerals(*cursor, byte, []int32, *numeral) {}
+
+func spellFigures(figures []figure) { spellFiguresPortably(figures) }
+
 // Valid is [utf8.Valid].
 func Valid(data []byte) bool { return utf8.Valid(data) }
