@@ -77,18 +77,19 @@ func gatherBits(out, in []byte, rows []int32) byte {
 	return all
 }
 
-// gather copies values to the last rows of c. It returns the OR of the row
-// numbers, which is negative if any is.
+// gather copies values to the last rows of c. It returns a negative number if
+// any row number is one.
 func gather[T Fixed](c, src *Column, rows []int32) (signs int32) {
 	c.growFixed(len(rows) * c.Kind.Width())
 	in, out := Values[T](src), Values[T](c)[c.Len-len(rows):]
 	out = out[:len(rows)]
 	for i, row := range rows {
-		signs |= row
-		if row >= 0 {
+		if uint(row) < uint(len(in)) {
 			out[i] = in[row]
-		} else {
+		} else if signs = row; row < 0 {
 			out[i] = *new(T)
+		} else {
+			panic("batch: a row is past the end of its column")
 		}
 	}
 	return signs

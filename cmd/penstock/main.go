@@ -28,6 +28,7 @@ const (
 var commands []func() *cobra.Command
 
 func main() {
+	delayCollection()
 	spark.Serve()
 	os.Exit(execute())
 }

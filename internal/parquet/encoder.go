@@ -56,6 +56,10 @@ func (e *encoder) encodeGroup(g *group, s *schema.Schema, elements []format.Sche
 }
 
 func (e *encoder) encodeChunk(f *schema.Field, rows int, plain bool) error {
+	_, width := physicalForm(e.element)
+	if err := e.dropNulls(width); err != nil {
+		return err
+	}
 	distinct, encoding := &e.values, e.choose(plain)
 	if encoding == format.RLEDictionary {
 		distinct = &e.dictionary.entries

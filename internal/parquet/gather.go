@@ -21,7 +21,7 @@ type group struct {
 }
 
 type groupColumn struct {
-	values batch.Column // in physical form
+	values batch.Column // in physical form, with one under each NULL until the group is full
 	valid  []byte       // a bit for each row
 }
 
@@ -41,32 +41,24 @@ func (g *group) reset(elements []format.SchemaElement, before *group) *group {
 	return g
 }
 
-// gatherer adds batches to groups, in buffers that it reuses.
-type gatherer struct {
-	rows          []int32
-	dense, shared batch.Column
-}
-
-func (g *gatherer) gather(to *group, in *batch.Batch, elements []format.SchemaElement) error {
+func (g *group) add(in *batch.Batch, elements []format.SchemaElement) error {
 	for i, c := range in.Columns {
-		if err := g.gatherColumn(&to.columns[i], to.rows, c, &elements[i]); err != nil {
+		if err := g.columns[i].add(g.rows, c, &elements[i]); err != nil {
 			return fmt.Errorf("column %s: %w", elements[i].Name, err)
 		}
 	}
-	to.rows, to.bytes = to.rows+in.Len, to.bytes+in.Size()
+	g.rows, g.bytes = g.rows+in.Len, g.bytes+in.Size()
 	return nil
 }
 
-func (g *gatherer) gatherColumn(to *groupColumn, row int, c *batch.Column, e *format.SchemaElement) error {
+func (to *groupColumn) add(row int, c *batch.Column, e *format.SchemaElement) error {
 	to.valid = append(to.valid, make([]byte, (row+c.Len+7)/8-len(to.valid))...)
-	if c.MayHaveNulls() {
-		bitutil.CopyBitmap(c.Valid, 0, c.Len, to.valid, row)
-		if g.rows = presentRows(g.rows, c); len(g.rows) < c.Len && e.RepetitionType.V == format.Required {
-			return errors.New("got NULL in a field that is not nullable")
-		}
-		c = g.withoutNulls(c)
-	} else {
+	if !c.MayHaveNulls() {
 		bitutil.SetBitsTo(to.valid, int64(row), int64(c.Len), true)
+	} else if e.RepetitionType.V == format.Required && bitutil.CountSetBits(c.Valid, 0, c.Len) < c.Len {
+		return errors.New("got NULL in a field that is not nullable")
+	} else {
+		bitutil.CopyBitmap(c.Valid, 0, c.Len, to.valid, row)
 	}
 	_, width := physicalForm(e)
 	size := c.Len * width
@@ -76,62 +68,79 @@ func (g *gatherer) gatherColumn(to *groupColumn, row int, c *batch.Column, e *fo
 	if to.values.Data = double(to.values.Data, size); to.values.Kind.IsVariable() {
 		to.values.Offsets = double(to.values.Offsets, c.Len)
 	}
-	return appendPhysical(&to.values, c, width)
+	appendPhysical(&to.values, c, width)
+	return nil
 }
 
-// withoutNulls returns the rows g.rows of c. Text is not copied if, as usual, its
-// NULLs have no bytes.
-func (g *gatherer) withoutNulls(c *batch.Column) *batch.Column {
-	if c.Kind.IsVariable() {
-		offsets := resize(g.shared.Offsets, len(g.rows)+1)
-		size := packEnds(offsets, c.Offsets, g.rows)
-		if g.shared = (batch.Column{Kind: c.Kind, Len: len(g.rows), Data: c.Data, Offsets: offsets}); int(size) == len(c.Data) {
-			return &g.shared
-		}
+// dropNulls closes the gaps among the values. It is the reverse of [spread].
+func (c *groupColumn) dropNulls(width int) error {
+	values := &c.values
+	present := bitutil.CountSetBits(c.valid, 0, values.Len)
+	switch {
+	case present == values.Len:
+	case values.Kind.IsVariable():
+		dropNullBytes(values, c.valid)
+		dropValues(values.Offsets[1:], c.valid)
+		values.Offsets = values.Offsets[:present+1]
+	case values.Kind == schema.KindBool:
+		dropValues(values.Data, c.valid)
+	case values.Kind == schema.KindInt32:
+		dropValues(batch.Values[int32](values), c.valid)
+	default:
+		dropValues(batch.Values[int64](values), c.valid)
 	}
-	g.dense.Take(c, g.rows)
-	return &g.dense
-}
-
-// packEnds gives the offsets of some rows if they lay end to end, and the last of those.
-func packEnds(out, offsets, rows []int32) (size int32) {
-	out[0], out = 0, out[1:][:len(rows)]
-	for i, row := range rows {
-		size += offsets[int(row)+1] - offsets[row]
-		out[i] = size
+	if values.Len = present; !values.Kind.IsVariable() {
+		values.Data = values.Data[:present*width]
+	} else if width > 0 && len(values.Data) != present*width {
+		return errors.New("got values that do not have the field's length")
 	}
-	return size
+	return nil
 }
 
-func presentRows(rows []int32, c *batch.Column) []int32 {
-	rows = resize(rows, 8*len(c.Valid))
-	n := 0
-	for i, word := range c.Valid {
-		first := int32(8 * i)
-		if word == 0xff {
-			*(*[8]int32)(rows[n:]) = [8]int32{first, first + 1, first + 2, first + 3, first + 4, first + 5, first + 6, first + 7}
-			n += 8
+func dropValues[T byte | int32 | int64](values []T, valid []byte) {
+	present := 0
+	for i, word := range valid {
+		if word == 0xff && 8*i+8 <= len(values) {
+			in := (*[8]T)(values[8*i:])
+			a, b, c, d, e, f, g, h := in[0], in[1], in[2], in[3], in[4], in[5], in[6], in[7]
+			out := (*[8]T)(values[present:])
+			out[0], out[1], out[2], out[3], out[4], out[5], out[6], out[7] = a, b, c, d, e, f, g, h
+			present += 8
 			continue
 		}
-		for ; word != 0; word &= word - 1 {
-			rows[n] = first + int32(bits.TrailingZeros8(word))
-			n++
+		for _, value := range values[8*i : min(8*i+8, len(values))] {
+			values[present] = value
+			present, word = present+int(word&1), word>>1
 		}
 	}
-	for n > 0 && int(rows[n-1]) >= c.Len {
-		n--
-	}
-	return rows[:n]
 }
 
-// appendPhysical adds values that are not NULL.
-func appendPhysical(out, c *batch.Column, width int) error {
+// dropNullBytes leaves the NULLs no bytes, which is how they mostly come.
+func dropNullBytes(c *batch.Column, valid []byte) {
+	nulls, anyBytes := batch.Column{Valid: valid}, false
+	for i, word := range valid {
+		for missing := ^word; missing != 0; missing &= missing - 1 {
+			row := 8*i + bits.TrailingZeros8(missing)
+			anyBytes = anyBytes || row < c.Len && c.Offsets[row+1] > c.Offsets[row]
+		}
+	}
+	if !anyBytes {
+		return
+	}
+	var from, size int32
+	for row, to := range c.Offsets[1:] {
+		if !nulls.IsNull(row) {
+			size += int32(copy(c.Data[size:], c.Data[from:to]))
+		}
+		c.Offsets[row+1], from = size, to
+	}
+	c.Data = c.Data[:size]
+}
+
+func appendPhysical(out, c *batch.Column, width int) {
 	switch {
 	case c.Len == 0:
 	case c.Kind.IsVariable():
-		if width > 0 && len(c.Data) != c.Len*width {
-			return errors.New("got values that do not have the field's length")
-		}
 		out.AppendRange(&batch.Column{Kind: out.Kind, Len: c.Len, Data: c.Data, Offsets: c.Offsets}, 0, c.Len)
 	case c.Kind.IsDecimal() && out.Kind.IsVariable():
 		for value := range slices.Chunk(c.Data, c.Kind.Width()) {
@@ -154,7 +163,6 @@ func appendPhysical(out, c *batch.Column, width int) error {
 	default:
 		appendWidened(out, batch.Values[uint16](c))
 	}
-	return nil
 }
 
 // grow adds n values to a column of fixed width, and returns them to be filled.

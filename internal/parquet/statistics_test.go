@@ -33,12 +33,10 @@ func TestStatisticsFollowTheTypesOrder(t *testing.T) {
 		values := batch.NewColumn(kind)
 		for _, value := range c.values {
 			one, err := text.ParseValue(f, value)
-			if err == nil {
-				err = appendPhysical(values, one, width)
-			}
 			if err != nil {
 				t.Fatal(err)
 			}
+			appendPhysical(values, one, width)
 		}
 		s := statistics(values, f)
 		if got := fmt.Sprintf("%x %x", s.MinValue, s.MaxValue); got != c.want {

@@ -96,23 +96,22 @@ func (w *Writer) write(data []byte) error {
 // NewProcessor returns a processor that adds each batch to the row group in its
 // turn, while it is still in cache.
 func (w *Writer) NewProcessor() (stage.Processor, error) {
-	var gatherer gatherer
 	return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error {
 		if err := t.AwaitTurn(); err != nil {
 			return err
 		}
-		return w.add(&gatherer, in)
+		return w.add(in)
 	}), nil
 }
 
-func (w *Writer) add(gatherer *gatherer, in *batch.Batch) error {
+func (w *Writer) add(in *batch.Batch) error {
 	for from := 0; from < in.Len; {
 		g, piece := w.filling, in
 		if n := min(in.Len-from, w.target.GroupRows-g.rows); n < in.Len {
 			piece, w.part.Len = &w.part, 0
 			piece.AppendRange(in, from, from+n)
 		}
-		if err := gatherer.gather(g, piece, w.meta.Schema[1:]); err != nil {
+		if err := g.add(piece, w.meta.Schema[1:]); err != nil {
 			return err
 		}
 		if from += piece.Len; g.rows == w.target.GroupRows || g.bytes >= w.groupBytes {
