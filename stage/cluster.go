@@ -19,16 +19,21 @@ type Order string
 
 // The orders that a cluster can restore.
 const (
-	// InKeyOrder is the order of the keys. The stage has one input.
+	// InKeyOrder is the order of the keys, which all inputs have.
 	InKeyOrder Order = "keys"
 	// InInputOrder is the order of the first input. Each row that the stage emits
 	// stems from one row of that input, and has all its columns. Other inputs are
 	// only consulted, so every operator may be given all their rows.
 	InInputOrder Order = "input"
+	// InputAfterInput is like InInputOrder, but then come the rows that stem from no
+	// row of the first input, in the order of the second, and so on. The columns of
+	// an input that a row does not stem from are NULL.
+	InputAfterInput Order = "inputs"
 )
 
 // PlaceColumn is what a cluster adds to the first input of a stage that emits
-// [InInputOrder], to bring its rows back into that order.
+// [InInputOrder], to bring its rows back into that order. For [InputAfterInput]
+// each further input gets one too, with its number after the name.
 const PlaceColumn = "$place"
 
 // Parts is how several processes share the reading of a source.
@@ -37,6 +42,9 @@ type Parts struct {
 	Bytes int64
 	// Fingerprint changes when positions would no longer mean the same rows.
 	Fingerprint string
+	// Findings are what planning learnt by reading all rows, such as a schema. Each
+	// part finds them in its [Planning], and need not read so much again.
+	Findings []byte
 	// Cut returns the n+1 bounds of n parts in input order. A part may be empty.
 	Cut func(n int) ([]Position, error)
 	// Start takes the place of [Plan.Start], to read from one bound to the next.
@@ -50,7 +58,7 @@ type Position struct {
 	Line   int64 `json:"line,omitempty"`
 }
 
-// Halves cuts a stage that emits [InKeyOrder] in two.
+// Halves cuts a stage that has one input and emits [InKeyOrder] in two.
 type Halves struct {
 	// Schema is that of the rows between the halves. The bytes of its first column
 	// are the key, and order as it does.

@@ -73,6 +73,8 @@ type Planning struct {
 	Variables Variables
 	// Env is nil during validation, which must not open a file or a connection.
 	Env Env
+	// Findings are nil, except in a part of a source; see [Parts].
+	Findings []byte
 }
 
 // Port is a link as one of its stages sees it.

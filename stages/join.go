@@ -49,8 +49,8 @@ func (j Join) Plan(p *stage.Planning) (*stage.Plan, error) {
 		return nil, err
 	}
 	plan := &stage.Plan{InputOrder: join.InputOrder(len(p.Inputs)), Needs: partitionNeeds(steps)}
-	if !keepsRight {
-		plan.Needs[0].Emits = stage.InInputOrder
+	if plan.Needs[0].Emits = stage.InInputOrder; keepsRight {
+		plan.Needs[0].Emits = stage.InputAfterInput
 	}
 	var mappings []unify.Mapping
 	for _, input := range p.Inputs {

@@ -92,6 +92,7 @@ func (s SequentialFile) planSource(p *stage.Planning) (*stage.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	options.Findings = p.Findings
 	source, err := delimited.NewSource(p.Env, found, declared, options)
 	if err != nil {
 		return nil, err

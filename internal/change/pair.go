@@ -68,6 +68,7 @@ func Pair(before, after stage.Port, keys []string, model int) (*Pairing, error) 
 		mapping.Add(&schema.Field{Name: "input", Type: schema.TinyInt, Default: new(strconv.Itoa(i))}, -1)
 		p.Mappings, p.Needs = append(p.Mappings, mapping), append(p.Needs, key.Need(parts[i], true))
 	}
+	p.Needs[0].Emits = stage.InKeyOrder
 	return p, nil
 }
 

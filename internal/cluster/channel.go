@@ -23,10 +23,11 @@ const (
 	inTurn                // to the tasks that one of several inputs gets
 	hashed                // by a hash of the key
 	ranged                // by the range that the key is in
-	homeward              // to the task that stage.PlaceColumn names
+	homeward              // to the task that the row's place names
 )
 
 // placeBits are the low bits of a place, which number the rows of one task.
+// The others number the tasks of one input after another.
 const placeBits = 40
 
 // channel carries the rows of one link from a unit to another.
@@ -39,6 +40,7 @@ type channel struct {
 	Sampled bool
 	Bounds  [][]byte
 	// Side numbers the channel among the inputs of one stage, whose keys are KeyFields.
+	// A homeward channel has a place column for each of Sides inputs.
 	Side, Sides int
 	KeyFields   []fields
 	// Files hold a stored channel. Shared gives each task a share of it, and not all.
@@ -49,7 +51,7 @@ type channel struct {
 	sender   *unit
 	edge     *plan.Edge // the link on the driver
 	schema   *schema.Schema
-	samples  *channel // whose sampled keys give the bounds
+	samples  []*channel // whose sampled keys give the bounds
 	sampled  []Sample
 }
 
@@ -110,16 +112,18 @@ func (s *Sample) add(keys *batch.Column) {
 }
 
 // boundsOf returns the keys at which the second and each later task start.
-func boundsOf(samples []Sample, tasks int) (bounds [][]byte) {
+func boundsOf(sampled []*channel, tasks int) (bounds [][]byte) {
 	type weighted struct {
 		key    []byte
 		weight int64
 	}
 	var all []weighted
 	var total, before int64
-	for _, s := range samples {
-		for _, k := range s.Keys {
-			all, total = append(all, weighted{k, s.Weight}), total+s.Weight
+	for _, c := range sampled {
+		for _, s := range c.sampled {
+			for _, k := range s.Keys {
+				all, total = append(all, weighted{k, s.Weight}), total+s.Weight
+			}
 		}
 	}
 	slices.SortFunc(all, func(a, b weighted) int { return bytes.Compare(a.key, b.key) })

@@ -112,9 +112,11 @@ func TestPlacement(t *testing.T) {
 			"read": "all tasks, each reading a part", "sort": "all tasks, each with a range of keys",
 			"sums": "all tasks, in two halves around a shuffle", "unique": "all tasks, shuffled by key", "kept": "all tasks, each writing a share",
 		},
-		"testdata/flow-rejoin.yaml": {"read": "all tasks, each reading a part", "find": "all tasks", "join": "all tasks"},
+		"testdata/flow-changes.yaml": {"capture": "all tasks, each with a range of keys", "apply": "all tasks, each with a range of keys"},
+		"testdata/flow-rejoin.yaml":  {"read": "all tasks, each reading a part", "find": "all tasks", "join": "all tasks"},
 		"testdata/flow-on-the-driver.yaml": {
-			"endless": "one task: a Head stops it early", "inferred": "one task: it cannot be read in parts", "join": "one task: it needs all rows",
+			"endless": "one task: a Head stops it early", "inferred": "all tasks, each reading a part", "join": "all tasks, shuffled by key",
+			"tail": "one task: it needs all rows", "write": "one task: its rows are on the driver",
 		},
 	} {
 		got, err := runtime.Placement(t.Context(), load(t, path), in, out, quiet)

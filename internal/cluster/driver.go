@@ -108,6 +108,9 @@ func (d *Driver) connect() {
 		default:
 			precede(nodes[c.from], nodes[c.to])
 		}
+		for _, sampled := range c.samples {
+			precede(nodes[sampled.from], nodes[c.from])
+		}
 	}
 }
 
@@ -193,7 +196,7 @@ func (d *Driver) jobOf(f *fragment) (job Job, err error) {
 			if s.Bounds, err = n.Plan.Parts.Cut(f.Tasks); err != nil {
 				return job, &plan.StageError{Stage: n.Name, Err: err}
 			}
-			s.Fingerprint = n.Plan.Parts.Fingerprint
+			s.Fingerprint, s.Brief = n.Plan.Parts.Fingerprint, n.Plan.Parts.Findings
 		}
 	}
 	job.Title = f.Flow + ": " + strings.Join(slices.Compact(names), ", ")
@@ -204,7 +207,7 @@ func (d *Driver) jobOf(f *fragment) (job Job, err error) {
 	}
 	for _, c := range f.outputs {
 		if job.Keep = job.Keep || c.Route != stored; c.Route == ranged {
-			c.Bounds = boundsOf(c.samples.sampled, f.Tasks)
+			c.Bounds = boundsOf(c.samples, f.Tasks)
 		}
 	}
 	if job.Dir, err = os.Getwd(); err != nil {

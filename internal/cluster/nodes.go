@@ -39,6 +39,7 @@ func (s stagePart) Plan(p *stage.Planning) (*stage.Plan, error) {
 	case secondHalf:
 		p.Inputs[0].Schema = s.spec.Input.schema()
 	default:
+		p.Findings = s.spec.Brief
 	}
 	whole, err := s.Type.Plan(p)
 	switch {
@@ -79,9 +80,9 @@ func (n internalNode) Plan(p *stage.Planning) (*stage.Plan, error) {
 		case exit:
 			return n.task.sender(n.spec.Channel, p.Inputs[0].Schema)
 		case addPlace:
-			return placer(int64(n.task.number) << placeBits), nil
+			return placer(int64(n.spec.Side*n.task.spec.Tasks+n.task.number) << placeBits), nil
 		default:
-			return restorer(p.Env, p.Inputs[0].Schema), nil
+			return restorer(p.Env, p.Inputs[0].Schema, len(p.Outputs[0].Schema.Fields)), nil
 		}
 	}
 	return planned, nil
@@ -104,12 +105,16 @@ func placer(next int64) stage.Operator {
 	})
 }
 
-func restorer(env stage.Env, placed *schema.Schema) stage.Operator {
-	last := len(placed.Fields) - 1
-	operator := sorter.NewOperator(env, placed, key.Of(placed, last), 1)
+// restorer sorts by the columns from firstPlace on.
+func restorer(env stage.Env, placed *schema.Schema, firstPlace int) stage.Operator {
+	var places []key.Part
+	for column := firstPlace; column < len(placed.Fields); column++ {
+		places = append(places, key.Part{Column: column, Field: placed.Fields[column], NullsLast: true})
+	}
+	operator := sorter.NewOperator(env, placed, places, 1)
 	operator.NewEmitter = func() sorter.Emitter {
 		return func(t stage.Task, rows *batch.Batch, _ *sorter.Cursor) error {
-			t.Emit(0, &batch.Batch{Len: rows.Len, Columns: rows.Columns[:last]}, nil)
+			t.Emit(0, &batch.Batch{Len: rows.Len, Columns: rows.Columns[:firstPlace]}, nil)
 			return nil
 		}
 	}

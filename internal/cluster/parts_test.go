@@ -84,3 +84,22 @@ func TestEveryTaskReadsAShareOfTheSource(t *testing.T) {
 		})
 	}
 }
+
+func TestEveryPartHasTheSchemaAndSpellingsOfAllRows(t *testing.T) {
+	// Only the last file tells that the days come first, and that the numbers are no integers.
+	for file, form := range map[string]string{
+		"Sequential File":                   "day;amount\n%s;%s\n",
+		`JSON File, decimal_separator: ","`: `{"day": %q, "amount": %q}`,
+	} {
+		dir := t.TempDir()
+		for i, cells := range [][2]string{{"01/02/2024", "1"}, {"03/04/2024", "2"}, {"25/12/2024", "3,5"}} {
+			writeFile(t, filepath.Join(dir, fmt.Sprint(i)), fmt.Sprintf(form, cells[0], cells[1]))
+		}
+		f := flowOf(t, fmt.Sprintf(`read: {type: %s, path: %q}, write: {type: Sequential File, path: "${out}/all.csv"}`, file, dir+"/*"), "{from: read, to: write}")
+		on := &counting{Cluster: clustertest.New(t, 3)}
+		got := outcome(t, f, runtime.OnCluster(on))
+		if want := "day,amount\n2024-02-01,1.0\n2024-04-03,2.0\n2024-12-25,3.5\n"; got["all.csv"] != want || len(on.rows) != 3 || slices.Max(on.rows) == 3 {
+			t.Errorf("%s: got %q and error %q from tasks that read %v rows, want %q", file, got["all.csv"], got["error"], on.rows, want)
+		}
+	}
+}

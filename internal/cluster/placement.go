@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/penstock-etl/penstock/internal/plan"
+	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
 	"github.com/penstock-etl/penstock/stages"
 )
@@ -141,10 +142,33 @@ func chooseFor(n *plan.Node) choice {
 		return choice{method: inHalves}
 	case first.Emits == "" || slices.ContainsFunc(n.Plan.Needs, func(need stage.Need) bool { return need.Keys == nil }):
 		return choice{reason: "it needs all rows"}
+	case first.Emits != stage.InInputOrder && mixesFloats(keyFieldsOf(n)):
+		return choice{reason: "it matches floats with exact numbers"}
 	case first.Emits == stage.InKeyOrder:
 		return choice{method: byRange}
 	}
 	return choice{method: byHash}
+}
+
+// mixesFloats reports whether a stage that brings its keys to one type might round
+// some, and so find keys equal that a shuffle has parted.
+func mixesFloats(keys []fields) bool {
+	return slices.ContainsFunc(keys, func(side fields) bool {
+		return !slices.EqualFunc(side, keys[0], func(a, b *field) bool {
+			return (*schema.Field)(a).Kind().IsFloat() == (*schema.Field)(b).Kind().IsFloat()
+		})
+	})
+}
+
+// keyFieldsOf returns the key fields of each input.
+func keyFieldsOf(n *plan.Node) []fields {
+	keys := make([]fields, len(n.Inputs))
+	for i, e := range n.Inputs {
+		for _, k := range n.Need(i).Keys {
+			keys[i] = append(keys[i], (*field)(e.Carried.Field(k.Column)))
+		}
+	}
+	return keys
 }
 
 // areSmall judges by the sources upstream. One of unknown size is not small.

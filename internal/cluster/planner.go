@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/penstock-etl/penstock/internal/option"
 	"github.com/penstock-etl/penstock/internal/plan"
@@ -83,11 +84,11 @@ func (p *planner) place(n *plan.Node) {
 	case inHalves:
 		in := p.spread(inputs[0])
 		first := in.fragment.add(stageSpec(n, firstHalf), p.asInput(in, n.Inputs[0]))
-		ranged := p.shuffleByRange(in.fragment.output(first, n.Plan.Halves.Schema), nil)
-		p.addStage(ranged.fragment, n, secondHalf, []tail{ranged}).Input = fieldsOf(n.Inputs[0].Carried)
+		ranged := p.shuffleByRange(nil, in.fragment.output(first, n.Plan.Halves.Schema))
+		p.addStage(ranged[0].fragment, n, secondHalf, ranged).Input = fieldsOf(n.Inputs[0].Carried)
 	case byRange:
-		ranged := p.shuffleByRange(inputs[0], n.Need(0).Keys)
-		p.addStage(ranged.fragment, n, wholeStage, []tail{ranged})
+		ranged := p.shuffleByRange(n, inputs...)
+		p.addStage(ranged[0].fragment, n, wholeStage, ranged)
 	case byHash:
 		p.placeByHash(n, inputs)
 	}
@@ -120,44 +121,52 @@ func (p *planner) placeRowByRow(n *plan.Node, inputs []tail) {
 	p.addStage(f, n, wholeStage, inputs)
 }
 
-// placeByHash numbers the first input's rows, so that they can go home afterwards.
+// placeByHash numbers the rows that give the order, so that they can go home afterwards.
 func (p *planner) placeByHash(n *plan.Node, inputs []tail) {
-	in := p.spread(inputs[0])
-	inputs[0] = in.fragment.output(in.fragment.add(&nodeSpec{Role: addPlace}, in), withPlace(in.schema))
-
-	var keyFields []fields
-	for i, input := range inputs {
-		var side fields
-		for _, k := range n.Need(i).Keys {
-			side = append(side, (*field)(input.schema.Field(k.Column)))
-		}
-		keyFields = append(keyFields, side)
+	places := []*schema.Field{{Name: stage.PlaceColumn, Type: schema.BigInt, Nullable: true}}
+	for i := 1; i < len(inputs) && n.Need(0).Emits == stage.InputAfterInput; i++ {
+		places = append(places, &schema.Field{Name: stage.PlaceColumn + strconv.Itoa(i), Type: schema.BigInt, Nullable: true})
+	}
+	for i, place := range places {
+		in := p.spread(inputs[i])
+		inputs[i] = in.fragment.output(in.fragment.add(&nodeSpec{Role: addPlace, Side: i}, in), extended(in.schema, place))
 	}
 	f := p.newFragment()
 	for i := range inputs {
-		inputs[i] = p.shuffle(inputs[i], &channel{Route: hashed, Keys: n.Need(i).Keys, Side: i, KeyFields: keyFields}, f)
+		inputs[i] = p.shuffle(inputs[i], &channel{Route: hashed, Keys: n.Need(i).Keys, Side: i, KeyFields: keyFieldsOf(n)}, f)
 	}
 	p.addStage(f, n, wholeStage, inputs)
 
 	for _, e := range n.Outputs {
 		out := p.tails[e]
-		out.schema = withPlace(e.Carried) // declared or not, so that the column comes last
+		out.schema = extended(e.Carried, places...) // declared or not, so that those columns come last
 		out.link.Declared = fieldsOf(out.schema)
 		home := p.newFragment()
-		p.tails[e] = home.output(home.add(&nodeSpec{Role: restore}, p.shuffle(out, &channel{Route: homeward}, home)), e.Carried)
+		out = p.shuffle(out, &channel{Route: homeward, Sides: len(places)}, home)
+		p.tails[e] = home.output(home.add(&nodeSpec{Role: restore}, out), e.Carried)
 	}
 }
 
-func withPlace(s *schema.Schema) *schema.Schema {
-	return schema.New(append(slices.Clip(s.Fields), &schema.Field{Name: stage.PlaceColumn, Type: schema.BigInt})...)
+func extended(s *schema.Schema, more ...*schema.Field) *schema.Schema {
+	return schema.New(slices.Concat(s.Fields, more)...)
 }
 
-// shuffleByRange keeps the rows where they are until their keys have been
-// sampled, and then sends each task one range.
-func (p *planner) shuffleByRange(t tail, keys []stage.Key) tail {
-	sampled := &channel{Route: stay, Keys: keys, Sampled: true}
-	held := p.shuffle(t, sampled, p.newFragment())
-	return p.shuffle(held, &channel{Route: ranged, Keys: keys, samples: sampled}, p.newFragment())
+// shuffleByRange keeps the rows where they are until the keys of all inputs have been
+// sampled, and then sends each task of a new fragment one range. Without
+// a stage to give the keys, they are the first column.
+func (p *planner) shuffleByRange(keyed *plan.Node, inputs ...tail) []tail {
+	samples := make([]*channel, len(inputs))
+	for i := range inputs {
+		if samples[i] = (&channel{Route: stay, Sampled: true, Side: i}); keyed != nil {
+			samples[i].Keys, samples[i].KeyFields = keyed.Need(i).Keys, keyFieldsOf(keyed)
+		}
+		inputs[i] = p.shuffle(inputs[i], samples[i], p.newFragment())
+	}
+	f := p.newFragment()
+	for i, like := range samples {
+		inputs[i] = p.shuffle(inputs[i], &channel{Route: ranged, Keys: like.Keys, Side: i, KeyFields: like.KeyFields, samples: samples}, f)
+	}
+	return inputs
 }
 
 // spread returns the rows in a fragment, which shares them out if they are on the driver.

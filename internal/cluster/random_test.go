@@ -111,7 +111,7 @@ func writeFile(t *testing.T, path, text string) {
 
 // right returns an open link with other names for its columns.
 func (m *flowMaker) right(prefix string) string {
-	keyType := m.pick("INTEGER", "DOUBLE", "DECIMAL, length: 12, scale: 2")
+	keyType := m.pick("INTEGER", "BIGINT", "DOUBLE", "DECIMAL, length: 12, scale: 2")
 	return m.add("Copy", m.take()) + fmt.Sprintf(`, schema: [{name: %[1]sid, source: id, type: BIGINT, nullable: true},
       {name: %[1]sk, source: k, type: %[2]s, nullable: true}, {name: %[1]ss, source: s, type: VARCHAR, nullable: true}]`, prefix, keyType)
 }
@@ -124,11 +124,13 @@ func (m *flowMaker) rejectFrom(name string) string {
 func (m *flowMaker) grow() {
 	const fromRight = `, schema: [{name: id, source: rid, type: BIGINT, nullable: true}, "k INTEGER NULL", "s VARCHAR NULL"]`
 	var link string
-	switch m.IntN(10) {
+	switch m.IntN(11) {
 	case 0:
 		options, inputs := m.pick("inner", "left", "right", "full"), []string{m.take(), m.right("r")}
 		if options == "left" && m.IntN(2) == 0 {
 			inputs = append(inputs, m.right("t")+", keys: [rid = tid]")
+		} else if m.IntN(3) == 0 {
+			inputs = append(inputs, m.right("t")+", keys: [k = tk]")
 		}
 		link = m.add("Join, keys: [k = rk], join: "+options, inputs...) + fromRight
 	case 1:
@@ -154,6 +156,11 @@ func (m *flowMaker) grow() {
 		link = m.rejectFrom(m.add(options, m.take())) + ", " + fields
 	case 6:
 		link = m.add(m.pick("Head, count: 7", "Tail", "Subflow, flow: top, parameters: {least: 2}", "Sample, percent: [60], seed: 1", "Surrogate Key"), m.take()) + ", " + rowSchema
+	case 7:
+		keys := m.pick("keys: [k]", "keys: [s caseless, k]")
+		unique := func(fields string) string { return m.add("Remove Duplicates, "+keys, m.take()) + ", " + fields }
+		wider := `schema: ["id BIGINT NULL", "k DECIMAL(12,2) NULL", "s VARCHAR NULL"]`
+		link = m.add(m.pick("Change Capture, ", "Difference, ")+keys, unique(m.pick(rowSchema, wider)), unique(rowSchema)) + ", " + rowSchema
 	default:
 		link = m.add(m.oneInput(), m.take()) + ", " + rowSchema
 	}

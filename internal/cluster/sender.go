@@ -55,8 +55,9 @@ func (s *shuffleSender) Process(_ stage.Task, in *batch.Batch) error {
 			s.rows[to] = append(s.rows[to], int32(row))
 		}
 	case homeward:
-		for row, place := range batch.Values[int64](in.Columns[len(in.Columns)-1]) {
-			s.rows[place>>placeBits] = append(s.rows[place>>placeBits], int32(row))
+		for row := range in.Len {
+			to := int(firstPlace(in.Columns[len(in.Columns)-c.Sides:], row)>>placeBits) / c.Sides
+			s.rows[to] = append(s.rows[to], int32(row))
 		}
 	case inTurn:
 		s.pending[(c.Side*tasks+s.task)/c.Sides].AppendRange(in, 0, in.Len)
@@ -72,6 +73,14 @@ func (s *shuffleSender) Process(_ stage.Task, in *batch.Batch) error {
 		}
 	}
 	return s.flush(min(frameBytes, pendingBytes/tasks))
+}
+
+// firstPlace returns a row's place in the first input that it stems from.
+func firstPlace(places []*batch.Column, row int) int64 {
+	for places[0].IsNull(row) {
+		places = places[1:]
+	}
+	return batch.Values[int64](places[0])[row]
 }
 
 func (s *shuffleSender) flush(atLeast int) error {

@@ -37,8 +37,8 @@ const (
 	share    // of a target
 	entry    // emits a channel's rows
 	exit     // sends rows into a channel
-	addPlace // adds stage.PlaceColumn
-	restore  // sorts by that column, and removes it
+	addPlace // adds a stage.PlaceColumn
+	restore  // sorts by those columns, and removes them
 )
 
 type nodeSpec struct {
@@ -53,11 +53,13 @@ type nodeSpec struct {
 	// Bounds are those of a source's parts.
 	Bounds      []stage.Position
 	Fingerprint string
-	// Brief and Datastores are for a share of a target.
+	// Brief is a target's, or a source's findings.
 	Brief      []byte
 	Datastores map[string]stage.Datastore
 
 	Channel *channel
+	// Side is the input whose rows get their places.
+	Side int
 }
 
 type linkSpec struct {

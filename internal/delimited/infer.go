@@ -14,7 +14,7 @@ import (
 
 // infer reads every row, and returns the schema that holds them all.
 func (s *Source) infer() (_ *schema.Schema, err error) {
-	s.inferring, s.inferred = true, true
+	s.inferring = true
 	defer func() { s.inferring = false }()
 	for i := range s.files {
 		if s.files[i], err = s.files[i].Rereadable(); err != nil {

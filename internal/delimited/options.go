@@ -68,6 +68,8 @@ type ReadOptions struct {
 	FileColumn, LineColumn string
 	// BlockSize is the bytes that a worker takes at once, or 0 for the best.
 	BlockSize int
+	// Findings, if set, are those of [Source.Parts], and take the place of inference.
+	Findings []byte
 }
 
 // WriteOptions says how to write a file.

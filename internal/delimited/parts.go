@@ -4,19 +4,23 @@ import (
 	"io"
 
 	"github.com/penstock-etl/penstock/internal/files"
+	"github.com/penstock-etl/penstock/internal/infer"
 	"github.com/penstock-etl/penstock/stage"
 )
 
-// Parts returns how processes share the reading, or nil if the schema was
-// inferred, which each of them would have to do again.
+// Parts returns how processes share the reading, or nil if they cannot.
 func (s *Source) Parts() *stage.Parts {
-	if s.inferred {
+	if s.streamed {
 		return nil
 	}
-	return files.Parts(s.files, s.cut, func(part files.Part) (stage.Operator, error) {
+	parts := files.Parts(s.files, s.cut, func(part files.Part) (stage.Operator, error) {
 		s.part = part
 		return s.Start()
 	})
+	if s.inferred {
+		parts.Findings = infer.Pack(s.schema, s.spellings)
+	}
+	return parts
 }
 
 // cut finds records that start near the offsets. Only a scan from the start can

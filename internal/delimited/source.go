@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 
 	"github.com/penstock-etl/penstock/internal/files"
 	"github.com/penstock-etl/penstock/internal/header"
+	"github.com/penstock-etl/penstock/internal/infer"
 	"github.com/penstock-etl/penstock/internal/place"
 	"github.com/penstock-etl/penstock/internal/spelling"
 	"github.com/penstock-etl/penstock/internal/text"
@@ -21,6 +23,8 @@ type Source struct {
 	files   []files.File
 	part    files.Part
 	options ReadOptions
+	// streamed says that some file was a stream, though inference has copied it since.
+	streamed bool
 
 	schema *schema.Schema
 	// fields are those of the schema that come from cells, and outputs their places in it.
@@ -47,11 +51,15 @@ func NewSource(env stage.Env, found []files.File, declared *schema.Schema, optio
 	options.MaxRecord = cmp.Or(options.MaxRecord, DefaultMaxRecord)
 	s := &Source{env: env, files: found, options: options}
 	s.feed.source, s.peers = s, sync.OnceValue(s.samplePeers)
-	if declared == nil {
-		var err error
-		if declared, err = s.infer(); err != nil {
-			return nil, err
-		}
+	s.streamed = slices.ContainsFunc(found, func(f files.File) bool { return f.Size < 0 })
+	var err error
+	if s.inferred = declared == nil; options.Findings != nil {
+		declared, s.spellings, err = infer.Unpack(options.Findings, options.Spelling)
+	} else if s.inferred {
+		declared, err = s.infer()
+	}
+	if err != nil {
+		return nil, err
 	}
 	if err := options.Check(declared); err != nil {
 		return nil, err

@@ -142,3 +142,13 @@ func dateOption(f *schema.Field) string {
 	}
 	return "date_format"
 }
+
+// LayoutNamed returns the given or usual layout of that format, or nil.
+func (g Given) LayoutNamed(format string) *text.Layout {
+	for _, form := range append([]text.Spelling{{Layout: g.Date}, {Layout: g.Timestamp}}, usualDates()...) {
+		if form.Layout != nil && form.Layout.String() == format {
+			return form.Layout
+		}
+	}
+	return nil
+}

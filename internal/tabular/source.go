@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/penstock-etl/penstock/internal/files"
+	"github.com/penstock-etl/penstock/internal/infer"
 	"github.com/penstock-etl/penstock/internal/place"
 	"github.com/penstock-etl/penstock/internal/spelling"
 	"github.com/penstock-etl/penstock/internal/text"
@@ -45,12 +46,17 @@ func (s Source) Plan(p *stage.Planning) (*stage.Plan, error) {
 		return nil, err
 	}
 	run := &scan{Source: s, env: p.Env, schema: declared}
+	if p.Findings != nil {
+		if run.schema, run.inferred, err = infer.Unpack(p.Findings, s.Spelling); err != nil {
+			return nil, err
+		}
+	}
 	if err := run.prepare(found); err != nil {
 		return nil, err
 	}
 	plan := &stage.Plan{Outputs: []*schema.Schema{run.schema}, Start: func() (stage.Operator, error) { return run.start(files.Part{}) }}
-	if declared != nil { // or each part would have to infer it again
-		plan.Parts = files.Parts(found, nil, run.start)
+	if plan.Parts = files.Parts(found, nil, run.start); plan.Parts != nil && declared == nil {
+		plan.Parts.Findings = infer.Pack(run.schema, run.inferred)
 	}
 	return plan, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/minio/minio-go/v7"
 
 	"github.com/penstock-etl/penstock/flow"
+	"github.com/penstock-etl/penstock/internal/clustertest"
 	"github.com/penstock-etl/penstock/runtime"
 	"github.com/penstock-etl/penstock/stage"
 	"github.com/penstock-etl/penstock/stages"
@@ -73,6 +74,19 @@ func TestS3(t *testing.T) {
 		must(t, err)
 	}
 	few := someRows(10)
+
+	t.Run("on a cluster", func(t *testing.T) {
+		rows, f := someRows(500), flow.New("test")
+		fan := f.Add("fan", stages.Copy{})
+		f.Add("source", stages.FromSlice(rows)).ConnectOutputTo(fan)
+		one, many := parquet.File{Path: "s3://data/tasks/one.parquet"}, stages.SequentialFile{Path: "s3://data/tasks/many", Split: stages.Split{Rows: 99}}
+		fan.ConnectOutputTo(f.Add("one", one))
+		fan.ConnectOutputTo(f.Add("many", many))
+		_, err := runtime.Run(t.Context(), f, clustertest.On(t, 3), runtime.BatchRows(50), runtime.Logger(slog.New(slog.DiscardHandler)))
+		must(t, err)
+		wantRows(t, one, rows)
+		wantRows(t, stages.SequentialFile{Path: many.Path}, rows)
+	})
 
 	t.Run("objects of several parts", func(t *testing.T) {
 		rows, columns, set := someRows(400_000), parquet.File{Path: "s3://data/big/ä +%.parquet"}, stages.DataSet{Path: "s3://data/big/a.arrow.gz"}
