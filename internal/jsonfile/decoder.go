@@ -23,6 +23,8 @@ type decoder struct {
 	table   *tabular.Table
 
 	in            *input
+	unread        *stretch // what was claimed, until it is read
+	afterLast     error    // what ends the reading after the block's records
 	root          *key
 	unknown       key
 	at            int
@@ -42,20 +44,33 @@ func (d *decoder) Claim(file io.Closer) (bool, error) {
 	if in != d.in {
 		d.in, d.root, d.spread = in, &key{}, in.splitter != nil
 	}
+	if d.afterLast = nil; in.stretches != nil {
+		d.unread = in.stretches.claim()
+		return d.unread != nil, nil
+	}
 	block, line, err := in.next(d.data)
 	if len(block) == 0 || err != nil {
 		return false, err
 	}
-	d.at, d.line, d.end, d.comma = 0, line, len(block), true
-	if d.closes = d.spread && in.splitter.closed; d.closes && block[d.end-1] == ']' {
+	d.begin(block, 0, line)
+	return true, nil
+}
+
+func (d *decoder) begin(block []byte, at int, line int64) {
+	d.at, d.line, d.end, d.comma = at, line, len(block), true
+	if d.closes = d.spread && d.in.splitter.closed; d.closes && block[d.end-1] == ']' {
 		d.end--
 	}
 	// Texts that had to be rewritten go after the padding.
 	d.data = slices.Grow(append(block[:d.end], padding[:]...), min(d.end, 1<<20))
-	return true, nil
 }
 
 func (d *decoder) Next() error {
+	if d.unread != nil {
+		block, start, line, err := d.unread.read(d.request.Env.Context(), d.in, d.data)
+		d.unread, d.afterLast = nil, err
+		d.begin(block, start, line)
+	}
 	t := d.table
 	t.Data, d.records = d.data, d.records[:0]
 	for !t.Full() && d.skipBetween() {
@@ -76,6 +91,9 @@ func (d *decoder) Next() error {
 		if d.at, d.comma = end, true; d.spread {
 			d.line += int64(bytes.Count(d.data[start:end], newline))
 		}
+	}
+	if t.Rows() == 0 {
+		return d.afterLast
 	}
 	return nil
 }

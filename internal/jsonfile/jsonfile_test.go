@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/penstock-etl/penstock/internal/filetest"
+	"github.com/penstock-etl/penstock/internal/tabular"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stages"
 )
@@ -58,6 +59,7 @@ func TestReading(t *testing.T) {
 		{Name: "Python's floats", In: `{"x":NaN}` + "\n" + `{"x":-Infinity}`, Want: "NaN\n-Infinity\n", Inferred: "(x DOUBLE)"},
 		{Name: "a long line", In: `{"a":"` + long + `"}` + "\n" + `{"a":"b"}`, Want: long + "\nb\n"},
 		{Name: "too long a line", In: `{"a":"b"}` + "\n" + `{"a":"` + long + `"}`, Source: file{MaxRecordSize: 1000}, Fails: "in:2: the record is longer"},
+		{Name: "too long a line, late", In: strings.Repeat(`{"a":"b"}`+"\n", many) + `{"a":"` + long + `"}`, Source: file{MaxRecordSize: 1000}, Fails: "in:40001: the record is longer"},
 		{Name: "too deep", In: `{"a":` + strings.Repeat("[", 100_000), Schema: fields("a VARCHAR"), Fails: "nested at most 1000 deep"},
 		{Name: "UTF-16", In: "\xff\xfe{\x00\"\x00a\x00\"\x00:\x001\x00}\x00", Want: "1\n"},
 		{Name: "an encoding", In: "{\"a\":\"\xe9\"}", Source: file{Encoding: "latin-1"}, Want: "é\n"},
@@ -71,6 +73,8 @@ func TestReading(t *testing.T) {
 		{Name: "two arrays", In: `[{"a":1}] [{"a":2}]`, Fails: "more text follows the array"},
 		{Name: "records", In: "{\"n\":{\"items\":0},\n\"r\":{\"items\":[\n{\"a\":1}],\"z\":[2]}}", Source: file{Records: "r.items", LineColumn: "line"}, Want: "1,3\n"},
 		{Name: "records, not named", In: `{"n":1,"data":[{"a":1,"b":2}]}`, Schema: fields("a BIGINT NULL|b BIGINT NULL"), Fails: `only "data", "n"; if one of those holds the rows, set records`},
+		{Name: "records, one on each line", In: "{\"data\":[{\"a\":1},\n{\"a\":2}]}", Schema: paths("data[1].a"), Want: "2\n"},
+		{Name: "no objects", In: "[[1],[2]]", Fails: "in has no record with a named value"},
 		{Name: "records, cut short", In: `{"data":[{"a":1}],"next":`, Source: file{Records: "data"}, Fails: "in:1: the file is cut short"},
 		{Name: "records, misnamed", In: `{"data":[]}`, Source: file{Records: "rows"}, Fails: `no key "rows" among "data"`},
 	} {
@@ -79,6 +83,38 @@ func TestReading(t *testing.T) {
 		c.Source = source
 		c.Run(t)
 	}
+}
+
+// Lines of 16 bytes, after a first of 15 to 17, end just before, at and just after the end of a block.
+func TestEveryLineIsReadOnceAndKnowsItsNumber(t *testing.T) {
+	const rows = 3*tabular.BlockSize/16 + 1
+	var in, want strings.Builder
+	for line := 2; line <= rows; line++ {
+		fmt.Fprintf(&in, "{\"n\":%9d}\n", line)
+		fmt.Fprintf(&want, "%d,%[1]d\n", line)
+	}
+	for _, size := range []int{15, 16, 17} {
+		filetest.Case{
+			In: fmt.Sprintf("{\"n\":%*d}\n", size-7, 1) + in.String(), Want: "1,1\n" + want.String(),
+			Source: file{Path: "in", LineColumn: "line"}, Schema: fields("n BIGINT|line BIGINT"),
+		}.Run(t)
+	}
+}
+
+func TestAnObjectAroundTheRowsIsNotInferredAsOneRow(t *testing.T) {
+	t.Chdir(t.TempDir())
+	read := func(stored string) (string, error) {
+		if err := os.WriteFile("in.json", []byte(stored), 0o600); err != nil {
+			return "", err
+		}
+		return filetest.Run(t, filetest.Pair(file{Path: "in.json"}, nil, filetest.CSV()), "")
+	}
+	for _, rows := range []int{1, 40_000} {
+		_, err := read(`{"tags":[1],"meta":{"n":{}},"result": {"items": [` + strings.Repeat(` {"a":1},`, rows) + `{"a":1}]}}`)
+		filetest.WantError(t, err, "set records to result.items")
+	}
+	got, err := read(`{"a":[{}]}` + "\n" + `{"a":[{}]}`)
+	filetest.Want(t, got, err, "a\n[{}]\n[{}]\n")
 }
 
 func TestWriting(t *testing.T) {

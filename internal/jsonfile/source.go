@@ -63,6 +63,9 @@ type input struct {
 	line   int64
 	// splitter is nil if each line is a record.
 	splitter *splitter
+	// stretches take the place of blocks in a long file of lines that needs no unpacking or decoding.
+	stretches *stretches
+	decoded   bool
 	// paths has the fields that each key fills. It is nil while inferring.
 	paths map[string][]int
 	// inside has the paths of the objects and arrays that hold such keys.
@@ -83,7 +86,18 @@ func (f *Format) Open(file files.File, r *tabular.Request) (io.Closer, error) {
 	if r.Fields != nil {
 		in.bind(r, f)
 	}
-	return in, nil
+	if in.splitter != nil || in.decoded || in.blocks.Ended || !files.IsLocal(file.Name) {
+		return in, nil
+	}
+	plain, err := file.OpenPlain()
+	if plain != nil || err != nil {
+		stored.Close()
+	}
+	if plain != nil {
+		in.stretches = newStretches(plain)
+		in.Closer = in.stretches
+	}
+	return in, err
 }
 
 func (f *Format) begin(in *input, stored io.Reader, r *tabular.Request) error {
@@ -91,7 +105,7 @@ func (f *Format) begin(in *input, stored io.Reader, r *tabular.Request) error {
 	if err != nil {
 		return err
 	}
-	if !marked {
+	if in.decoded = marked || f.Encoding != nil; !marked {
 		content = tabular.Decode(content, f.Encoding)
 	}
 	in.blocks = tabular.Blocks{From: content, MaxRecord: cmp.Or(f.MaxRecord, tabular.DefaultMaxRecord)}
@@ -117,15 +131,20 @@ func (f *Format) begin(in *input, stored io.Reader, r *tabular.Request) error {
 	case isSpread(start):
 		in.splitter = &splitter{}
 	}
+	if r.Fields == nil && !r.Several && f.Form != Lines && files.Ending(in.name) == ".json" {
+		return in.refuseWrapper()
+	}
 	return nil
 }
 
 // isSpread reports whether a file's first record goes on past its line. A line
-// that is only damaged is followed by one that starts a record.
+// that is only damaged is followed by one that starts a record, and opens no array for it.
 func isSpread(start []byte) bool {
 	first, rest, _ := bytes.Cut(start, newline)
 	rest = bytes.TrimLeft(rest, "\r\n")
-	return len(rest) > 0 && rest[0] != '{' && (first[0] != '{' || (&splitter{}).cut(first, false) == 0)
+	first = bytes.TrimRight(first, whitespace)
+	inArray := bytes.HasSuffix(first, []byte("[")) || bytes.HasSuffix(first, []byte("},")) && bytes.Count(first, []byte("[")) > bytes.Count(first, []byte("]"))
+	return len(rest) > 0 && (rest[0] != '{' || inArray) && (first[0] != '{' || (&splitter{}).cut(first, false) == 0)
 }
 
 // bind matches the keys of the first records to the fields, as a header's names are.

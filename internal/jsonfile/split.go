@@ -128,6 +128,48 @@ func findKey(d *json.Decoder, path string) (string, error) {
 	}
 }
 
+// refuseWrapper fails if the file is one object with an array of objects in it,
+// of which inference would make one row.
+func (in *input) refuseWrapper() error {
+	head := in.blocks.Rest
+	if in.splitter != nil && in.splitter.inArray {
+		return nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(head))
+	if err := decoder.Decode(new(json.RawMessage)); err == nil && decoder.More() || err != nil && (in.blocks.Ended || !errors.Is(err, io.ErrUnexpectedEOF)) {
+		return nil
+	}
+	decoder = json.NewDecoder(bytes.NewReader(head))
+	if token, _ := decoder.Token(); token == json.Delim('{') {
+		if path := findRecords(decoder, head, 3); path != "" {
+			return fmt.Errorf("%s is one object around an array of objects; set records to %s to read those, or declare a schema to read it as one row", in.name, path)
+		}
+	}
+	return nil
+}
+
+// findRecords returns the path to the first array of objects in the object that d has entered, or "".
+func findRecords(d *json.Decoder, text []byte, depth int) string {
+	for {
+		token, _ := d.Token()
+		key, isKey := token.(string)
+		if !isKey {
+			return ""
+		}
+		switch value := bytes.TrimLeft(text[d.InputOffset():], ":"+whitespace); {
+		case bytes.HasPrefix(value, []byte("[")) && bytes.HasPrefix(bytes.TrimLeft(value[1:], whitespace), []byte("{")):
+			return key
+		case bytes.HasPrefix(value, []byte("{")) && depth > 1:
+			_, _ = d.Token() // the brace
+			if path := findRecords(d, text, depth-1); path != "" {
+				return key + "." + path
+			}
+		case d.Decode(new(json.RawMessage)) != nil:
+			return ""
+		}
+	}
+}
+
 // leave checks what follows the array, as the end of a file whose array is empty.
 func (in *input) leave() error {
 	opening := strings.NewReader(strings.Repeat(`{"":`, in.splitter.outer) + "[]")

@@ -16,7 +16,7 @@ import (
 
 // The reasons for which a row is refused.
 var (
-	ErrUnits  = errors.New("the row looks like units rather than data; set skip_after_header to 1 to leave it out, or all_rows_are_data to keep it")
+	ErrUnits  = errors.New("the row looks like units or more of the header; set skip_after_header to 1 to leave it out, or all_rows_are_data to keep it")
 	ErrTotals = errors.New("the row looks like the totals of those above it; set footer to 1 to leave it out, or all_rows_are_data to keep it")
 )
 

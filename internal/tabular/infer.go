@@ -135,7 +135,9 @@ func (s *scan) infer() error {
 			}
 		}
 	}
-	if len(merged) == 0 {
+	if len(merged) == 0 && rows > 0 {
+		return fmt.Errorf("%s has no record with a named value, such as an object with a key", s.name())
+	} else if len(merged) == 0 {
 		return fmt.Errorf("%s has nothing to infer a schema from; declare one", s.name())
 	}
 	s.schema = schema.New()

@@ -17,7 +17,8 @@ import (
 // Limits on a record, so that every place in a block fits 32 bits.
 const (
 	DefaultMaxRecord = 64 << 20
-	blockSize        = 256 << 10
+	// BlockSize is about how much a worker takes at once.
+	BlockSize = 256 << 10
 )
 
 // ErrTooLong is the cause when a record is longer than its limit.
@@ -71,7 +72,7 @@ func (b *Blocks) Next(buffer []byte, cut func(data []byte, ended bool) int) ([]b
 	for {
 		if !b.Ended {
 			had := len(buffer)
-			size := max(min(had, b.MaxRecord-had+1), blockSize)
+			size := max(min(had, b.MaxRecord-had+1), BlockSize)
 			buffer = slices.Grow(buffer, size)
 			n, err := io.ReadFull(b.From, buffer[had:had+size])
 			buffer, b.Ended = buffer[:had+n], errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)

@@ -48,17 +48,18 @@ func (in *input) chooseSheet(r *tabular.Request) error {
 // chooseByLooks returns the first sheet of more than one cell, or else the first
 // of one. It fails if that may be only a cover for a later sheet.
 func (in *input) chooseByLooks(candidates []sheetInfo) ([]sheetInfo, error) {
-	chosen, cells, named := 0, 0, false
+	chosen, cells, width, named := 0, 0, 0, false
 	for i, info := range candidates {
 		if err := in.begin(info); err != nil {
 			return nil, err
 		}
 		found := len(in.head.cells)
 		switch {
-		case cells > 1 && (found > cells || found > 1 && named && !isCoverName(info.Name)):
+		case cells > 1 && (found > 2*cells || len(in.head.rows) > 1 && in.head.width() > width || found > 1 && named && !isCoverName(info.Name)):
 			return nil, fmt.Errorf("the sheet %q looks like notes, and %q like the data; set sheet to the one to read", candidates[chosen].Name, info.Name)
 		case cells <= 1 && found > cells:
-			if chosen, cells, named = i, found, isCoverName(info.Name); cells > 1 && !named && !in.head.looksLikeNotes() {
+			chosen, cells, width, named = i, found, in.head.width(), isCoverName(info.Name)
+			if cells > 1 && !named && !in.head.looksLikeNotes() {
 				return candidates[i : i+1], nil
 			}
 		}
@@ -76,15 +77,19 @@ func isCoverName(name string) bool {
 func (b *block) looksLikeNotes() bool {
 	valued := 0
 	for _, r := range b.rows {
-		cells := b.cellsOf(r)
-		if len(cells) > 2 {
-			return false
-		}
-		if slices.ContainsFunc(cells, func(c cell) bool { return c.content != holdsText }) {
+		if slices.ContainsFunc(b.cellsOf(r), func(c cell) bool { return c.content != holdsText }) {
 			valued++
 		}
 	}
-	return len(b.rows) <= maxTitleRows && 2*valued < len(b.rows)
+	return b.width() <= 2 && len(b.rows) <= maxTitleRows && 2*valued < len(b.rows)
+}
+
+// width returns the most cells that a row has.
+func (b *block) width() (most int) {
+	for _, r := range b.rows {
+		most = max(most, r.to-r.from)
+	}
+	return most
 }
 
 func (in *input) reportChoice(r *tabular.Request, chosen sheetInfo, candidates []sheetInfo) {

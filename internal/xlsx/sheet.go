@@ -24,6 +24,8 @@ const (
 	holdsError
 	// holdsFormula is a formula whose value was never worked out.
 	holdsFormula
+	// holdsZero is a formula that stores 0, in a workbook where that may stand for no value.
+	holdsZero
 )
 
 type cell struct {
@@ -62,12 +64,15 @@ type sheet struct {
 	// number is that of the last row, or for rows that state none, the count.
 	number int64
 	ended  bool
+	// computed says that some formula has had a value other than 0.
+	computed bool
 }
 
 // fill replaces a block's rows with the next ones that store something.
 func (s *sheet) fill(b *block) error {
 	const mostRows, mostCells, mostBytes = 2048, 32 << 10, 1 << 20
 	*b = block{rows: b.rows[:0], cells: b.cells[:0], data: b.data[:0]}
+	defer s.settleZeros(b)
 	for !s.ended && len(b.rows) < mostRows && len(b.cells) < mostCells && len(b.data) < mostBytes {
 		err := s.next(nil)
 		if err == nil && s.opens("row") {
@@ -78,6 +83,17 @@ func (s *sheet) fill(b *block) error {
 		}
 	}
 	return nil
+}
+
+// settleZeros believes the zeros of formulas once another has had a value.
+func (s *sheet) settleZeros(b *block) {
+	for i := 0; s.book.uncomputed && i < len(b.cells); i++ {
+		if c := &b.cells[i]; c.content == holdsZero && s.computed {
+			c.content = holdsNumber
+		} else if c.content == holdsZero {
+			c.content = holdsFormula
+		}
+	}
 }
 
 // wholeNumber returns the value of some digits, or -1.
@@ -159,9 +175,12 @@ func (s *sheet) readCell(b *block, least int) (c cell, fills bool, err error) {
 		if c.content = holdsNothing; formula {
 			c.content = holdsFormula
 		}
+	case formula && s.book.uncomputed && c.content == holdsNumber && string(value) == "0":
+		c.content = holdsZero
 	case shared:
 		b.data, err = s.book.strings.append(b.data[:c.start], wholeNumber(value))
 	}
+	s.computed = s.computed || formula && c.content != holdsZero && c.content != holdsFormula
 	if c.end = len(b.data); err == nil && !utf8.Valid(b.bytes(c)) {
 		err = errors.New("a cell's text is not UTF-8")
 	}

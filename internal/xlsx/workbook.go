@@ -43,6 +43,8 @@ type workbook struct {
 	parts    map[string]*zip.File // by their names in lower case
 	sheets   []sheetInfo
 	date1904 bool
+	// uncomputed says that the program which wrote it stores 0 for a formula, unless it was given the value.
+	uncomputed bool
 	// looks has the look of each cell style.
 	looks   []look
 	strings sharedStrings
@@ -107,6 +109,10 @@ func (b *workbook) readMain(env stage.Env, name string) error {
 		Properties []struct {
 			Date1904 string `xml:"date1904,attr"`
 		} `xml:"workbookPr"`
+		Calculation struct {
+			Version string `xml:"calcId,attr"`
+			Pending string `xml:"fullCalcOnLoad,attr"`
+		} `xml:"calcPr"`
 		Sheets []sheetInfo `xml:"sheets>sheet"`
 	}
 	if err := b.decodePart(name, &main); err != nil {
@@ -119,6 +125,8 @@ func (b *workbook) readMain(env stage.Env, name string) error {
 	for _, p := range main.Properties {
 		b.date1904 = b.date1904 || p.Date1904 == "1" || p.Date1904 == "true"
 	}
+	const xlsxWriter = "124519"
+	b.uncomputed = main.Calculation.Version == xlsxWriter && main.Calculation.Pending == "1"
 	for _, sheet := range main.Sheets {
 		sheet.part = related["worksheet "+sheet.ID]
 		b.sheets = append(b.sheets, sheet)

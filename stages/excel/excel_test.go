@@ -21,6 +21,7 @@ var fields = filetest.Fields
 type book struct {
 	sheets             []string
 	shared, properties string
+	calculation        string
 }
 
 // The styles 1 to 5 are a date, a timestamp, a time, a duration and money.
@@ -41,7 +42,7 @@ func (b book) String() string {
 		add(fmt.Sprintf("xl/%d.xml", i+1), `<?xml version="1.0"?><x:worksheet><x:sheetData>`+rows+`</x:sheetData></x:worksheet>`)
 	}
 	add("_rels/.rels", `<Relationships><Relationship Type="x/officeDocument" Target="xl/workbook.xml"/></Relationships>`)
-	add("xl/workbook.xml", `<workbook><workbookPr `+b.properties+`/><sheets>`+sheets+`</sheets></workbook>`)
+	add("xl/workbook.xml", `<workbook><workbookPr `+b.properties+`/><sheets>`+sheets+`</sheets><calcPr `+b.calculation+`/></workbook>`)
 	add("xl/_rels/workbook.xml.rels", "<Relationships>"+related+"</Relationships>")
 	add("xl/styles.xml", styles)
 	add("xl/strings.xml", "<sst>"+b.shared+"</sst>")
@@ -77,6 +78,7 @@ const richText = `<si><r><t xml:space="preserve">a </t></r><r><rPr><b/></rPr><t>
 
 func TestReading(t *testing.T) {
 	const notAvailable = `<c t="e"><v>#N/A</v></c>`
+	const zero, pending = "<c><f>B2</f><v>0</v></c>", `calcId="124519" fullCalcOnLoad="1"`
 	notes, table := grid("Sales", "Made by|Al", "On|45322@1"), grid("a|b|c", "1|2|3")
 	units, totals := sheet("s|n", "|kg", "x|1"), sheet(strings.Fields("|s|n"+strings.Repeat(" |Total|2", 4094)+" |Total|8188")...)
 	twoSheets := book{sheets: []string{grid("Notes"), grid("a", "1")}}.String()
@@ -103,6 +105,9 @@ func TestReading(t *testing.T) {
 		{Name: "formulas and errors", In: sheet("n", "<c><f>1+1</f><v>2</v></c>", "<c><f>1+1</f></c>", notAvailable), Schema: fields("n INTEGER NULL"), Want: "2\n",
 			Rejects: []string{"3: cell A3 has a formula and no value", "4: cell A4 has the error #N/A"}},
 		{Name: "formulas that show nothing under the table", In: sheet("n", "1", `<c t="str"><f>""</f><v></v></c>`), Schema: fields("n INTEGER"), Want: "1\n"},
+		{Name: "zeros that stand for no value", In: book{sheets: []string{grid("n", zero)}, calculation: pending}.String(), Fails: "cell A2 has a formula and no value"},
+		{Name: "zeros among values", In: book{sheets: []string{grid("n", zero, "<c><f>B3</f><v>2</v></c>")}, calculation: pending}.String(), Want: "0\n2\n"},
+		{Name: "zeros that were computed", In: sheet("n", zero), Want: "0\n"},
 		{Name: "errors as NULL", In: sheet("n", "1", notAvailable), Source: excel.File{ErrorsAsNull: true}, Want: "1\n~\n", Inferred: "(n BIGINT NULL)"},
 		{Name: "sparse rows", In: book{sheets: []string{grid("|a||b") + `<row r="5"><c r="D5"><v>1</v></c></row><row r="9"><c r="B9" t="b"><v>1</v></c></row>` + grid("||", "||")}}.String(),
 			Source: excel.File{LineColumn: "row"}, Want: "~,1,5\n1,~,9\n"},
