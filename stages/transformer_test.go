@@ -2,6 +2,7 @@ package stages_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -131,6 +132,38 @@ func TestLoopEmitsRowsAndRejectsThemWhole(t *testing.T) {
 		Derive: derive("trail", "$trail", "check", "1 / (id + $iteration - 7)"),
 	}, "out", "bad")
 	expectRows(t, f, map[string]table{"out": {{"trail"}, {"1-1"}, {"1-1-2"}, {"4-1"}}, "bad": ids(3, 5)})
+}
+
+func TestLoopOfUnevenRows(t *testing.T) {
+	const count = 300
+	type row struct{ N, Turn, Sum int }
+	var want, got, failed, wantFailed []row
+	for n := range count {
+		turns := n % 4
+		if n%10 == 9 {
+			turns = 2500 // so many that the rows cannot all go round together
+		}
+		if n%7 == 3 && turns >= 2 {
+			wantFailed = append(wantFailed, row{N: n})
+			continue
+		}
+		for turn := 1; turn <= turns; turn++ {
+			want = append(want, row{n, turn, n + turn*(turn+1)/2})
+		}
+	}
+	f := chainOf(stages.FromSlice(numberedRows(count)), stages.Transformer{
+		Loop: &stages.Loop{While: "$iteration <= ifthenelse(N % 10 = 9, 2500, N % 4)", Variables: []stages.StageVariable{
+			{Name: "sum", Type: "BIGINT", Initial: "N", Value: "$sum + $iteration + ifthenelse(N % 7 = 3 AND $iteration = 2, 1 % 0, 0)"},
+		}},
+		Derive: derive("Sum", "$sum", "Turn", "$iteration"),
+	}, stages.ToSlice(&got))
+	f.Stages().Get("s1").ConnectOutputTo(f.Add("bad", stages.ForEach(func(r numbered) error {
+		failed = append(failed, row{N: int(r.N)})
+		return nil
+	}))).Reject()
+	if expectRun(t, f, ""); !slices.Equal(got, want) || !slices.Equal(failed, wantFailed) {
+		t.Errorf("got %d rows and the rejects %v, want %d and %v", len(got), failed, len(want), wantFailed)
+	}
 }
 
 func TestStateDoesNotDependOnSettings(t *testing.T) {

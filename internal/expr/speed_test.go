@@ -30,7 +30,7 @@ var calls = map[string]string{
 var operators = []string{
 	"n + n", "price * n", "price / n", "price + 1", "price > 100", "price * 1e0", "wide * price", "wide + 1", "day + n", "at - day",
 	"s = 'alpha 1'", "s < dmy", "s IN ('a', 'b', 'c')", "n IN (1, 3, 5)", "s LIKE '%ta%'", "n > 2 AND s <> 'a'", "'[day]: [price]'",
-	"digits * 2", "to_char(at, 'yyyy-mm')",
+	"digits * 2", "to_char(at, 'yyyy-mm')", "regex_extract(s, ' ([0-9]+)')",
 }
 
 // workload returns the operators, and a call on columns of each function that returns.
@@ -104,7 +104,7 @@ func TestNothingAllocatesForEachRow(t *testing.T) {
 					t.Fatalf("%s: %v", source, failures[0].Err)
 				}
 			})
-			if allocations > rows/8 && !strings.Contains(source, "regex") {
+			if allocations > rows/8 {
 				t.Errorf("%s on %s text: %v allocations for %d rows", source, shape.name, allocations, rows)
 			}
 		}

@@ -3,11 +3,12 @@
 //
 // It builds the states of a deterministic automaton as the text calls for them.
 // A state is the threads of regexp's own program in their order of preference,
-// so the matches are the same. It knows no groups, and where it would be slow
-// or large it says so, and the caller asks package regexp.
+// so the matches are the same. Groups are found afterwards, within each match.
+// Where it would be slow or large it says so, and the caller asks package regexp.
 package automaton
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 	"regexp/syntax"
@@ -36,6 +37,11 @@ type Automaton struct {
 	// A match starts in first at the start of the text, and elsewhere in later. Dead has no threads.
 	first, later, dead *state
 	others             int
+	// starts has the bytes at which a match may start, other than at the start of the text.
+	starts [256]bool
+	// prefix starts every match, and it may be empty.
+	prefix []byte
+	groups backtracker
 }
 
 // New returns the automaton of a pattern, or nil if it looks for the edges of words or lines.
@@ -52,6 +58,12 @@ func New(pattern *regexp.Regexp) *Automaton {
 	}
 	a, start := &Automaton{program: program, states: map[string]*state{}}, []uint32{uint32(program.Start)}
 	a.dead, a.first, a.later = a.stateAt(nil, 0), a.stateAt(start, syntax.EmptyBeginText), a.stateAt(start, 0)
+	for b := range a.starts {
+		a.starts[b] = b >= utf8.RuneSelf || a.later.matches ||
+			slices.ContainsFunc(a.later.threads, func(at uint32) bool { return program.Inst[at].MatchRune(rune(b)) })
+	}
+	prefix, _ := program.Prefix()
+	a.prefix, a.groups = []byte(prefix), backtracker{program: program, bounds: make([]int, 2*(1+pattern.NumSubexp()))}
 	return a
 }
 
@@ -129,9 +141,8 @@ func (a *Automaton) Find(bounds []int, text []byte, limit int) (_ []int, sure bo
 	}
 	budget, lastEnd := mostVisits*(len(text)+1), -1
 	for start, s := 0, a.first; start <= len(text) && limit != 0 && s != a.dead; s = a.later {
-		if start < len(text) && text[start] < utf8.RuneSelf && s.ascii[text[start]] == a.dead && !s.matches {
-			start++
-			continue
+		if s == a.later {
+			start += a.skip(text[start:])
 		}
 		end, reached := a.run(s, text, start)
 		if budget -= reached - start; budget < 0 || reached < 0 {
@@ -149,6 +160,22 @@ func (a *Automaton) Find(bounds []int, text []byte, limit int) (_ []int, sure bo
 		}
 	}
 	return bounds, true
+}
+
+// skip returns how many bytes at the front of text start no match.
+func (a *Automaton) skip(text []byte) int {
+	if len(a.prefix) > 1 {
+		if at := bytes.Index(text, a.prefix); at >= 0 {
+			return at
+		}
+		return len(text)
+	}
+	for at, b := range text {
+		if a.starts[b] {
+			return at
+		}
+	}
+	return len(text)
 }
 
 // run returns the end of the match that starts at an offset, or -1, and how far

@@ -9,7 +9,7 @@ import (
 )
 
 func randomPattern(random *rand.Rand, depth int) string {
-	forms := []string{"a", "b", "é", ".", "[^a]", "(?s:.)", "(?i:É)", "^", "$", ""}
+	forms := []string{"a", "b", "ab", "é", ".", "[^a]", "(?s:.)", "(?i:É)", "^", "$", ""}
 	if depth > 0 {
 		forms = []string{"__", "__", "___", "(_|_)", "(_)*", "(_)+", "(_)?", "(_)*?", "(_)+?", "(_){2,3}", "_"}
 	}
@@ -33,6 +33,10 @@ func TestFindAgreesWithRegexp(t *testing.T) {
 			got, sure := a.Find(nil, text, -1)
 			if want := slices.Concat(pattern.FindAllIndex(text, -1)...); !sure || !slices.Equal(got, want) {
 				t.Fatalf("%s in %q: got %v (sure: %v), want %v", pattern, text, got, sure, want)
+			}
+			got, sure = a.Groups(nil, text, got)
+			if want := slices.Concat(pattern.FindAllSubmatchIndex(text, -1)...); !sure || !slices.Equal(got, want) {
+				t.Fatalf("groups of %s in %q: got %v (sure: %v), want %v", pattern, text, got, sure, want)
 			}
 		}
 	}

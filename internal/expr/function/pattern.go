@@ -80,10 +80,10 @@ func bindRegex(flags int, frame string, kernel func(*typed.Call, *matcher), t sc
 
 // matcher is the regular expression of a call, on one worker.
 type matcher struct {
-	setting   typed.Setting[*regexp.Regexp]
-	automaton *automaton.Automaton // nil unless the pattern is constant and suits one
-	bounds    []int
-	template  []byte
+	setting        typed.Setting[*regexp.Regexp]
+	automaton      *automaton.Automaton // nil unless the pattern is constant and suits one
+	bounds, groups []int
+	template       []byte
 }
 
 // find returns the bounds of the first matches, or of all if limit is negative.
@@ -91,8 +91,13 @@ type matcher struct {
 func (m *matcher) find(pattern *regexp.Regexp, s []byte, limit int, groups bool) (bounds []int, stride int) {
 	if m.automaton != nil {
 		var sure bool
-		if m.bounds, sure = m.automaton.Find(m.bounds[:0], s, limit); sure && (!groups || len(m.bounds) == 0) {
+		if m.bounds, sure = m.automaton.Find(m.bounds[:0], s, limit); sure && !groups {
 			return m.bounds, 2
+		}
+		if sure {
+			if m.groups, sure = m.automaton.Groups(m.groups[:0], s, m.bounds); sure {
+				return m.groups, 2 * (1 + pattern.NumSubexp())
+			}
 		}
 	}
 	m.bounds = m.bounds[:0]

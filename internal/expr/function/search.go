@@ -3,7 +3,6 @@ package function
 import (
 	"bytes"
 	"errors"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/penstock-etl/penstock/internal/expr/operator"
@@ -11,6 +10,7 @@ import (
 )
 
 func searchFunctions() []Function {
+	bindWord := Of(typed.Spec{Type: nullableTextType, Safe: true, NewKernel: newWord})
 	return []Function{
 		{
 			"index(s text, find text, [start integer])",
@@ -28,11 +28,11 @@ func searchFunctions() []Function {
 		{
 			"word(s text, n integer)",
 			"The `n`th word between white space, counted from the end if negative. NULL if there is none.",
-			"word('to be  or', 3)", "or", Total(nullableTextType, word),
+			"word('to be  or', 3)", "or", bindWord,
 		},
 		{
 			"word_ext(s text, n integer, separators text)", "Like `word`, between any run of the `separators`.",
-			"word_ext('www.cs.wisc.edu', -2, '.')", "wisc", Total(nullableTextType, word),
+			"word_ext('www.cs.wisc.edu', -2, '.')", "wisc", bindWord,
 		},
 		{
 			"split_part(s text, delimiter text, n integer)",
@@ -52,7 +52,7 @@ func searchFunctions() []Function {
 		{
 			"translate(s text, from text, to text)",
 			"`s` with each character of `from` changed to the one at its place in `to`, or deleted if there is none.",
-			"translate('(555) 12', ' ()', '-')", "555-12", Total(textType, translate),
+			"translate('(555) 12', ' ()', '-')", "555-12", Of(typed.Spec{Type: textType, Safe: true, NewKernel: newTranslate}),
 		},
 	}
 }
@@ -79,48 +79,6 @@ func index(c *typed.Call) {
 	})
 }
 
-func word(c *typed.Call) {
-	numbers := typed.Arg[int64](c, 1)
-	c.EachText(func(out []byte, row int) []byte {
-		separates := unicode.IsSpace
-		if len(c.Args) > 2 {
-			set := c.Text(2, row)
-			separates = func(r rune) bool { return hasRune(set, r) }
-		}
-		s, n := c.Text(0, row), numbers[row]
-		if n < 0 {
-			_, count := nthWord(s, 0, separates)
-			n += count + 1
-		}
-		found, _ := nthWord(s, n, separates)
-		if found == nil {
-			c.Out.SetNull(row)
-		}
-		return append(out, found...)
-	})
-}
-
-// nthWord returns a word or, if there is no such word, nil and the number of words.
-func nthWord(s []byte, n int64, separates func(rune) bool) (word []byte, count int64) {
-	start := -1
-	for at := 0; at < len(s); {
-		r, size := utf8.DecodeRune(s[at:])
-		switch between := separates(r); {
-		case !between && start < 0:
-			start, count = at, count+1
-		case between && start >= 0 && count == n:
-			return s[start:at], count
-		case between:
-			start = -1
-		}
-		at += size
-	}
-	if start >= 0 && count == n {
-		return s[start:], count
-	}
-	return nil, count
-}
-
 func splitPart(c *typed.Call) {
 	numbers := typed.Arg[int64](c, 2)
 	c.EachText(func(out []byte, row int) []byte {
@@ -134,7 +92,7 @@ func splitPart(c *typed.Call) {
 		for more := true; more && n > 0; n-- {
 			var field []byte
 			if field, s, more = bytes.Cut(s, delimiter); n == 1 {
-				return append(out, field...)
+				return typed.Append(out, field)
 			}
 		}
 		c.Out.SetNull(row)
@@ -187,18 +145,21 @@ func replace(c *typed.Call) {
 	})
 }
 
-func translate(c *typed.Call) {
-	c.EachText(func(out []byte, row int) []byte {
-		from, to := c.Text(1, row), c.Text(2, row)
-		for s := c.Text(0, row); len(s) > 0; {
-			r, size := utf8.DecodeRune(s)
-			if at := runeIndex(from, r); at < 0 {
-				out = utf8.AppendRune(out, r)
-			} else {
-				out = append(out, to[sizeOfCharacters(to, at):sizeOfCharacters(to, at+1)]...)
+func newTranslate() typed.Kernel {
+	var from characterSet
+	return func(c *typed.Call) {
+		c.EachText(func(out []byte, row int) []byte {
+			from.use(c.Text(1, row))
+			to := c.Text(2, row)
+			for s := c.Text(0, row); ; {
+				plain := from.span(s)
+				if out, s = typed.Append(out, s[:plain]), s[plain:]; len(s) == 0 {
+					return out
+				}
+				r, size := utf8.DecodeRune(s)
+				at := runeIndex(from.members, r)
+				out, s = typed.Append(out, to[sizeOfCharacters(to, at):sizeOfCharacters(to, at+1)]), s[size:]
 			}
-			s = s[size:]
-		}
-		return out
-	})
+		})
+	}
 }

@@ -98,9 +98,24 @@ type numberValidator struct {
 	signed, digits []byte
 }
 
+// isShortInteger reports whether s is so few digits that every type and format takes them.
+func isShortInteger(s []byte) bool {
+	const mostDigits = 18
+	for _, b := range s {
+		if !isDigit(b) {
+			return false
+		}
+	}
+	return len(s) > 0 && len(s) <= mostDigits
+}
+
 func (v *numberValidator) accepts(c *typed.Call, row int) bool {
 	shape, _ := v.shapes.At(c, row)
-	s := text.TrimSpace(c.Text(0, row))
+	s := c.Text(0, row)
+	if isShortInteger(s) {
+		return true
+	}
+	s = text.TrimSpace(s)
 	if shape.trailingSign {
 		v.signed = appendSignFirst(v.signed[:0], s)
 		s = v.signed

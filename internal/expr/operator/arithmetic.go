@@ -47,7 +47,11 @@ func Arithmetic(op string, x, y *typed.Node) (*typed.Node, error) {
 	if args, err = allTo(args, Type(schema.BigInt)); err != nil {
 		return nil, err
 	}
-	return typed.Apply(typed.Spec{Type: Type(schema.BigInt), Safe: safe, Kernel: integerKernel(op)}, args...), nil
+	spec := typed.Spec{Type: Type(schema.BigInt), Safe: safe, Kernel: integerKernel(op)}
+	if step, ok := ConstantInt(args[1]); ok && (op == "+" || op == "-") && -smallInteger < step && step < smallInteger {
+		spec.Kernel, args = stepKernel(op, step), args[:1]
+	}
+	return typed.Apply(spec, args...), nil
 }
 
 // Negate returns -x.
@@ -83,7 +87,7 @@ func operands[T batch.Fixed](c *typed.Call) (out, x, y []T) {
 func integerKernel(op string) typed.Kernel {
 	return func(c *typed.Call) {
 		out, x, y := operands[int64](c)
-		overflow := func(row int) { c.Failf(row, "overflow: %d %s %d does not fit BIGINT", x[row], op, y[row]) }
+		overflow := func(row int) { failOverflow(c, row, x[row], op, y[row]) }
 		switch op {
 		case "+":
 			for row := range out {
@@ -114,6 +118,46 @@ func integerKernel(op string) typed.Kernel {
 			}
 		}
 	}
+}
+
+func failOverflow(c *typed.Call, row int, x int64, op string, y int64) {
+	c.Failf(row, "overflow: %d %s %d does not fit BIGINT", x, op, y)
+}
+
+// No sum or difference of integers below smallInteger overflows.
+const smallInteger = 1 << 62
+
+// stepKernel adds or subtracts a small constant. It looks for overflow only if a result is negative or large.
+func stepKernel(op string, step int64) typed.Kernel {
+	added := step
+	if op == "-" {
+		added = -step
+	}
+	return func(c *typed.Call) {
+		out, x := batch.Values[int64](c.Out), typed.Arg[int64](c, 0)
+		if uint64(addToEach(out, x, added)) < smallInteger {
+			return
+		}
+		for row, sum := range out {
+			if (x[row]^sum)&(added^sum) < 0 {
+				failOverflow(c, row, x[row], op, step)
+			}
+		}
+	}
+}
+
+// addToEach returns the OR of the sums.
+func addToEach(out, x []int64, added int64) (seen int64) {
+	for ; len(x) >= 4 && len(out) >= 4; x, out = x[4:], out[4:] {
+		a, b, c, d := x[0]+added, x[1]+added, x[2]+added, x[3]+added
+		out[0], out[1], out[2], out[3] = a, b, c, d
+		seen |= a | b | c | d
+	}
+	for i, value := range x {
+		out[i] = value + added
+		seen |= out[i]
+	}
+	return seen
 }
 
 func isFinite(v float64) bool { return v-v == 0 }

@@ -3,6 +3,7 @@ package transform
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
@@ -39,112 +40,172 @@ type loopPlan struct {
 	limit     int
 }
 
-// looper is a loop on one worker.
+// nodes returns the expressions that the loop evaluates.
+func (p loopPlan) nodes() []*typed.Node {
+	nodes := []*typed.Node{p.condition}
+	for _, c := range p.cells {
+		if nodes = append(nodes, c.initial); c.value != nil {
+			nodes = append(nodes, c.value)
+		}
+	}
+	return nodes
+}
+
+// A window of several rows is tried again as a smaller one once it has made this much.
+const (
+	mostTurns = 1 << 16
+	mostBytes = 16 << 20
+)
+
+// looper is a loop on one worker. The rows of a window take each turn together,
+// so that expressions are computed a column at a time.
 type looper struct {
 	loopPlan
-	variables *registers
-	test      *typed.Evaluator
+	lap       *lap
 	next      step
 	batchRows int
 	canReject bool
+	// window is how many rows go round together. It never passes widest, which is 1 if the order of evaluation shows.
+	window, widest int
 
-	iteration, iterations batch.Column
-	// list has the row in hand for each turn that is not yet passed on.
+	// The turns that are not yet passed on, as they were taken: the row in hand of
+	// each, and the values of the counter and the variables.
 	list     []int32
-	expanded *subset
+	slots    []int
+	recorded batch.Batch
+
+	failed              []bool // by row in hand
+	ends, order, picked []int32
+	ordered             batch.Batch
+	expanded            *subset
 }
 
 func (p loopPlan) start(b *Builder, next step) (step, error) {
-	l := &looper{loopPlan: p, variables: b.newRegisters(p.cells, p.counter.slot), next: next, batchRows: b.planning.Env.BatchRows(), expanded: b.newSubset()}
-	l.canReject = len(b.planning.Rejects) > 0
-	l.test = l.variables.evaluator(p.condition)
-	l.iteration.Reset(schema.KindInt64, 1)
-	l.variables.row.Columns[p.counter.slot] = &l.iteration
+	l := &looper{
+		loopPlan: p, lap: p.newLap(b), next: next, batchRows: b.planning.Env.BatchRows(), canReject: len(b.planning.Rejects) > 0,
+		widest: mostTurns / 4, slots: []int{p.counter.slot}, expanded: b.newSubset(),
+	}
+	if slices.ContainsFunc(p.nodes(), func(n *typed.Node) bool { return n.Effect() != typed.Pure }) {
+		l.widest = 1
+	}
+	l.window = l.widest
+	l.recorded.Columns = []*batch.Column{batch.NewColumn(schema.KindInt64)}
+	for _, c := range p.cells {
+		l.slots, l.recorded.Columns = append(l.slots, c.slot), append(l.recorded.Columns, batch.NewColumn(c.field.Kind()))
+	}
 	return l.run, nil
 }
 
-// run passes rows on only between one input row and the next, so that a row is rejected whole.
 func (l *looper) run(t stage.Task, in *rows) error {
-	l.forget()
-	l.variables.begin(t.Context(), in)
-	for row := range in.Len {
-		before := len(l.list)
-		if fault := l.turns(t.Context(), row); fault != nil {
-			fault.Row = int(in.from[row])
-			t.Reject(*fault)
+	l.truncate(0)
+	l.failed = slices.Grow(l.failed[:0], in.Len)[:in.Len]
+	clear(l.failed)
+	for first, from := 0, 0; from < in.Len; {
+		if err := t.Context().Err(); err != nil {
+			return err
+		}
+		to := min(from+l.window, in.Len)
+		if !l.goRound(t.Context(), in, from, to) {
+			continue
+		}
+		for _, fault := range l.lap.faults {
+			l.failed[fault.Row], fault.Row = true, in.inputRow(fault.Row)
+			t.Reject(fault)
+		}
+		if len(l.lap.faults) > 0 && !l.canReject {
+			return l.passOn(t, in, first, to) // the run fails on that row, and an endless loop would be slow on each of the rest
+		}
+		if from = to; len(l.list) >= l.batchRows || to == in.Len {
+			if err := l.passOn(t, in, first, to); err != nil {
+				return err
+			}
+			first = to
+		}
+	}
+	return nil
+}
+
+// goRound records all the turns of some rows, or none if they are too many at once. It fits the window to them.
+func (l *looper) goRound(ctx context.Context, in *rows, from, to int) (done bool) {
+	before, size := len(l.list), l.recorded.Size()
+	for l.lap.begin(ctx, in, from, to); l.lap.turn(ctx); {
+		l.list = append(l.list, l.lap.now.from...)
+		for i, slot := range l.slots {
+			l.recorded.Columns[i].AppendRange(l.lap.now.Columns[slot], 0, l.lap.now.Len)
+		}
+		if to-from > 1 && (len(l.list)-before > mostTurns || l.recorded.Size()-size > mostBytes) {
 			l.truncate(before)
-			if err := t.Context().Err(); err != nil {
-				return err
-			}
-			if !l.canReject {
-				break // the run fails on this row, and an endless loop would be slow on each of the rest
-			}
-		}
-		if len(l.list) >= l.batchRows && row < in.Len-1 {
-			if err := l.passOn(t, in); err != nil {
-				return err
-			}
-			if err := t.Flush(); err != nil {
-				return err
-			}
-			l.forget()
+			l.window = max((to-from)/4, 1)
+			return false
 		}
 	}
-	return l.passOn(t, in)
-}
-
-func (l *looper) turns(ctx context.Context, row int) *batch.Fault {
-	iteration := &batch.Values[int64](&l.iteration)[0]
-	*iteration = 1
-	l.variables.moveTo(row)
-	for fault := l.variables.set(ctx, true); ; *iteration++ {
-		if fault != nil {
-			return fault
-		}
-		switch holds, failures := l.test.Eval(ctx, &l.variables.row); {
-		case len(failures) > 0:
-			return new(failures[0].Fault(""))
-		case holds.Data[0] == 0:
-			return nil
-		case *iteration > int64(l.limit):
-			return &batch.Fault{Reason: fmt.Sprintf("the loop has not ended after its limit of %d turns", l.limit)}
-		}
-		fault = l.variables.set(ctx, false)
-		l.variables.record()
-		batch.Append(&l.iterations, *iteration)
-		l.list = append(l.list, int32(row))
+	if len(l.list)-before < mostTurns/4 && l.recorded.Size()-size < mostBytes/4 {
+		l.window = min(2*l.window, l.widest)
 	}
-}
-
-func (l *looper) forget() {
-	l.variables.forget()
-	l.iterations.Reset(schema.KindInt64, 0)
-	l.list = l.list[:0]
+	return true
 }
 
 // truncate takes back all but the first n turns.
 func (l *looper) truncate(n int) {
 	l.list = l.list[:n]
-	truncate(&l.iterations, n)
-	for _, each := range l.variables.list {
-		truncate(&each.all, n)
+	for _, c := range l.recorded.Columns {
+		c.Len, c.Valid = n, c.Valid[:min(len(c.Valid), (n+7)/8)]
+		if c.Kind.IsVariable() {
+			c.Data, c.Offsets = c.Data[:c.Offsets[n]], c.Offsets[:n+1]
+		} else {
+			c.Data = c.Data[:n*c.Kind.Width()]
+		}
 	}
 }
 
-func truncate(c *batch.Column, n int) {
-	c.Len, c.Valid = n, c.Valid[:min(len(c.Valid), (n+7)/8)]
-	if c.Kind.IsVariable() {
-		c.Data, c.Offsets = c.Data[:c.Offsets[n]], c.Offsets[:n+1]
-	} else {
-		c.Data = c.Data[:n*c.Kind.Width()]
+// passOn hands the next step the turns of some rows, in the rows' order. It parts
+// batches only between one row and the next, so that a row is rejected whole.
+func (l *looper) passOn(t stage.Task, in *rows, first, end int) error {
+	l.sort(first, end)
+	var start int32
+	for i, stop := range l.ends {
+		last := i == len(l.ends)-1
+		if stop == start || int(stop-start) < l.batchRows && !last {
+			continue
+		}
+		turns := l.order[start:stop]
+		l.picked, start = gather(l.picked, l.list, turns), stop
+		out := l.expanded.take(in, l.picked)
+		l.ordered.Take(&l.recorded, turns)
+		for i, slot := range l.slots {
+			out.Columns[slot] = l.ordered.Columns[i]
+		}
+		if err := l.next(t, out); err != nil {
+			return err
+		}
+		if !last || end < in.Len {
+			if err := t.Flush(); err != nil {
+				return err
+			}
+		}
 	}
+	l.truncate(0)
+	return nil
 }
 
-func (l *looper) passOn(t stage.Task, in *rows) error {
-	if len(l.list) == 0 {
-		return nil
+// sort orders the turns of the rows that have not failed by row, and notes where each row's end.
+func (l *looper) sort(first, end int) {
+	l.ends = slices.Grow(l.ends[:0], end-first)[:end-first]
+	clear(l.ends)
+	for _, row := range l.list {
+		l.ends[int(row)-first]++
 	}
-	out := l.variables.fill(l.expanded.take(in, l.list))
-	out.Columns[l.counter.slot] = &l.iterations
-	return l.next(t, out)
+	var total int32
+	for i, count := range l.ends {
+		if l.ends[i] = total; !l.failed[first+i] {
+			total += count
+		}
+	}
+	l.order = slices.Grow(l.order[:0], int(total))[:total]
+	for turn, row := range l.list {
+		if at := &l.ends[int(row)-first]; !l.failed[row] {
+			l.order[*at] = int32(turn)
+			*at++
+		}
+	}
 }

@@ -11,8 +11,23 @@ import (
 // rows are those in hand. A slot that nothing reads, or that is not filled yet, may be nil.
 type rows struct {
 	batch.Batch
-	// from has the input row that each stems from.
+	// from has the input row that each stems from. It is nil while they are the input's own.
 	from []int32
+}
+
+func (r *rows) inputRow(row int) int {
+	if r.from == nil {
+		return row
+	}
+	return int(r.from[row])
+}
+
+// inputRows replaces out with the input row of each listed row.
+func (r *rows) inputRows(out, list []int32) []int32 {
+	if r.from == nil {
+		return append(out[:0], list...)
+	}
+	return gather(out, r.from, list)
 }
 
 // step works on at least one row, and passes the result to the step after it.
@@ -50,8 +65,11 @@ func (t *copyingTask) Emit(output int, out *batch.Batch, from []int32) {
 	own := &t.batches[output]
 	own.Clear()
 	own.AppendRange(out, 0, out.Len)
-	own.from = append(own.from[:0], from...)
-	t.Task.Emit(output, &own.Batch, own.from)
+	if from != nil {
+		own.from = append(own.from[:0], from...)
+		from = own.from
+	}
+	t.Task.Emit(output, &own.Batch, from)
 }
 
 func (b *Builder) newProcessor() (stage.Processor, error) {
@@ -63,12 +81,10 @@ func (b *Builder) newProcessor() (stage.Processor, error) {
 		}
 	}
 	wide := rows{Batch: batch.Batch{Columns: make([]*batch.Column, len(b.used))}}
-	var sequence []int32
 	return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error {
-		sequence = batch.Sequence(sequence, len(sequence), in.Len)
 		clear(wide.Columns)
 		copy(wide.Columns, in.Columns)
-		wide.Len, wide.from = in.Len, sequence[:in.Len]
+		wide.Len = in.Len
 		return first(t, &wide)
 	}), nil
 }
@@ -88,7 +104,7 @@ func (b *Builder) newSubset() *subset {
 
 // take copies the listed rows, in the slots that something reads.
 func (s *subset) take(in *rows, list []int32) *rows {
-	s.Len, s.from = len(list), gather(s.from, in.from, list)
+	s.Len, s.from = len(list), in.inputRows(s.from, list)
 	for slot, column := range in.Columns {
 		if s.Columns[slot] = nil; column != nil && s.used[slot] {
 			s.columns[slot].Take(column, list)
@@ -118,7 +134,7 @@ func gather(out, values, list []int32) []int32 {
 // reject lays failures to a column of the input rows that they stem from.
 func reject(t stage.Task, in *rows, column string, failures []typed.Failure) {
 	for _, f := range failures {
-		f.Row = int(in.from[f.Row])
+		f.Row = in.inputRow(f.Row)
 		t.Reject(f.Fault(column))
 	}
 }

@@ -22,9 +22,8 @@ type registers struct {
 	rowView
 }
 
-// newRegisters returns the registers of cells. The caller fills the other slots that it names.
-func (b *Builder) newRegisters(cells []*cell, others ...int) *registers {
-	r := &registers{rowView: rowView{own: others, row: batch.Batch{Len: 1, Columns: make([]*batch.Column, len(b.used))}}}
+func (b *Builder) newRegisters(cells []*cell) *registers {
+	r := &registers{rowView: rowView{row: batch.Batch{Len: 1, Columns: make([]*batch.Column, len(b.used))}}}
 	for _, c := range cells {
 		r.own = append(r.own, c.slot)
 	}

@@ -21,6 +21,7 @@ type outlet struct {
 	*route
 	test   *typed.Evaluator
 	values []*typed.Evaluator
+	slots  []int // of the columns that are only passed on, and -1 for the rest
 	list   []int32
 	out    rows
 }
@@ -48,7 +49,7 @@ func (b *Builder) newRouter() *router {
 			o.test = typed.NewEvaluator(plan.condition)
 		}
 		for _, n := range plan.columns {
-			o.values = append(o.values, typed.NewEvaluator(n))
+			o.values, o.slots = append(o.values, typed.NewEvaluator(n)), append(o.slots, n.ColumnIndex())
 		}
 		o.out.Columns = make([]*batch.Column, len(o.values))
 		r.outlets, r.tracks = append(r.outlets, o), r.tracks || plan.otherwise
@@ -80,7 +81,7 @@ func (r *router) route(t stage.Task, in *rows) error {
 	if r.unmatched != nil && len(r.open) > 0 {
 		reasons, _ := r.unmatched.EvalRows(t.Context(), &in.Batch, r.open)
 		for i, row := range r.open {
-			t.Reject(batch.Fault{Row: int(in.from[row]), Reason: reasons.Text(i)})
+			t.Reject(batch.Fault{Row: in.inputRow(int(row)), Reason: reasons.Text(i)})
 		}
 	}
 	return nil
@@ -113,11 +114,21 @@ func (o *outlet) emit(t stage.Task, in *rows, output int, list []int32) {
 	if len(list) == 0 {
 		return
 	}
+	o.out.Len = len(list)
+	all := len(list) == in.Len
 	for i, value := range o.values {
+		if slot := o.slots[i]; all && slot >= 0 {
+			o.out.Columns[i] = in.Columns[slot]
+			continue
+		}
 		column, failures := value.EvalRows(t.Context(), &in.Batch, list)
 		reject(t, in, o.names[i], failures)
 		o.out.Columns[i] = column
 	}
-	o.out.Len, o.out.from = len(list), gather(o.out.from, in.from, list)
-	t.Emit(output, &o.out.Batch, o.out.from)
+	from := in.from
+	if !all {
+		o.out.from = in.inputRows(o.out.from, list)
+		from = o.out.from
+	}
+	t.Emit(output, &o.out.Batch, from)
 }

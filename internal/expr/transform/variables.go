@@ -22,7 +22,7 @@ type Variable struct {
 	Value   string `option:"value,verbatim" help:"The expression that sets it. Until then it has the value that it was last set to."`
 }
 
-// cell is a variable that is computed one row at a time.
+// cell is a variable that may read its own earlier value.
 type cell struct {
 	name           string
 	field          *schema.Field
@@ -95,7 +95,7 @@ func (b *Builder) Variables(variables []Variable) {
 }
 
 // planCells compiles the cells' expressions, the initial ones in a scope of their own.
-// Each reads the others from their slots, which then hold one row.
+// Each reads the others from their slots.
 func (b *Builder) planCells(cells []*cell, variables []Variable, initialScope *expr.Scope) {
 	readable := func(c *cell) {
 		if c.field != nil {
@@ -157,7 +157,7 @@ func (p variablesPlan) start(b *Builder, next step) (step, error) {
 		for row := range in.Len {
 			variables.moveTo(row)
 			if fault := variables.set(t.Context(), false); fault != nil {
-				fault.Row = int(in.from[row])
+				fault.Row = in.inputRow(row)
 				t.Reject(*fault)
 				continue
 			}
