@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/cast"
 	py "github.com/penstock-etl/penstock/internal/python/object"
 	"github.com/penstock-etl/penstock/internal/python/stdlib/datetime"
 	"github.com/penstock-etl/penstock/internal/python/stdlib/decimal"
@@ -66,6 +67,19 @@ func (w *Writer) Append(v py.Value) error {
 		return w.appendText(string(x))
 	}
 	return w.appendComputed(v)
+}
+
+// Fits reports whether every value of a field is one of the writer's column as it stands.
+func (w *Writer) Fits(f *schema.Field) bool {
+	switch kind := w.Column.Kind; {
+	case kind != f.Kind():
+		return false
+	case kind.IsDecimal():
+		return f.Scale == w.Field.Scale && f.Size() <= w.Field.Size()
+	case kind == schema.KindTime || kind == schema.KindTimestamp:
+		return f.Timezone == w.Field.Timezone && cast.Tick(w.Field) == 1
+	}
+	return true
 }
 
 func (w *Writer) appendDirectly(v py.Value) bool {

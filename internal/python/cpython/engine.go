@@ -9,6 +9,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"io"
 	"time"
 
 	"github.com/penstock-etl/penstock/internal/python/host"
@@ -63,7 +64,10 @@ func (e *engine) Start(ctx context.Context, sink *host.Sink) (host.Worker, error
 		err = w.limited(min(e.script.TimeLimit(false)+grace, time.Minute), func(func()) error { return p.greet() })
 	}
 	if err == nil {
-		err = w.exchange(configureRequest, settings)
+		err = w.exchange(configureRequest, func(to io.Writer) error {
+			_, err := to.Write(settings)
+			return err
+		})
 	}
 	if err != nil {
 		p.kill(err)

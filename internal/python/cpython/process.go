@@ -44,6 +44,7 @@ type process struct {
 	stdin  io.WriteCloser
 	stdout *os.File
 	reader *bufio.Reader
+	writer *bufio.Writer
 	stray  *strayOutput
 	exited chan struct{}
 	buffer []byte
@@ -91,7 +92,7 @@ func (p *process) launch() (err error) {
 	defer childStdout.Close()
 	p.cmd.Stdout, p.reader = childStdout, bufio.NewReaderSize(p.stdout, 64<<10)
 	if p.stdin, err = p.cmd.StdinPipe(); err == nil {
-		err = p.cmd.Start()
+		p.writer, err = bufio.NewWriterSize(p.stdin, 64<<10), p.cmd.Start()
 	}
 	if err != nil {
 		return errors.Join(err, p.stdout.Close())
@@ -127,12 +128,23 @@ func (p *process) greet() error {
 	return nil
 }
 
-func (p *process) send(kind byte, payload []byte) error {
-	header := binary.LittleEndian.AppendUint64([]byte{kind}, uint64(len(payload)))
-	for _, part := range [][]byte{header, payload} {
-		if _, err := p.stdin.Write(part); err != nil {
-			return p.lost()
-		}
+// byteCount is a writer that only measures.
+type byteCount uint64
+
+func (c *byteCount) Write(data []byte) (int, error) {
+	*c += byteCount(len(data))
+	return len(data), nil
+}
+
+// send has the payload written twice, first to measure it, so that a large one is never held whole.
+func (p *process) send(kind byte, payload func(io.Writer) error) error {
+	var size byteCount
+	if err := payload(&size); err != nil {
+		return err
+	}
+	_, err := p.writer.Write(binary.LittleEndian.AppendUint64([]byte{kind}, uint64(size)))
+	if errors.Join(err, payload(p.writer), p.writer.Flush()) != nil {
+		return p.lost()
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +16,6 @@ import (
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/arrowin"
-	"github.com/penstock-etl/penstock/internal/python/columns"
 	"github.com/penstock-etl/penstock/internal/python/host"
 	py "github.com/penstock-etl/penstock/internal/python/object"
 	"github.com/penstock-etl/penstock/internal/python/stdlib/decimal"
@@ -28,7 +28,6 @@ type worker struct {
 	*process
 	codec  host.Codec
 	fields *arrow.Schema // of the columns that are sent
-	stream bytes.Buffer
 	// in and decimals serve to hold what comes back as the embedded engine's values, which the sink takes.
 	in       *py.Interp
 	decimals *decimal.State
@@ -44,9 +43,11 @@ func (w *worker) Close() error {
 }
 
 func (w *worker) run(kind byte, in []*batch.Batch) error {
-	w.stream.Reset()
-	if w.fields != nil {
-		writer := ipc.NewWriter(&w.stream, ipc.WithSchema(w.fields))
+	return w.exchange(kind, func(to io.Writer) error {
+		if w.fields == nil {
+			return nil
+		}
+		writer := ipc.NewWriter(to, ipc.WithSchema(w.fields))
 		for _, b := range in {
 			read := &batch.Batch{Len: b.Len}
 			for _, column := range w.script.Reads {
@@ -58,11 +59,8 @@ func (w *worker) run(kind byte, in []*batch.Batch) error {
 				return err
 			}
 		}
-		if err := writer.Close(); err != nil {
-			return err
-		}
-	}
-	return w.exchange(kind, w.stream.Bytes())
+		return writer.Close()
+	})
 }
 
 // limited kills the process if do takes longer than limit since it last called progressed.
@@ -76,7 +74,7 @@ func (w *worker) limited(limit time.Duration, do func(progressed func()) error) 
 	return err
 }
 
-func (w *worker) exchange(request byte, payload []byte) error {
+func (w *worker) exchange(request byte, payload func(io.Writer) error) error {
 	w.perRow = request == eachRowRequest
 	limit := w.script.TimeLimit(w.perRow)
 	if request == configureRequest {
@@ -190,23 +188,9 @@ func (w *worker) takeTable(inputRow int, out *host.Output, stream []byte) error 
 		if len(faults) > 0 {
 			return w.raise(inputRow, w.script.NewFailure("the table that the script emitted: "+faults[0].String(), nil, nil))
 		}
-		if err := w.emitting(inputRow, func() { w.emitBatch(out, inputRow, fields, rows) }); err != nil {
+		if err := w.emitting(inputRow, func() { out.AddTable(inputRow, fields, rows, w.decimals) }); err != nil {
 			return err
 		}
 	}
 	return reader.Err()
-}
-
-func (w *worker) emitBatch(out *host.Output, inputRow int, fields *schema.Schema, rows *batch.Batch) {
-	readers := make([]columns.Reader, len(fields.Fields))
-	for i, f := range fields.Fields {
-		readers[i] = columns.NewReader(f, rows.Columns[i], w.decimals)
-	}
-	for row := range rows.Len {
-		out.Begin()
-		for i, read := range readers {
-			out.Set(fields.Fields[i].Name, read(row))
-		}
-		out.End(inputRow)
-	}
 }

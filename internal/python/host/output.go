@@ -108,6 +108,15 @@ func (o *Output) Set(name string, v py.Value) {
 	if o.link.Schema == nil {
 		return
 	}
+	f := o.field(name)
+	if f.value == nil {
+		o.pending = append(o.pending, f)
+	}
+	f.value = v
+}
+
+// field raises if the link has none of that name.
+func (o *Output) field(name string) *field {
 	f := o.byName[name]
 	if f == nil {
 		i := o.link.Schema.Index(name)
@@ -117,10 +126,7 @@ func (o *Output) Set(name string, v py.Value) {
 		f = o.fields[i]
 		o.byName[name] = f
 	}
-	if f.value == nil {
-		o.pending = append(o.pending, f)
-	}
-	f.value = v
+	return f
 }
 
 // NoSuchField is the exception for a name that an item or link lacks.
@@ -140,11 +146,15 @@ func (o *Output) End(inputRow int) {
 		o.Items = append(o.Items, o.item)
 	}
 	for _, f := range o.pending {
-		if err := f.Append(f.value); err != nil {
-			o.sink.Faults = append(o.sink.Faults, batch.Fault{Row: inputRow, Column: f.Field.Name, Reason: err.Error()})
-			f.Column.AppendNull()
-		}
+		o.write(f, f.value, inputRow)
 		f.setIn = append(f.setIn, int32(row))
+	}
+}
+
+func (o *Output) write(f *field, v py.Value, inputRow int) {
+	if err := f.Append(v); err != nil {
+		o.sink.Faults = append(o.sink.Faults, batch.Fault{Row: inputRow, Column: f.Field.Name, Reason: err.Error()})
+		f.Column.AppendNull()
 	}
 }
 

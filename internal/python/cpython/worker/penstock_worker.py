@@ -123,8 +123,8 @@ def holds_rows(value: Any) -> bool:
     return isinstance(value, Iterable) and not single
 
 
-def table_stream(table: Any) -> bytes | None:
-    """Return a pandas, Polars or pyarrow table as an Arrow stream, or None if that cannot carry it."""
+def table_streams(table: Any) -> Iterable[Any] | None:
+    """Return a pandas, Polars or pyarrow table as Arrow streams of some rows each, or None if they cannot carry it."""
     try:
         pyarrow = importlib.import_module("pyarrow")
     except ImportError:
@@ -138,11 +138,14 @@ def table_stream(table: Any) -> bytes | None:
         return None
     if any(pyarrow.types.is_nested(field.type) or pyarrow.types.is_duration(field.type) for field in table.schema):
         return None
-    sink = pyarrow.BufferOutputStream()
-    with pyarrow.ipc.new_stream(sink, table.schema) as writer:
-        for start in range(0, table.num_rows, 1 << 16):
-            writer.write(table.slice(start, 1 << 16))
-    return bytes(sink.getvalue())
+
+    def stream_of(part: Any) -> Any:
+        sink = pyarrow.BufferOutputStream()
+        with pyarrow.ipc.new_stream(sink, part.schema) as writer:
+            writer.write(part)
+        return sink.getvalue()
+
+    return (stream_of(table.slice(start, 1 << 16)) for start in range(0, max(table.num_rows, 1), 1 << 16))
 
 
 def table_rows(table: Any) -> Any:
@@ -249,13 +252,14 @@ class Worker:
     def push_table(self, table: Any, link: int) -> None:
         if hasattr(table, "iloc") and any(name not in (None, *table.columns) for name in table.index.names):
             table = table.reset_index()  # the keys of a groupby are columns too
-        stream = table_stream(table)
-        if stream is None:
+        streams = table_streams(table)
+        if streams is None:
             for row in table_rows(table):
                 self.emitted += (self.row, link, row)
         elif self.settings.links:
             self.flush()
-            self.channel.send(b"t", struct.pack("<II", self.row, link) + stream)
+            for stream in streams:
+                self.channel.send(b"t", b"".join((struct.pack("<II", self.row, link), stream)))
 
     def finish_run(self, returned: Any) -> None:
         """Emit what the script returned and what it left in output."""
