@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"bytes"
 	"crypto/md5"
 	"crypto/sha256"
 	"encoding/hex"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/expr/typed"
 	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
@@ -80,16 +82,21 @@ type checksummer struct {
 	texts          *columnTexts
 	hash           hash.Hash
 	digest         []byte
+	special        []bool // whether a column has anything to escape
 	lines, digests batch.Column
 }
 
 func (c *checksummer) Process(t stage.Task, in *batch.Batch) error {
 	values := c.texts.of(in)
+	c.special = c.special[:0]
+	for _, column := range values {
+		c.special = append(c.special, !c.Plain && (bytes.IndexByte(column.Data, '|') >= 0 || bytes.IndexByte(column.Data, '\\') >= 0))
+	}
 	c.lines.Reset(schema.KindText, 0)
 	c.digests.Reset(schema.KindText, 0)
 	for row := range in.Len {
 		for i := range values {
-			c.lines.Data = append(c.appendValue(c.lines.Data, &values[i], row), '|')
+			c.lines.Data = append(c.appendValue(c.lines.Data, &values[i], row, c.special[i]), '|')
 		}
 		c.lines.EndValue()
 		c.hash.Reset()
@@ -106,15 +113,18 @@ func (c *checksummer) Process(t stage.Task, in *batch.Batch) error {
 	return nil
 }
 
-func (c *checksummer) appendValue(line []byte, values *batch.Column, row int) []byte {
+func (c *checksummer) appendValue(line []byte, values *batch.Column, row int, special bool) []byte {
 	switch {
 	case values.IsNull(row) && c.Plain:
 		return line
 	case values.IsNull(row):
 		return append(line, `\N`...)
 	}
+	if !special {
+		return typed.Append(line, values.Bytes(row))
+	}
 	for _, b := range values.Bytes(row) {
-		if (b == '|' || b == '\\') && !c.Plain {
+		if b == '|' || b == '\\' {
 			line = append(line, '\\')
 		}
 		line = append(line, b)

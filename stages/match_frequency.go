@@ -3,6 +3,7 @@ package stages
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"sync/atomic"
 
@@ -77,21 +78,26 @@ type frequencies struct {
 func (f *frequencies) NewProcessor(int) (stage.Processor, error) {
 	table := f.counts.NewTable()
 	texts, err := newColumnTexts(f.in, f.columns)
-	var ids, values batch.Column
+	var ids, taken batch.Column
 	var present []int32
 	return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error {
 		for i, column := range texts.of(in) {
-			present = present[:0]
-			ids.Reset(schema.KindInt32, 0)
-			for row := range in.Len {
-				if !column.IsNull(row) {
-					present = append(present, int32(row))
-					batch.Append(&ids, int32(i))
-				}
+			values := &column
+			if column.MayHaveNulls() {
+				present = slices.DeleteFunc(batch.Sequence(present[:0], 0, in.Len), func(row int32) bool { return column.IsNull(int(row)) })
+				taken.Take(&column, present)
+				values = &taken
 			}
-			values.Take(&column, present)
+			if values.Len == 0 {
+				continue
+			}
+			ids.Reset(schema.KindInt32, values.Len)
+			numbers := batch.Values[int32](&ids)
+			for row := range numbers {
+				numbers[row] = int32(i)
+			}
 			f.totals[i].Add(int64(ids.Len))
-			if err := table.Add(t.Morsel(), &batch.Batch{Len: ids.Len, Columns: []*batch.Column{&ids, &values}}); err != nil {
+			if err := table.Add(t.Morsel(), &batch.Batch{Len: ids.Len, Columns: []*batch.Column{&ids, values}}); err != nil {
 				return err
 			}
 		}
@@ -105,6 +111,9 @@ func (f *frequencies) Finish(ctx context.Context, input int) error {
 	}
 	encoder, groups := key.NewEncoder(f.order), f.counts.NewCursor()
 	var records batch.Column
+	var candidates batch.Batch
+	var listed []int32
+	best := bestCounts{most: f.most}
 	for {
 		if more, err := groups.Claim(); err != nil {
 			return err
@@ -115,11 +124,46 @@ func (f *frequencies) Finish(ctx context.Context, input int) error {
 		if err != nil {
 			return err
 		}
-		f.codec.Pack(encoder.Encode(rows), rows, &records)
+		listed = listed[:0]
+		columns := batch.Values[int32](rows.Columns[0])
+		for row, count := range batch.Values[int64](rows.Columns[2]) {
+			if best.admits(columns[row], count) {
+				listed = append(listed, int32(row))
+			}
+		}
+		if candidates.Take(rows, listed); candidates.Len == 0 {
+			continue
+		}
+		f.codec.Pack(encoder.Encode(&candidates), &candidates, &records)
 		if err := errors.Join(f.Add(&records), ctx.Err()); err != nil {
 			return err
 		}
 	}
+}
+
+// bestCounts spares the sort most values. They come in the order that settles
+// ties, so one that is no more frequent than enough before it cannot be kept.
+type bestCounts struct {
+	most   int
+	column int32
+	counts []int64
+	least  int64 // of the best so far
+}
+
+func (b *bestCounts) admits(column int32, count int64) bool {
+	const mostTracked = 1 << 20
+	if column != b.column {
+		b.column, b.counts, b.least = column, b.counts[:0], 0
+	}
+	if count <= b.least || b.most == 0 || b.most > mostTracked {
+		return b.most > mostTracked
+	}
+	if b.counts = append(b.counts, count); len(b.counts) == 2*b.most {
+		slices.Sort(b.counts)
+		b.counts = slices.Delete(b.counts, 0, b.most)
+		b.least = b.counts[0]
+	}
+	return true
 }
 
 func (f *frequencies) keepMostFrequent(rows *batch.Batch, _ []int32) error {

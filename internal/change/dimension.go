@@ -50,26 +50,36 @@ type History struct {
 	narrow                 *cast.Cast
 	lastKey                int64
 
-	rows    *batch.Batch
-	opens   *batch.Column
-	current batch.Batch // one row, or none
+	rows  *batch.Batch
+	opens *batch.Column
+	table batch.Batch // the table's columns of rows
+	// The current row, if there is one, is current or else the pending one of rows. Most are never changed, so never copied.
+	current batch.Batch
+	pending int
 	changed bool
+	key     batch.Column
 }
 
 // comparer tells whether some columns of a row differ from the current row's.
 type comparer struct {
 	encoder *key.Encoder
 	values  *batch.Column
-	current []byte
+	// current lies in values until it is kept.
+	current, kept []byte
 }
 
 func (c *comparer) differs(row int) bool  { return !bytes.Equal(c.values.Bytes(row), c.current) }
 func (c *comparer) precedes(row int) bool { return bytes.Compare(c.values.Bytes(row), c.current) < 0 }
-func (c *comparer) adopt(row int)         { c.current = append(c.current[:0], c.values.Bytes(row)...) }
+func (c *comparer) adopt(row int)         { c.current = c.values.Bytes(row) }
+
+func (c *comparer) keep() {
+	c.kept = append(c.kept[:0], c.current...)
+	c.current = c.kept
+}
 
 // NewHistory returns a history whose new surrogate keys follow lastKey.
 func (d Dimension) NewHistory(lastKey int64) (*History, error) {
-	h := &History{Dimension: d, Out: batch.New(d.Schema), lastKey: lastKey}
+	h := &History{Dimension: d, Out: batch.New(d.Schema), lastKey: lastKey, pending: -1}
 	h.overwritten.encoder, h.versioned.encoder = key.NewEncoder(key.Of(d.Schema, d.Overwritten...)), key.NewEncoder(key.Of(d.Schema, d.Versioned...))
 	var dated []int
 	if d.Effective >= 0 && d.Schema.Fields[d.Effective].Kind() != schema.KindText { // text need not sort as dates do
@@ -95,22 +105,47 @@ func (d Dimension) NewHistory(lastKey int64) (*History, error) {
 	return h, err
 }
 
-// Load gives the history its next rows.
+// Load gives the history its next rows. [History.Unload] must come before they are reused.
 func (h *History) Load(rows *batch.Batch) {
+	h.table = batch.Batch{Len: rows.Len, Columns: rows.Columns[:len(h.Schema.Fields)]}
 	h.rows, h.opens, h.effective.values = rows, h.encodeOpen.Encode(rows), h.effective.encoder.Encode(rows)
 	h.overwritten.values, h.versioned.values = h.overwritten.encoder.Encode(rows), h.versioned.encoder.Encode(rows)
 }
 
-// EndKey must come after the last row of each business key.
-func (h *History) EndKey() {
-	if h.current.Len > 0 && (h.changed || h.Whole) {
-		h.Out.AppendRange(&h.current, 0, 1)
-	}
-	h.current.Len = 0
+// Unload copies what the history still needs of its rows.
+func (h *History) Unload() {
+	h.copyPending()
+	h.overwritten.keep()
+	h.versioned.keep()
+	h.effective.keep()
 }
 
-func (h *History) table() *batch.Batch {
-	return &batch.Batch{Len: h.rows.Len, Columns: h.rows.Columns[:len(h.Schema.Fields)]}
+func (h *History) copyPending() {
+	if h.pending >= 0 {
+		h.current.AppendRange(&h.table, h.pending, h.pending+1)
+		h.pending = -1
+	}
+}
+
+func (h *History) hasCurrent() bool { return h.current.Len > 0 || h.pending >= 0 }
+
+// EndKey must come after the last row of each business key.
+func (h *History) EndKey() {
+	if h.pending >= 0 && h.Whole {
+		h.Out.AppendRange(&h.table, h.pending, h.pending+1)
+	} else if h.current.Len > 0 && (h.changed || h.Whole) {
+		h.Out.AppendRange(&h.current, 0, 1)
+	}
+	h.current.Len, h.pending = 0, -1
+}
+
+// AppendSurrogate adds the current row's surrogate key to a column.
+func (h *History) AppendSurrogate(to *batch.Column) {
+	if h.pending >= 0 {
+		to.AppendRange(h.table.Columns[h.Surrogate], h.pending, h.pending+1)
+	} else {
+		to.AppendRange(h.current.Columns[h.Surrogate], 0, 1)
+	}
 }
 
 func (h *History) adopt(row int, changed bool) {
@@ -123,33 +158,33 @@ func (h *History) adopt(row int, changed bool) {
 func (h *History) Existing(row int) error {
 	open := bytes.Equal(h.opens.Bytes(row), h.open) || h.Flag < 0 && h.Expiry >= 0 && h.rows.Columns[h.Expiry].IsNull(row)
 	switch {
-	case open && h.current.Len > 0:
+	case open && h.hasCurrent():
 		return fmt.Errorf("link %s has two current rows with %s", h.Link, key.Describe(h.Keys, h.rows, row))
 	case open:
-		h.current.AppendRange(h.table(), row, row+1)
+		h.pending = row
 		h.adopt(row, false)
 		h.effective.adopt(row)
 	case h.OnlyTwoFlags && !bytes.Equal(h.opens.Bytes(row), h.expired):
 		return fmt.Errorf("link %s has a row with %s, which is neither current nor expired; set current_value and expired_value",
 			h.Link, key.Describe(slices.Concat(h.Keys, key.Of(h.Schema, h.Flag)), h.rows, row))
 	case h.Whole:
-		h.Out.AppendRange(h.table(), row, row+1)
+		h.Out.AppendRange(&h.table, row, row+1)
 	}
 	return nil
 }
 
-// Incoming replays an incoming row, and returns its surrogate key as one row,
-// borrowed until the next call.
-func (h *History) Incoming(row int) (surrogate *batch.Column, err error) {
+// Incoming replays an incoming row.
+func (h *History) Incoming(row int) (err error) {
 	switch {
-	case h.current.Len == 0:
-		h.current.AppendRange(h.table(), row, row+1)
+	case !h.hasCurrent():
+		h.current.AppendRange(&h.table, row, row+1)
 		h.effective.adopt(row)
 		err = h.number()
 	case h.versioned.differs(row):
+		h.copyPending()
 		if h.effective.precedes(row) && !h.rows.Columns[h.Effective].IsNull(row) {
 			since := key.Of(h.Schema, h.Effective)
-			return nil, fmt.Errorf("a change with %s is older than the current row, with %s; sort the input by as_of, and leave out old changes",
+			return fmt.Errorf("a change with %s is older than the current row, with %s; sort the input by as_of, and leave out old changes",
 				key.Describe(slices.Concat(h.Keys, since), h.rows, row), key.Describe(since, &h.current, 0))
 		}
 		h.effective.adopt(row)
@@ -160,15 +195,18 @@ func (h *History) Incoming(row int) (surrogate *batch.Column, err error) {
 			h.set(h.Expiry, h.rows.Columns[h.AsOf], row)
 		}
 		h.Out.AppendRange(&h.current, 0, 1)
-		h.take(row, slices.Concat(h.Versioned, h.Overwritten, []int{h.Flag, h.Effective, h.Expiry}))
+		h.take(row, h.Versioned)
+		h.take(row, h.Overwritten)
+		h.take(row, []int{h.Flag, h.Effective, h.Expiry})
 		err = h.number()
 	case h.overwritten.differs(row):
+		h.copyPending()
 		h.take(row, h.Overwritten)
 	default:
-		return h.current.Columns[h.Surrogate], nil
+		return nil
 	}
 	h.adopt(row, true)
-	return h.current.Columns[h.Surrogate], err
+	return err
 }
 
 func (h *History) take(row int, columns []int) {
@@ -190,9 +228,9 @@ func (h *History) number() error {
 		return errors.New("the surrogate keys are used up")
 	}
 	h.lastKey++
-	wide := batch.NewColumn(schema.KindInt64)
-	batch.Append(wide, h.lastKey)
-	value, faults := h.narrow.Apply(wide, nil)
+	h.key.Reset(schema.KindInt64, 0)
+	batch.Append(&h.key, h.lastKey)
+	value, faults := h.narrow.Apply(&h.key, nil)
 	if len(faults) > 0 {
 		return fmt.Errorf("the surrogate keys are used up: %s", faults[0])
 	}

@@ -139,19 +139,21 @@ func (r *Replay) replay(rows *batch.Batch, starts []int32) error {
 			}
 			continue
 		}
-		surrogate, err := h.Incoming(row)
-		if err != nil {
+		if err := h.Incoming(row); err != nil {
 			return err
 		}
-		surrogates.AppendRange(surrogate, 0, 1)
-		incoming = append(incoming, int32(row))
+		if r.carried > 0 {
+			h.AppendSurrogate(surrogates)
+			incoming = append(incoming, int32(row))
+		}
 	}
+	h.Unload()
 	return errors.Join(r.Out.Add(h.Out), r.addKeyed(rows, incoming, surrogates))
 }
 
 // addKeyed sorts incoming rows back into their order, with their surrogate keys.
 func (r *Replay) addKeyed(rows *batch.Batch, incoming []int32, surrogates *batch.Column) error {
-	if r.carried == 0 || len(incoming) == 0 {
+	if len(incoming) == 0 {
 		return nil
 	}
 	var numbers, records batch.Column
