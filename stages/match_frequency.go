@@ -97,7 +97,7 @@ func (f *frequencies) NewProcessor(int) (stage.Processor, error) {
 				numbers[row] = int32(i)
 			}
 			f.totals[i].Add(int64(ids.Len))
-			if err := table.Add(t.Morsel(), &batch.Batch{Len: ids.Len, Columns: []*batch.Column{&ids, values}}); err != nil {
+			if err := table.Add(t, &batch.Batch{Len: ids.Len, Columns: []*batch.Column{&ids, values}}); err != nil {
 				return err
 			}
 		}

@@ -8,6 +8,9 @@
 // table takes over from the others the groups that it has too, if it cannot
 // matter which of them saw a group first.
 //
+// If a table fills up with hardly more rows than groups, the rest of the input
+// waits on disk, split by key, so that each part's groups fit a table.
+//
 // A call on distinct values has a grouping of its own, by the key and the
 // value, whose groups it takes as its input once all rows are in.
 package aggregate
@@ -29,8 +32,8 @@ import (
 	"github.com/penstock-etl/penstock/stage"
 )
 
-// The shares of the budget for all tables and all sorters of a grouping.
-const tablesShare, sortersShare = 0.5, 0.4
+// The shares of the budget for all tables, all sorters and all piles of a grouping.
+const tablesShare, sortersShare, pilesShare = 0.5, 0.4, 0.1
 
 // Grouping is the work of one aggregation. Its rows have the keys, as the
 // group's first row spells them, and then the results of the calls.
@@ -52,8 +55,9 @@ type Grouping struct {
 	share    float64
 	distinct map[int]*Grouping // by call
 
-	tables []*Table
-	sorter *sorter.Sorter
+	tables   []*Table
+	sorter   *sorter.Sorter
+	overflow *overflow
 }
 
 // New returns an empty grouping. The calls must have a [Call.Result].
@@ -90,6 +94,7 @@ func newGrouping(env stage.Env, keys []key.Part, calls []Call, share float64) *G
 			g.distinct[i] = newGrouping(env, append(slices.Clone(keys), key.Part{Column: c.Column, Field: c.Field}), nil, share)
 		}
 	}
+	g.overflow = newOverflow(g)
 	return g
 }
 
@@ -114,6 +119,12 @@ func (g *Grouping) NewTable() *Table {
 func (g *Grouping) Finish(ctx context.Context) error {
 	if len(g.keys) == 0 {
 		g.NewTable().addEmptyGroup()
+	}
+	if err := g.flushTables(); err != nil {
+		return err
+	}
+	if err := g.overflow.replay(ctx); err != nil {
+		return err
 	}
 	if err := g.flushTables(); err != nil {
 		return err
@@ -189,7 +200,7 @@ func (g *Grouping) Close() error {
 	for _, t := range g.tables {
 		t.free()
 	}
-	err := g.sorter.Close()
+	err := errors.Join(g.sorter.Close(), g.overflow.close())
 	for _, inner := range g.distinct {
 		err = errors.Join(err, inner.Close())
 	}

@@ -59,7 +59,7 @@ func (o *Operator) NewProcessor(int) (stage.Processor, error) {
 		if rows.Len == 0 {
 			return nil
 		}
-		return table.Add(t.Morsel(), rows)
+		return table.Add(t, rows)
 	}), nil
 }
 

@@ -31,6 +31,9 @@ type Table struct {
 	reserved int
 	// most is the number of groups at which the table was first refused memory.
 	most int
+	// crowded says that it has filled up with few rows in a group.
+	crowded bool
+	dealer  dealer
 
 	// A table whose keys seldom repeat only costs time. Once it has patience groups
 	// and hardly more rows, it stays small enough for the cache for some rows.
@@ -65,8 +68,30 @@ func (t *Table) renew() {
 	t.allowance.Release()
 }
 
+// Turn is the place of some rows in the input, as a [stage.Task] has it.
+type Turn interface {
+	Morsel() int64
+	AwaitTurn() error
+}
+
 // Add takes rows from a morsel that is not before the last one added.
-func (t *Table) Add(morsel int64, rows *batch.Batch) error {
+func (t *Table) Add(turn Turn, rows *batch.Batch) error {
+	for _, inner := range t.distinct {
+		if err := inner.Add(turn, rows); err != nil {
+			return err
+		}
+	}
+	if overflow := t.grouping.overflow; overflow.takes(turn.Morsel()) {
+		return overflow.add(turn, rows, t.encoder.Encode(rows), &t.dealer)
+	}
+	err := t.add(turn.Morsel(), rows)
+	if t.crowded && len(t.grouping.keys) > 0 {
+		t.grouping.overflow.start()
+	}
+	return err
+}
+
+func (t *Table) add(morsel int64, rows *batch.Batch) error {
 	ids := t.group(rows, batch.Int128{Hi: morsel, Lo: t.added})
 	t.added += uint64(rows.Len)
 	for i, column := range t.grouping.firsts {
@@ -77,9 +102,6 @@ func (t *Table) Add(morsel int64, rows *batch.Batch) error {
 	for i, call := range t.grouping.calls {
 		switch {
 		case call.Distinct:
-			if err := t.distinct[i].Add(morsel, rows); err != nil {
-				return err
-			}
 		case call.Field == nil:
 			t.arguments = append(t.arguments, argument{call: i})
 		default:
@@ -162,6 +184,7 @@ func (t *Table) find(rows *batch.Batch) []int32 {
 // fit empties the table if it may not grow, or is not worth growing.
 func (t *Table) fit(batchRows int) error {
 	groups, full := t.keys.Len(), t.full(batchRows)
+	t.crowded = t.crowded || full && t.rows < 4*groups
 	if t.smallFor > 0 {
 		t.smallFor -= batchRows
 		full = full || groups > smallTable

@@ -51,11 +51,14 @@ func (t *Table) widenDense() {
 	t.hashed -= count
 }
 
-// lookUpDense is lookUp for a table with a list, which has most of its keys.
+// lookUpDense is lookUp for a table with a list, which usually has most of its keys.
 func (t *Table) lookUpDense(keys *batch.Column, p *Probe, add bool) {
 	wanted, dense, ids := p.wanted, t.dense, p.ids[:len(p.wanted)]
 	for row, want := range wanted {
-		ids[row] = int32(min(want.densePlace(), len(dense)))
+		ids[row], wanted[row].id = int32(min(want.densePlace(), len(dense))), 0
+		if int(ids[row]) == len(dense) {
+			wanted[row].id = int32(t.home(want))
+		}
 	}
 	large, fetched := len(dense) > cachedPlaces, 0
 	for row := range ids {
@@ -66,7 +69,7 @@ func (t *Table) lookUpDense(keys *batch.Column, p *Probe, add bool) {
 		}
 		place := int(ids[row])
 		if place >= len(dense) {
-			wanted[row].id = int32(t.home(wanted[row]))
+			prefetch.Line(unsafe.Pointer(&t.slots[wanted[min(row+prefetch.Ahead, len(wanted)-1)].id]))
 			t.search(keys, row, p, add)
 			continue
 		}

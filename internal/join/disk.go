@@ -5,7 +5,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"math/bits"
 	"slices"
+	"sort"
 
 	"golang.org/x/sync/errgroup"
 
@@ -30,8 +32,10 @@ type disk struct {
 	*step
 	right  *sorter.Sorter
 	chunks []*chunk
-	file   *spill.File
-	buffer spill.Buffer
+	// lastWords has the first word of each chunk's last key.
+	lastWords []uint64
+	file      *spill.File
+	buffer    spill.Buffer
 
 	left       *spill.Spool
 	leftShapes []shape // of the batches in left
@@ -49,7 +53,6 @@ type shape struct{ rows, longest int }
 type chunk struct {
 	first, last  []byte // keys
 	firstWord    uint64
-	lastWord     uint64
 	size         int
 	right, wants blocks
 }
@@ -142,10 +145,10 @@ func (d *disk) deal(found []byte) error {
 		if err := d.endChunk(); err != nil {
 			return err
 		}
-		d.chunks = append(d.chunks, &chunk{first: slices.Clone(k), firstWord: key.Word(k)})
+		d.chunks, d.lastWords = append(d.chunks, &chunk{first: slices.Clone(k), firstWord: key.Word(k)}), append(d.lastWords, 0)
 	}
 	c := d.chunks[len(d.chunks)-1]
-	c.last, c.lastWord = append(c.last[:0], k...), key.Word(k)
+	c.last, d.lastWords[len(d.chunks)-1] = append(c.last[:0], k...), key.Word(k)
 	c.size += len(found) + 2*len(k) + indexBytesPerRow
 	return d.append(&c.right, found, spill.BlockSize(d.env))
 }
@@ -169,46 +172,57 @@ func (d *disk) newParker(p pace) pusher {
 	keyer, codec := d.newKeyer(true), record.NewCodec(d.wantKinds())
 	var numbered record.Numbered
 	var wants batch.Column
+	var spans []span
 	return func(left *batch.Batch, _ []int32) error {
 		keys, bounds := keyer.encode(left)
 		codec.Pack(keys, numbered.Of(left.Len, bounds...), &wants)
 		longest := longestRow(left)
+		spans = d.findChunks(spans[:0], keys)
 		if err := p.awaitTurn(); err != nil {
 			return err
 		}
 		record.Renumber(&wants, d.leftRows)
 		d.leftRows += int64(left.Len)
 		d.leftShapes = append(d.leftShapes, shape{left.Len, longest})
-		if err := d.route(&wants); err != nil {
+		if err := d.route(&wants, spans); err != nil {
 			return err
 		}
 		return d.left.Add(left)
 	}
 }
 
-// route sends each left key to the chunks whose keys span it.
-func (d *disk) route(wants *batch.Column) error {
-	blockSize := min(spill.BlockSize(d.env), int(float64(d.env.Memory().Limit())*keysShare)/max(1, len(d.chunks)))
-	for row := range wants.Len {
-		want := wants.Bytes(row)
-		k := record.Key(want)
-		if len(k) == 0 {
-			continue
+// span is the chunks from from to to-1.
+type span struct{ from, to int32 }
+
+// findChunks appends, for each key, the chunks whose keys span it.
+func (d *disk) findChunks(spans []span, keys *batch.Column) []span {
+	for row := range keys.Len {
+		k := keys.Bytes(row)
+		word, from := key.Word(k), 0
+		for n := len(d.lastWords); n > 1; n -= n / 2 { // with no branch on the key
+			_, before := bits.Sub64(d.lastWords[from+n/2-1], word, 0)
+			from += n / 2 & -int(before)
 		}
-		word, at := key.Word(k), 0
-		for end := len(d.chunks); at < end; {
-			middle := (at + end) / 2
-			if c := d.chunks[middle]; c.lastWord < word || c.lastWord == word && bytes.Compare(c.last, k) < 0 {
-				at = middle + 1
-			} else {
-				end = middle
-			}
+		if from < len(d.chunks) && d.lastWords[from] <= word { // the words do not settle it
+			from += sort.Search(len(d.chunks)-from, func(i int) bool { return bytes.Compare(d.chunks[from+i].last, k) >= 0 })
 		}
-		for _, c := range d.chunks[at:] {
-			if c.firstWord > word || c.firstWord == word && bytes.Compare(c.first, k) > 0 {
+		to := from
+		for ; len(k) > 0 && to < len(d.chunks); to++ {
+			if c := d.chunks[to]; c.firstWord > word || c.firstWord == word && bytes.Compare(c.first, k) > 0 {
 				break
 			}
-			if err := d.append(&c.wants, want, blockSize); err != nil {
+		}
+		spans = append(spans, span{int32(from), int32(to)})
+	}
+	return spans
+}
+
+// route sends each left key to its chunks.
+func (d *disk) route(wants *batch.Column, spans []span) error {
+	blockSize := min(spill.BlockSize(d.env), int(float64(d.env.Memory().Limit())*keysShare)/max(1, len(d.chunks)))
+	for row, s := range spans {
+		for _, c := range d.chunks[s.from:s.to] {
+			if err := d.append(&c.wants, wants.Bytes(row), blockSize); err != nil {
 				return err
 			}
 		}

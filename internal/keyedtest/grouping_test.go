@@ -42,10 +42,41 @@ func TestManyGroupsKeepTheSpellingOfTheirFirstRow(t *testing.T) {
 		want = append(want, []string{g.spelling, strconv.Itoa(g.count), strconv.Itoa(g.sum)})
 	}
 	totals := stages.Aggregator{Keys: []string{"k"}, Compute: []stage.Pair{{Name: "n", Value: "count(v)"}, {Name: "total", Value: "sum(v)"}}}
-	for _, s := range []setting{{2, 0, 1 << 30}, {5, 0, 1 << 30}, {2, 0, 16 << 20}} {
+	for _, s := range []setting{{2, 0, 1 << 30}, {5, 0, 1 << 30}, {2, 0, 16 << 20}, {3, 500, 1 << 20}} {
 		var got result
 		mustRun(t, s, line(in, totals, collect{&got}))
 		expectRows(t, s, got.rows, want)
+	}
+}
+
+func TestGroupsThatOverflowKeepTheOrderOfTheirRows(t *testing.T) {
+	random, groups := rand.New(rand.NewPCG(7, 8)), make([][]string, 12_000)
+	in := table{fields: []string{"k INTEGER", "v VARCHAR"}}
+	for range 60_000 {
+		id, value := random.IntN(len(groups)), strconv.Itoa(random.IntN(9))
+		groups[id], in.rows = append(groups[id], value), append(in.rows, []string{strconv.Itoa(id), value})
+	}
+	for _, function := range []struct {
+		call string
+		of   func(values []string) string
+	}{
+		{"first(v)", func(values []string) string { return values[0] }},
+		{"last(v)", func(values []string) string { return values[len(values)-1] }},
+		{"string_agg(v, '-')", func(values []string) string { return strings.Join(values, "-") }},
+		{"count(distinct v)", func(values []string) string {
+			return strconv.Itoa(len(slices.Compact(slices.Sorted(slices.Values(values)))))
+		}},
+	} {
+		var want [][]string
+		for id, values := range groups {
+			if len(values) > 0 {
+				want = append(want, []string{strconv.Itoa(id), function.of(values)})
+			}
+		}
+		var got result
+		totals := stages.Aggregator{Keys: []string{"k"}, Compute: []stage.Pair{{Name: "result", Value: function.call}}}
+		mustRun(t, setting{3, 300, 1 << 20}, line(in, totals, collect{&got}))
+		expectRows(t, function.call, got.rows, want)
 	}
 }
 
