@@ -6,18 +6,13 @@ usage: corner_peers.py ENGINE WORKLOAD FOLDER OUT_FILE CAP_SECONDS
 A peer that is still at work after the cap is stopped, and its times are infinite.
 """
 import functools
-import json
-import math
-import os
 import sys
-import threading
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from corner_data import INPUTS, WORKLOADS, Workload, input_path, outputs, types_of
-from peers import ORDERS, label
+from peers import ORDERS, label, report
 
 TIMESTAMP = "%Y-%m-%d %H:%M:%S"
 
@@ -78,21 +73,10 @@ def polars_job(work: Workload, folder: Path, paths: list[Path]) -> Callable[[], 
     return job
 
 
-def give_up() -> None:
-    print(json.dumps({"wall": math.inf, "cpu": math.inf}), flush=True)
-    os._exit(0)
-
-
 def main() -> None:
     engine, name, folder, out, cap = sys.argv[1:]
     work = WORKLOADS[name]
-    job = {"duckdb": duckdb_job, "polars": polars_job}[engine](work, Path(folder), outputs(work, Path(out)))
-    timer = threading.Timer(float(cap), give_up)
-    timer.daemon = True
-    timer.start()
-    wall, cpu = time.perf_counter(), time.process_time()
-    job()
-    print(json.dumps({"wall": time.perf_counter() - wall, "cpu": time.process_time() - cpu}))
+    report({"duckdb": duckdb_job, "polars": polars_job}[engine](work, Path(folder), outputs(work, Path(out))), float(cap))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Time a typed copy of delimited text in shapes that nothing was tuned to, beside DuckDB and Polars.
 
-Each shape is made from the first million orders. Every engine reads it with the types given and writes plain CSV,
-and Penstock's output must hold the shape's values. Timing is as in compare.py.
+Each shape is made from the orders. Every engine reads it with the types given and writes plain CSV, and Penstock's
+output must hold the shape's values. Timing is as in compare.py. The column "disk" is the time to write and sync the
+bytes of that output and do nothing else, which Penstock pays and the peers do not.
 """
 import argparse
 import json
@@ -11,12 +12,12 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from compare import PEERS, timed
+from peers import report
 
 
 class Shape(NamedTuple):
@@ -25,6 +26,7 @@ class Shape(NamedTuple):
     name: str = "in.csv"
     delimiter: str = ","
     date_format: str = "%Y-%m-%d"
+    one_in: int = 1  # a shape with long rows has fewer of them
 
 
 def each(template: str, count: int) -> str:
@@ -39,19 +41,19 @@ SHAPES = {
     "floats": Shape(f"SELECT {each('sqrt(order_id + {i}) / 7', 6)} FROM orders"),
     "wide_decimals": Shape(f"SELECT {each('(hash(order_id, {i}) || $$.$$ || order_id)::DECIMAL(38,10)', 4)} FROM orders"),
     "non_ascii": Shape("SELECT order_id, translate(comment, 'aeiorst', 'äé配ö送ßя') AS comment, status FROM orders"),
-    "columns_500": Shape(f"SELECT {each('(hash(order_id, {i}) % 1000)::INTEGER', 500)} FROM orders LIMIT 50000"),
-    "long_text": Shape("SELECT order_id, repeat(comment, 40) AS comment FROM orders LIMIT 100000"),
+    "columns_500": Shape(f"SELECT {each('(hash(order_id, {i}) % 1000)::INTEGER', 500)} FROM orders", one_in=20),
+    "long_text": Shape("SELECT order_id, repeat(comment, 40) AS comment FROM orders", one_in=10),
     "mostly_null": Shape(f"SELECT order_id, {each('if(hash(order_id, {i}) % 10 = 0, price, NULL)', 30)} FROM orders"),
     "gzip": Shape(name="in.csv.gz"),
 }
 
 
-def prepare(shape: Shape, data: Path, folder: Path) -> None:
+def prepare(shape: Shape, rows: int, data: Path, folder: Path) -> None:
     """Write the input, its types, its values as Parquet, and the flow."""
     import duckdb
 
     con = duckdb.connect(config={"file_search_path": str(data)})
-    con.execute("CREATE VIEW orders AS FROM 'orders.parquet' LIMIT 1000000")
+    con.execute(f"CREATE VIEW orders AS FROM read_parquet({['orders.parquet'] * 10}) LIMIT {max(rows // shape.one_in, 10)}")
     con.execute(f"CREATE TABLE shape AS {shape.query}")
     options = f"HEADER, DELIMITER '{shape.delimiter}', DATEFORMAT '{shape.date_format}'{shape.written}"
     con.execute(f"COPY shape TO '{folder / shape.name}' ({options}); COPY shape TO '{folder / 'values.parquet'}'")
@@ -82,6 +84,17 @@ def polars_copy(shape: Shape, types: dict[str, str], folder: Path) -> Callable[[
         folder / "polars", datetime_format="%Y-%m-%d %H:%M:%S", engine="streaming")
 
 
+def disk_copy(_shape: Shape, _types: dict[str, str], folder: Path) -> Callable[[], object]:
+    content = (folder / "penstock").read_bytes()
+
+    def job() -> None:
+        with (folder / "disk").open("wb", buffering=0) as file:
+            file.write(content)
+            os.fsync(file.fileno())
+
+    return job
+
+
 def check(types: dict[str, str], folder: Path) -> bool:
     import duckdb
 
@@ -90,33 +103,32 @@ def check(types: dict[str, str], folder: Path) -> bool:
     return bool(duckdb.sql(digest.format(ours)).fetchall() == duckdb.sql(digest.format(f"'{folder}/values.parquet'")).fetchall())
 
 
-def run_step(step: str, shape: Shape, data: Path, folder: Path) -> None:
-    if step == "prepare":
-        return prepare(shape, data, folder)
+def run_step(args: argparse.Namespace) -> None:
+    shape, folder = SHAPES[args.shapes[0]], args.folder
+    if args.step == "prepare":
+        return prepare(shape, args.rows, args.data, folder)
     types = json.loads((folder / "types.json").read_text())
-    if step == "check":
+    if args.step == "check":
         sys.exit(not check(types, folder))
-    job = {"duckdb": duckdb_copy, "polars": polars_copy}[step](shape, types, folder)
-    wall, cpu = time.perf_counter(), time.process_time()
-    job()
-    print(json.dumps({"wall": time.perf_counter() - wall, "cpu": time.process_time() - cpu}))
+    report({"duckdb": duckdb_copy, "polars": polars_copy, "disk": disk_copy}[args.step](shape, types, folder), args.cap)
 
 
 def measure(args: argparse.Namespace, name: str, folder: Path) -> bool:
     def step(which: str) -> list[str]:
-        return [sys.executable, __file__, args.penstock, str(args.data), name, "--step", which, "--folder", str(folder)]
+        options = [f"--step={which}", f"--folder={folder}", f"--rows={args.rows}", f"--cap={args.cap}"]
+        return [sys.executable, __file__, args.penstock, str(args.data), name, *options]
 
     subprocess.run(step("prepare"), check=True, stdout=subprocess.DEVNULL)
-    commands = {"penstock": [args.penstock, "run", str(folder / "flow.yaml")]} | {peer: step(peer) for peer in PEERS}
+    commands = {"penstock": [args.penstock, "run", str(folder / "flow.yaml")]} | {other: step(other) for other in (*PEERS, "disk")}
     walls: dict[str, list[float]] = {engine: [] for engine in commands}
     for _ in range(args.reps):
         for engine, command in commands.items():
             os.sync()
-            walls[engine].append(timed(command, folder / engine, engine in PEERS).wall)
-    ours, *theirs = map(statistics.median, walls.values())
+            walls[engine].append(timed(command, folder / engine, engine != "penstock").wall)
+    ours, *theirs, disk = map(statistics.median, walls.values())
     right = subprocess.run(step("check"), check=False).returncode == 0
     verdict = f"{min(theirs) / ours:5.2f}x" if right else "WRONG ANSWER"
-    print(f"{name:14}", *(f"{wall:6.2f} s" for wall in (ours, *theirs)), verdict, sep=" | ", flush=True)
+    print(f"{name:14}", *(f"{wall:6.3f} s" for wall in (ours, *theirs, disk)), verdict, sep=" | ", flush=True)
     return right
 
 
@@ -126,12 +138,14 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that gen.py wrote")
     parser.add_argument("shapes", nargs="*", default=list(SHAPES), help=", ".join(SHAPES))
     parser.add_argument("--reps", type=int, default=3)
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--cap", type=float, default=5, help="the seconds after which a peer is stopped")
     parser.add_argument("--step", help=argparse.SUPPRESS)
     parser.add_argument("--folder", type=Path, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.step:
-        return run_step(args.step, SHAPES[args.shapes[0]], args.data, args.folder)
-    print(f"{'shape':14}", *(f"{engine:8}" for engine in ("penstock", *PEERS)), "ratio", sep=" | ")
+        return run_step(args)
+    print(f"{'shape':14}", *(f"{engine:8}" for engine in ("penstock", *PEERS, "disk")), "ratio", sep=" | ")
     right = True
     for name in args.shapes:
         with tempfile.TemporaryDirectory() as folder:
