@@ -26,7 +26,6 @@ import (
 	"github.com/penstock-etl/penstock/internal/datastage/archive"
 	"github.com/penstock-etl/penstock/internal/datastage/convert"
 	"github.com/penstock-etl/penstock/internal/datastage/design"
-	"github.com/penstock-etl/penstock/internal/datastage/export"
 	"github.com/penstock-etl/penstock/internal/document"
 	_ "github.com/penstock-etl/penstock/stages/all" // a job may use any type
 )
@@ -48,6 +47,8 @@ type (
 	ParameterSet = convert.ParameterSet
 	// Definition is a data definition with its report.
 	Definition = convert.Definition
+	// NamedFile is a file that a flow named before it was exported, such as a schema file.
+	NamedFile = convert.NamedFile
 	// Skipped is an asset that was not imported, and why.
 	Skipped = design.Skipped
 )
@@ -58,6 +59,7 @@ type Project struct {
 	Jobs, Subflows []*Flow
 	ParameterSets  []*ParameterSet
 	Definitions    []*Definition
+	Files          []*NamedFile
 	Skipped        []Skipped
 }
 
@@ -94,8 +96,8 @@ func converted(r *archive.Reader, options Options) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := convert.Project(source, options.Files, export.Original)
-	return &Project{result.Jobs, result.Subflows, result.ParameterSets, result.Definitions, source.Skipped}, nil
+	result := convert.Project(source, options.Files)
+	return &Project{result.Jobs, result.Subflows, result.ParameterSets, result.Definitions, result.Files, source.Skipped}, nil
 }
 
 // Conflicts returns the files in a folder that [Project.Save] would change, such as flows that were edited since an earlier import.
@@ -176,6 +178,9 @@ func (p *Project) parts() (parts []part) {
 	}
 	for _, d := range p.Definitions {
 		parts = append(parts, part{&d.Report, "data definition", d.Definition.Marshal})
+	}
+	for _, f := range p.Files {
+		parts = append(parts, part{&f.Report, "file", func() ([]byte, error) { return f.Content, nil }})
 	}
 	return parts
 }

@@ -1,7 +1,11 @@
 package datastage_test
 
 import (
+	"database/sql"
+	"errors"
+	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/penstock-etl/penstock/datastage"
+	"github.com/penstock-etl/penstock/flow"
+	"github.com/penstock-etl/penstock/runtime"
 )
 
 // withoutPassword returns the report and all that was saved, and fails if hunter2 is in it.
@@ -105,15 +111,41 @@ func TestWhatRunsAroundTheRowsIsReported(t *testing.T) {
 	}
 }
 
+func TestSQLTakesTheValuesThatARunGives(t *testing.T) {
+	dir := t.TempDir()
+	db := must[*sql.DB](t)(sql.Open("sqlite", filepath.Join(dir, "dw.db")))
+	defer db.Close()
+	must[sql.Result](t)(db.Exec("CREATE TABLE t (n INTEGER); CREATE TABLE log (a, b, c)"))
+	c := copyJob("", beforeSQL("INSERT INTO #Stage.Table# VALUES ('#Stage.Year#-01 #Stage.Who#''s', '#Stage.Who#', #Stage.Year#)"), "")
+	set := block("DSPARAMETERSETS", nil, block("DSRECORD", []string{"Identifier", "Stage"},
+		members("Parameters", "Name=Table|Default=log", "Name=Year|ParamType=2|Default=2020", "Name=Who|Default=Ann")))
+	imported(t, dir, datastage.Options{}, c.export("Job", set))
+	runWith := func(name, value string) error {
+		_, err := runtime.Run(t.Context(), must[*flow.Flow](t)(flow.Load(filepath.Join(dir, "Job.yaml"))), runtime.DatastoreDB("database", db),
+			runtime.Param("Year", 2024), runtime.Param(name, value), runtime.Logger(slog.New(slog.DiscardHandler)))
+		return err
+	}
+	var got string
+	if err := errors.Join(runWith("Who", "O'Hara"), db.QueryRow("SELECT a || '/' || b || '/' || c FROM log").Scan(&got)); err != nil || got != "2024-01 O'Hara's/O'Hara/2024" {
+		t.Errorf("got %q, %v", got, err)
+	}
+	// A name cannot be bound, so another one must not pass for the one that is written in.
+	wantIn(t, fmt.Sprint(runWith("Table", "other")), `parameter Table_in_sql: default: got "other"`)
+}
+
 func TestAParameterThatIsWrittenIntoSQLCannotBeIgnored(t *testing.T) {
-	c := copyJob("", beforeSQL("DELETE FROM log WHERE day = '#Year#-01-01'"), "")
-	c.root = members("Parameters", "Name=Year|ParamType=2|Default=2020")
-	job := imported(t, t.TempDir(), datastage.Options{}, c.export("Job")).Jobs[0]
-	if got := job.Flow.Parameters[0].Choices; len(job.Mistakes) > 0 || !slices.Equal(got, []string{"2020"}) {
-		t.Errorf("got the choices %q and the mistakes %v", got, job.Mistakes)
+	for statement, value := range map[string]string{
+		"DELETE FROM log WHERE day = DATE '#Part#'": "2020-01-31", "DELETE FROM log WHERE id IN (#Part#)": "1", "#Part#": "VACUUM", "DELETE FROM log WHERE a = #Part#": "b",
+	} {
+		c := copyJob("", beforeSQL(statement), "")
+		c.root = members("Parameters", "Name=Part|Default="+value)
+		job := imported(t, t.TempDir(), datastage.Options{}, c.export("Job")).Jobs[0]
+		if got := job.Flow.Parameters[0].Choices; len(job.Mistakes) > 0 || !slices.Equal(got, []string{value}) {
+			t.Errorf("%s: got the choices %q and the mistakes %v", statement, got, job.Mistakes)
+		}
 	}
 
-	c = copyJob("", beforeSQL("DELETE FROM #Stage.Owner#.log"), "")
+	c := copyJob("", beforeSQL("DELETE FROM #Stage.Owner#.log"), "")
 	set := block("DSPARAMETERSETS", nil, block("DSRECORD", []string{"Identifier", "Stage"},
 		members("Parameters", "Name=Owner|Default=test"), members("ParamValues", "ParamValueName=live|ParamValues=prod")))
 	wantIn(t, imported(t, t.TempDir(), datastage.Options{}, c.export("Job", set)).String(), "a value set changes it", "1 need an edit")

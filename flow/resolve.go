@@ -34,7 +34,7 @@ type expansion struct {
 
 func (f *Flow) resolve(settings plan.Settings) *plan.Graph {
 	x := &expansion{
-		scope: scope{graph: &plan.Graph{Name: f.Name, Secrets: slices.Clone(settings.Secrets)}, dir: filepath.Dir(f.path), incomplete: settings.Incomplete},
+		scope: scope{graph: &plan.Graph{Name: f.Name, Dir: filepath.Dir(f.path), Secrets: slices.Clone(settings.Secrets)}, dir: filepath.Dir(f.path), incomplete: settings.Incomplete},
 		flow:  f, settings: settings,
 	}
 	x.run(settings, cmp.Or(settings.InheritedIn, "."), f.at)
@@ -167,6 +167,7 @@ func (x *expansion) addLink(l *link.Link) {
 		x.mistakef(e.At, "link %s: got kind %q, want primary, reference or reject", e.Name, l.Kind)
 	}
 	e.Declared = x.linkSchema(l, e)
+	e.Written = e.Declared
 	if inner, ok := x.subflows[l.From]; ok {
 		options = x.leaveSubflow(e, inner, options)
 	} else {

@@ -16,7 +16,9 @@ import (
 
 // Graph is a flow with nothing left to look up.
 type Graph struct {
-	Name  string
+	Name string
+	// Dir is the folder of the flow's file.
+	Dir   string
 	Nodes []*Node
 	Edges []*Edge
 	// Secrets are the values that no message may show.
@@ -61,6 +63,8 @@ type Edge struct {
 	Signal bool
 	// Declared is the schema that the user gave, or nil.
 	Declared *schema.Schema
+	// Written is the same, but stays with its link at the border of a subflow.
+	Written *schema.Schema
 	// Unsound marks a link whose schema or options are wrong.
 	Unsound bool
 	// OutputOptions are for From, and InputOptions for To.

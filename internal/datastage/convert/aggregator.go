@@ -1,7 +1,11 @@
 package convert
 
 import (
+	"maps"
+	"regexp"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/penstock-etl/penstock/internal/expr/syntax"
 	"github.com/penstock-etl/penstock/schema"
@@ -64,10 +68,43 @@ func (c *conversion) aggregator() {
 	c.mapOutputs(mapping{made: made, closed: true})
 }
 
+// CalculationOf is the reverse of a conversion: it returns DataStage's name for an
+// aggregate, its column, and whether NULL becomes 0. Both names are "" if it has none, and the column for a count of rows.
+func CalculationOf(expression string) (function, column string, orZero bool) {
+	tree, err := syntax.Parse(expression)
+	if err != nil {
+		return "", "", false
+	}
+	written := syntax.Format(tree)
+	if call, ok := tree.(*syntax.Call); ok && strings.EqualFold(call.Name, "nvl") && len(call.Args) == 2 && syntax.Format(call.Args[1]) == "0" {
+		written, orZero = syntax.Format(call.Args[0]), true
+	}
+	if strings.EqualFold(written, "count(*)") {
+		return "count", "", false
+	}
+	for _, argument := range arguments().FindAllStringSubmatch(written, -1) {
+		parsed, _ := syntax.Parse(argument[1]) // what is no expression is no column
+		of, ok := parsed.(*syntax.Column)
+		for _, name := range slices.Sorted(maps.Keys(aggregates)) {
+			if ok && strings.EqualFold(aggregates[name].of(of.Name), written) {
+				return name, of.Name, orZero
+			}
+		}
+	}
+	return "", "", false
+}
+
+// arguments matches what starts the arguments of a call.
+var arguments = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\(("[^"]*"|[^\s()]+)`) })
+
+func (a aggregate) of(column string) string {
+	name := syntax.QuoteName(column)
+	return strings.NewReplacer("(x", "("+name, " x)", " "+name+")").Replace(a.expression)
+}
+
 // calculation returns the expression of an aggregate, and gives result its rough type.
 func (c *conversion) calculation(function string, column origin, result *schema.Field) string {
-	name := syntax.QuoteName(column.name)
-	expression := strings.NewReplacer("(x", "("+name, " x)", " "+name+")").Replace(aggregates[function].expression)
+	expression := aggregates[function].of(column.name)
 	if strings.HasPrefix(expression, "count") {
 		return expression
 	}

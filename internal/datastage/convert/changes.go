@@ -52,7 +52,7 @@ func (c *conversion) changeCapture() {
 
 func (c *conversion) changeApply() {
 	c.set("keys", matchKeys(c.settings.All("key")))
-	c.set("on_conflict", "apply")
+	c.set("on_conflict", map[bool]string{false: "apply"}[c.isOurs()])
 	matchKeys(c.settings.All("value"))
 	c.settings.All("selection", "ignoreDeleteValues", "ignore_delete_values")
 	c.differs("", "a row is deleted by its key alone, and a key that is on one input twice fails the run")
@@ -72,7 +72,7 @@ func (c *conversion) checksum() {
 		c.set("text_column", text)
 		made["crcbuffer()"] = &schema.Field{Name: text}
 	}
-	c.set("plain", true)
+	c.set("plain", !c.isOurs())
 	if slices.ContainsFunc(c.in[0].carried.Fields, func(f *schema.Field) bool { return f.Kind().IsDecimal() || f.Kind().IsFloat() || f.Padded() }) {
 		c.differs("", "decimals, floats and padding are digested as Penstock writes them, so their checksums are not DataStage's")
 	}
@@ -85,8 +85,11 @@ func (c *conversion) surrogateKey() {
 		key.Below.All("type")
 		name, start = key.Value, c.scope.expand(key.Below.Text("initial"))
 	}
+	if len(c.in) == 0 {
+		c.generateKeys(cmp.Or(name, "surrogate_key"))
+	}
 	c.set("column", name)
-	c.settings.All("block_size", "file_block_size", "keyblocksize", "input_key")
+	c.settings.All("asSequencer", "block_size", "file_block_size", "keyblocksize", "input_key")
 	if source := c.settings.Text("keysourcetype"); source != "" && source != "file" {
 		c.refuse("keysourcetype", "keys cannot come from a database's sequence")
 	}
@@ -94,13 +97,32 @@ func (c *conversion) surrogateKey() {
 	c.mapOutputs(mapping{made: map[string]*schema.Field{strings.ToLower("generatekey(" + name + ")"): {Name: name}}})
 }
 
+// generateKeys gives rows to a Surrogate Key stage that has no input. One with no link at all only sets up its state.
+func (c *conversion) generateKeys(column string) {
+	rows := c.addNode("Row Generator", c.name+"_rows")
+	c.addEdge(rows.name, rows, c.node).declare(schema.New(&schema.Field{Name: column + "_row", Type: schema.BigInt}))
+	if rows.set("records", c.value("records")); len(c.out) > 0 {
+		return
+	}
+	if action := c.settings.Text("admin"); action != "create" {
+		c.refuse("admin", "a state can be created, but not given the action %q", action)
+	}
+	discard := c.addNode("Peek", c.name+"_none")
+	rows.set("records", 0)
+	discard.set("count", 0)
+	c.addEdge(discard.name, c.node, discard)
+	c.differs("admin", "the state is created only if it is missing; delete its file to start again")
+}
+
 // keepKeys sets where a Surrogate Key stage starts, and where it keeps its state, if anywhere.
 func (c *conversion) keepKeys(keys *node, state, start string) {
 	if start != "1" {
 		keys.set("start", start)
 	}
-	if state != "" {
-		keys.set("state", c.scope.path(state)+".json")
+	if state != "" && c.isOurs() {
+		keys.set("state", c.scope.path(state))
+	} else if state != "" {
+		keys.set("state", strings.TrimSuffix(c.scope.path(state), ".json")+".json")
 		c.differs("", "DataStage's state file is not read; set start on stage %s above the last key that it gave", keys.name)
 	}
 }
@@ -189,7 +211,8 @@ func (c *conversion) dimension() {
 	if len(derive) > 0 {
 		c.insert(c.in[0], "Transformer", c.name+"_values").set("derive", derive)
 	}
-	c.settings.All("outputlink", "sk_id", "keysourcetype", "start_value")
+	c.settings.All("outputlink", "sk_id", "keysourcetype", "start_value", "keyfile", "dbtype", "retrievekeys", "seedvalue", "client_instance")
+	lookupKeys(c.in[0]) // which only list its columns
 	c.differs("", "new keys continue from the dimension's greatest, and a row expires when the next takes effect")
 
 	slices.SortStableFunc(c.outputs, func(a, b *edge) int { return map[*edge]int{updateLink: -1}[a] - map[*edge]int{updateLink: -1}[b] })

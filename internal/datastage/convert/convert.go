@@ -4,6 +4,9 @@
 // its inputs. A converter reads the settings that it understands; whatever it
 // leaves unread is reported. A part that has no counterpart is listed in the
 // stage's "unsupported" option, which keeps the flow from validating.
+//
+// A job that was exported from a flow is converted in the same way. Each stage is
+// then given what its annotations say, as far as edits in DataStage leave that true.
 package convert
 
 import (
@@ -97,6 +100,7 @@ type Result struct {
 	Subflows      []*Flow
 	ParameterSets []*ParameterSet
 	Definitions   []*Definition
+	Files         []*NamedFile
 }
 
 // project converts the parts of one import.
@@ -112,16 +116,22 @@ type project struct {
 	// datastores names each database that the connectors reach.
 	datastores     map[string]string
 	datastoreNames names
-	// originalOf returns the flow that a job is an exact export of, or nil.
-	originalOf func(*design.Job) *flow.Flow
+	// reducing is set for an export, and losses then lists what an import will not restore.
+	reducing bool
+	losses   []error
+}
+
+func newProject(source *design.Project, files string) *project {
+	return &project{
+		Project: source, files: files, fileNames: names{}, shared: map[*design.Job]*Flow{}, secrets: map[string]bool{},
+		datastores: map[string]string{}, datastoreNames: names{},
+	}
 }
 
 // Project converts everything. If files is not empty, each data file's path
-// becomes its base name in that folder. Otherwise a job for which originalOf
-// gives a flow becomes that flow.
-func Project(source *design.Project, files string, originalOf func(*design.Job) *flow.Flow) *Result {
-	p := &project{Project: source, files: files, fileNames: names{}, shared: map[*design.Job]*Flow{}, secrets: map[string]bool{}}
-	p.originalOf, p.datastores, p.datastoreNames = originalOf, map[string]string{}, names{}
+// becomes its base name in that folder.
+func Project(source *design.Project, files string) *Result {
+	p := newProject(source, files)
 	for _, j := range slices.Concat(source.Shared, source.Shared, source.Jobs) { // twice, as subflows hand passwords to each other
 		p.findSecrets(j)
 	}
@@ -180,19 +190,12 @@ func (p *project) subflow(j *design.Job) *Flow {
 
 func (p *project) flow(source *design.Job, folder string) *Flow {
 	result := &Flow{Report: p.report(folder, source.Name)}
-	if source.Original != "" && p.files == "" {
-		if result.Flow = p.originalOf(source); result.Flow != nil {
-			addNote(&result.Converted, "", "", "it was exported from Penstock and has not been edited, so it is the flow that it was")
-			return result
-		}
-		addNote(&result.Differences, "", "app_data.penstock", "the flow's file in it does not match the stages, so it is not used")
-	}
 	result.Flow = flow.New(source.Name)
 	top := &job{project: p, result: result, source: source, root: source, flow: result.Flow}
 	if folder != "" {
 		top.up = "../"
 	}
-	top.scope = newScope(top)
+	top.scope = newScope(top, nil)
 	top.convert()
 	top.scope.declare()
 	if len(top.before)+len(top.after) > 0 {

@@ -12,16 +12,20 @@ import (
 
 // The names of a connector's settings, in classic exports and in flow JSON.
 var (
-	tableSettings  = []string{"Usage/TableName", "table_name", "table"}
-	querySettings  = []string{"Usage/SQL/SelectStatement", "select_statement", "query"}
+	tableSettings     = []string{"Usage/TableName", "table_name", "table"}
+	querySettings     = []string{"Usage/SQL/SelectStatement", "select_statement", "sql.select_statement", "query"}
+	writingStatements = []string{
+		"sql.insert_statement", "sql.update_statement", "sql.delete_statement", "update_statement", "static_statement",
+		"Usage/SQL/InsertStatement", "Usage/SQL/UpdateStatement", "Usage/SQL/DeleteStatement", "Usage/SQL/UserDefinedSQL",
+	}
 	serverSettings = []string{"Connection/Database", "Connection/DataSource", "Connection/Server", "dbname", "server"}
 )
 
 // writeModes maps how a connector writes to our modes. Classic exports number the ways.
 var writeModes = map[string]string{
-	"": "insert", "0": "insert", "insert": "insert", "6": "insert", "bulk_load": "insert", "load": "insert",
+	"": "insert", "0": "insert", "insert": "insert", "6": "insert", "bulk_load": "insert", "load": "insert", "insert_only": "insert",
 	"1": "update", "update": "update", "9": "insert_new", "insert_new_rows_only": "insert_new", "2": "delete", "delete": "delete",
-	"3": "merge", "4": "merge", "5": "merge", "merge": "merge", "insert_update": "merge", "update_insert": "merge", "delete_insert": "merge",
+	"3": "merge", "4": "merge", "5": "merge", "merge": "merge", "upsert": "merge", "insert_update": "merge", "update_insert": "merge", "delete_insert": "merge",
 	"insert_then_update": "merge", "update_then_insert": "merge", "delete_then_insert": "merge",
 }
 
@@ -39,7 +43,9 @@ func isDatabase(s *design.Stage) bool {
 // tuning matches a connector's settings that bear only on how it talks to the database.
 var tuning = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)^(Usage/(Session|Transaction|Logging|Reconnect|Disconnect|ApplicationFailover|EnablePartitioned|EnableQuoted|BulkLoad|LoadControl|BeforeAfter$|TableName/|TableAction/)` +
-		`|Usage/SQL/\w+/(Columns|Tables|WhereClause|Parameters)|.*/FailOnError$|.*fail_on_error|session\.|transaction\.|batch_size|default_max_string|decimal_rounding_mode|generate_unicode|sampling_type)`)
+		`|Usage/SQL/\w+/(Columns|Tables|WhereClause|Parameters)|.*/FailOnError$|.*fail_on_error|session\.|transaction\.|batch_size|default_max_string|decimal_rounding_mode|generate_unicode|sampling_type` +
+		`|sql\.\w+\.(columns|tables|where_clause|parameters)|sql\.direct_insert|table_action\.(generate_|table_action_first)|(auto_commit|lock_wait)_mode|end_of_wave|isolation_level|record_count|heap_size` +
+		`|enable_quoted|prefix_for_expression|re_optimization|reject_uses|startCountAfter|(command|query)_timeout|auth|(advanced\.)?port$|host$|ssl$|database$|dsn_type|client_instance|before_after$|use_et_source)`)
 })
 
 func (c *conversion) database() {
@@ -51,7 +57,7 @@ func (c *conversion) database() {
 	for _, s := range c.settings {
 		if tuning().MatchString(s.Name) {
 			c.settings.All(s.Name)
-		} else if strings.Contains(s.Name, "ReadFromFile") {
+		} else if strings.Contains(s.Name, "ReadFromFile") || strings.HasSuffix(s.Name, "from_file") {
 			c.refuseIfOn("the statement is in a file that the export lacks", s.Name)
 		}
 	}
@@ -59,7 +65,8 @@ func (c *conversion) database() {
 	if owner := c.value("schema_name"); owner != "" && table != "" {
 		table = owner + "." + table
 	}
-	generated := c.settings.On("Usage/GenerateSQL", "generate_sql") || !c.settings.Has("Usage/GenerateSQL") && c.settings.Text("read_mode") != "select"
+	ownSQL := c.settings.Has("Usage/GenerateSQL") || c.settings.Text("read_mode") == "select" || c.settings.On("sql.select_statement") || c.settings.On(writingStatements[:3]...)
+	generated := c.settings.On("Usage/GenerateSQL", "generate_sql") || !ownSQL
 	if query := c.settings.Text(querySettings...); isSource && query != "" && (!generated || table == "") {
 		c.set("query", c.sql("query", query))
 	} else if table == "" {
@@ -75,6 +82,7 @@ func (c *conversion) database() {
 	if mode := c.settings.Text("Usage/ReadMode", "read_mode"); !slices.Contains([]string{"", "0", "general", "select"}, mode) {
 		c.refuse("read_mode", "only a table or a query can be read")
 	}
+	c.settings.All("write_mode", "table_action") // the editor's defaults
 	c.declareOutputs()
 	if limit := c.value("row_limit", "Usage/LimitRows/Limit"); limit != "" && (c.settings.On("Usage/LimitRows") || c.settings.On("row_limit")) {
 		for _, e := range c.out {
@@ -91,6 +99,10 @@ var addressSettings = sync.OnceValue(func() *regexp.Regexp {
 // datastore names the database after the connection, and leaves its address to the environment.
 func (c *conversion) datastore() {
 	name := cmp.Or(c.project.Connections[c.stage.Connection], c.stage.Connection)
+	if c.isOurs() && name != "" { // which its flow declares, or a run gives
+		c.set("datastore", name)
+		return
+	}
 	address := []string{name}
 	if name == "" {
 		address = []string{c.stage.Op}
@@ -163,7 +175,7 @@ func (c *conversion) writeMode(table string, generated bool) {
 	if written == "5" || strings.HasPrefix(written, "delete_") {
 		c.differs("write_mode", "rows are merged, not deleted and inserted, so a key keeps one row and the columns that the link lacks keep their values")
 	}
-	if custom := c.settings.On("Usage/SQL/InsertStatement", "Usage/SQL/UpdateStatement", "Usage/SQL/DeleteStatement", "Usage/SQL/UserDefinedSQL", "update_statement", "static_statement"); custom && !generated {
+	if custom := c.settings.On(writingStatements...); custom && !generated {
 		c.refuse("write_mode", "rows cannot be written by a statement of your own")
 	}
 	action := c.settings.Text("Usage/TableAction", "table_action")
@@ -201,49 +213,4 @@ func (c *conversion) emptyFirst(table string) {
 		before = c.options[i].value.([]string)
 	}
 	c.set("before", append(before, "DELETE FROM "+table))
-}
-
-// pin keeps a run from giving another value to a parameter whose default is written into a statement.
-func (c *conversion) pin(option, reference string, p *parameter) {
-	switch {
-	case p.varies:
-		c.refuse(option, "%s is part of a name or a string, so its default is written in, but a value set changes it", reference)
-	case p.inSet || p.Default == nil:
-		c.differs(option, "%s is part of a name or a string, so its default is written in, whatever value a run gives it", reference)
-	default:
-		p.Choices = []string{*p.Default}
-		c.differs(option, "%s is part of a name or a string, so its default is written in and is its only choice", reference)
-	}
-}
-
-// sqlParts matches a string, or a reference with the word or dot on either side of it.
-var sqlParts = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)'[^']*'|(?:\b(?:from|join|into|table|update)\s+|[\w."]+)?(?:` + references().String() + `[\w."]*)+`)
-})
-
-// sql rewrites a statement's references. DataStage pastes their text in, but
-// ours are bound as values, so one that is part of a name takes its default.
-func (c *conversion) sql(option, statement string) string {
-	if design.IsSecretValue(statement) {
-		c.refuse(option, "the statement seems to hold a password, so it is not copied")
-		return ""
-	}
-	c.differs(option, "the SQL is copied as it is, in the dialect of %s", c.stage.Op)
-	return sqlParts().ReplaceAllStringFunc(literal(statement), func(part string) string {
-		switch inner := strings.Trim(part, "'"); {
-		case design.IsReference(inner) && references().MatchString(inner):
-			return c.scope.expand(inner)
-		case !references().MatchString(part):
-			return part
-		}
-		return references().ReplaceAllStringFunc(part, func(reference string) string {
-			p := c.scope.require(strings.Trim(reference, "#"))
-			if p.written == "" || strings.HasPrefix(p.written, "$") {
-				c.refuse(option, "%s is part of a name or a string, and has no default to put there", reference)
-				return reference
-			}
-			c.pin(option, reference, p)
-			return literal(p.written)
-		})
-	})
 }

@@ -65,8 +65,8 @@ func (c *conversion) layout(columns []*design.Column, usualDelimiter string) des
 	}
 	c.settings.All("padchar", "max_width", "fill", "text", "ascii", "stripbom", "round", "decimal_rounding")
 	l.Quote = cmp.Or(l.Quote, "none")
-	if l.Delimiter == "none" { // the whole line is one cell
-		l.Delimiter = "\x00"
+	if l.Delimiter == "none" { // the whole line is one cell, and text has no unit separator
+		l.Delimiter = "\x1f"
 	}
 	if delimiter := c.scope.expand(cmp.Or(l.Delimiter, ",")); delimiter != usualDelimiter {
 		c.set("delimiter", delimiter)
@@ -89,7 +89,7 @@ func (c *conversion) readAs(column *design.Column, f *schema.Field) bool {
 		c.place(column, f)
 	}
 	if f.Kind().IsDecimal() {
-		f.Rounding = cmp.Or(roundingOf(column.Properties), roundingOf(c.settings), schema.TowardZero)
+		f.Rounding = cmp.Or(roundingOf(column.Properties), roundingOf(c.settings), map[bool]schema.Rounding{false: schema.TowardZero}[c.isOurs()])
 	}
 	if column.Properties.Has("default") {
 		c.differs(f.Name, "a value that cannot be read is rejected, not replaced by the column's default")
@@ -98,7 +98,11 @@ func (c *conversion) readAs(column *design.Column, f *schema.Field) bool {
 }
 
 func (c *conversion) textForm(column *design.Column, f *schema.Field) {
-	if err := column.ApplyFormat(f, slices.Concat(c.settings, c.root.Settings)); err != nil {
+	file := slices.Concat(c.settings, c.root.Settings)
+	if c.isOurs() && len(c.in) == 0 {
+		file = c.settings.All("time_format") // the others are options
+	}
+	if err := column.ApplyFormat(f, file); err != nil {
 		c.refuse("format", "%s", err)
 	} else if design.HasShortYear(f.Format) && len(c.in) == 0 {
 		c.differs(f.Name, design.ShortYears)
@@ -153,7 +157,7 @@ func (c *conversion) textOptions() design.Layout {
 	} else {
 		l = c.layout(c.columns(), map[bool]string{true: ","}[len(c.in) > 0])
 	}
-	name := strings.NewReplacer("MS1", "windows-1", "ASCL_", "", "UTF8", "UTF-8").Replace(cmp.Or(l.Encoding, c.settings.Text("nls_map_name", "NLSMapName")))
+	name := strings.NewReplacer("ASCL_EBCDIC", "IBM037", "MS1", "windows-1", "ASCL_", "", "UTF8", "UTF-8").Replace(cmp.Or(l.Encoding, c.settings.Text("nls_map_name", "NLSMapName")))
 	if _, err := delimited.Encoding(name); err != nil {
 		c.refuse("nls_map_name", "%s", err)
 	} else if !strings.EqualFold(name, "UTF-8") {
@@ -164,11 +168,14 @@ func (c *conversion) textOptions() design.Layout {
 
 func (c *conversion) readText() {
 	l := c.textOptions()
+	if c.isOurs() {
+		c.timeFormats()
+	}
 	if !c.settings.On("schemafile") {
 		c.declareEach(c.readAs)
 	}
 	// DataStage matches columns by position, and passes over the line of names.
-	if names := c.settings.On("firstLineColumnNames"); len(c.columns()) > 0 || c.settings.On("schemafile") || !names {
+	if names := c.settings.On("firstLineColumnNames"); !names || !c.isOurs() && (len(c.columns()) > 0 || c.settings.On("schemafile")) {
 		c.put("header", false)
 		c.set("skip", map[bool]string{true: "1"}[names])
 	}
@@ -217,13 +224,46 @@ func (c *conversion) writeText() {
 	}
 	c.set("append", c.settings.Text("append-overwrite") == "append")
 	c.set("line_end", map[bool]string{true: "crlf"}[l.CRLF])
-	if l.Quote != "" && l.Quote != "none" {
+	if l.Quote != "" && l.Quote != "none" && !c.isOurs() {
 		c.set("quote_all", true)
 		c.set("unquoted", l.Unquoted)
 	}
 	c.settings.All("rejects")
-	if len(c.in) > 0 {
+	if len(c.in) > 0 && c.isOurs() {
+		c.writeAsOurs(c.in[0])
+	} else if len(c.in) > 0 {
 		c.writeValues(c.in[0], l)
+	}
+}
+
+// timeFormats sets the forms of dates and timestamps as options.
+func (c *conversion) timeFormats() {
+	for _, name := range []string{"date_format", "timestamp_format"} {
+		if tags := c.settings.Text(name); tags != "" && !design.IsISO(tags) {
+			codes, err := design.Codes(tags)
+			if c.set(name, c.scope.expand(codes)); err != nil {
+				c.refuse(name, "%s", err)
+			}
+		}
+	}
+}
+
+// writeAsOurs gives a target's link the text forms that an edit may have changed.
+func (c *conversion) writeAsOurs(e *edge) {
+	if c.timeFormats(); e.restored || e.declared == nil {
+		return
+	}
+	for _, f := range e.declared.Fields {
+		column := e.design.Column(f.Name)
+		if column == nil || column.Annotation != nil && column.Annotation.Digest == columnDigest(column) {
+			continue
+		}
+		if err := column.ApplyFormat(f, nil); err != nil {
+			c.refuse("format", "%s", err)
+		}
+		if c.isFixedWidth() {
+			c.place(column, f)
+		}
 	}
 }
 
@@ -288,7 +328,9 @@ func isObjectStore(s *design.Stage) bool {
 	return strings.Contains(op, "s3") || strings.Contains(op, "cloudobjectstorage")
 }
 
-var objectFormats = map[string]string{"csv": "Sequential File", "delimited": "Sequential File", "parquet": "Parquet File", "json": "JSON File", "excel": "Excel File"}
+var objectFormats = map[string]string{
+	"0": "Sequential File", "1": "Sequential File", "csv": "Sequential File", "delimited": "Sequential File", "parquet": "Parquet File", "json": "JSON File", "excel": "Excel File",
+}
 
 // objectStore converts a connector that reads or writes a file in a bucket.
 func (c *conversion) objectStore() {

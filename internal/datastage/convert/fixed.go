@@ -27,14 +27,14 @@ func (c *conversion) place(column *design.Column, f *schema.Field) int {
 	binary := own.On("binary") && !column.Properties.On("text")
 	width := cmp.Or(f.Length, textWidths[f.Kind()])
 	switch kind := f.Kind(); {
-	case kind.IsDecimal() && own.On("zoned", "overpunch", "separate"):
+	case kind.IsDecimal() && own.On("zoned", "overpunch", "separate"), kind.IsInteger() && column.Properties.On("zoned"):
 		f.Storage, width = schema.StoreZoned, f.Size()
 		if own.On("separate") {
 			f.Sign, width = map[bool]schema.Sign{true: schema.SignLeadingSeparate, false: schema.SignTrailingSeparate}[own.On("leading")], width+1
 		} else if own.On("leading") {
 			f.Sign = schema.SignLeading
 		}
-	case kind.IsDecimal() && (binary || own.On("packed")):
+	case kind.IsDecimal() && (binary || own.On("packed")), kind.IsInteger() && column.Properties.On("packed"):
 		f.Storage, width = schema.StorePacked, f.Size()/2+1
 	case kind.IsDecimal():
 		width = f.Size() + len("-.")

@@ -64,6 +64,11 @@ type edge struct {
 	carried *schema.Schema
 	// sent is for the stage that it leaves, and received for the one that it enters.
 	sent, received options
+	// restored is set if the sending end is as it was before an export. It may then
+	// name a definition, and shared counts the first fields, which a file has too.
+	restored   bool
+	definition string
+	shared     int
 }
 
 // declare gives the link a schema, unless that is empty.
@@ -93,6 +98,7 @@ func (j *job) insert(e *edge, typeName, name string) *node {
 	if e.kind == link.Reject {
 		before.kind, e.kind = link.Reject, link.Primary
 	}
+	before.definition, before.shared, e.definition, e.shared = e.definition, e.shared, "", 0
 	e.from.outputs[slices.Index(e.from.outputs, e)] = before
 	n.inputs, n.outputs = []*edge{before}, []*edge{e}
 	e.from, e.declared, e.carried, e.sent = n, nil, e.carried.Clone(), nil
@@ -130,6 +136,13 @@ func (j *job) linkOrder() (order []*edge) {
 // build adds the stages and links to the flow.
 func (j *job) build() {
 	order, built := j.linkOrder(), map[*node]*stage.Stage{}
+	if j.source.Annotation != nil {
+		order = asExported(order)
+	}
+	slices.SortStableFunc(j.subflows, func(a, b definedSubflow) int { return a.position - b.position })
+	for _, sub := range j.subflows {
+		j.flow.DefineSubflow(sub.Flow)
+	}
 	for _, n := range j.nodes {
 		built[n] = j.flow.AddStage(n.typeName, n.name)
 		n.set(flow.UnsupportedKey, n.unsupported)
@@ -138,10 +151,26 @@ func (j *job) build() {
 		}
 	}
 	for _, e := range order {
-		l := built[e.from].ConnectOutputTo(built[e.to]).SetName(e.name).SetSchema(e.declared)
+		l := built[e.from].ConnectOutputTo(built[e.to]).SetName(e.name).SetSchema(e.ownFields()).UseDefinition(e.definition)
 		l.Kind = e.kind
-		for _, o := range slices.Concat(e.sent, e.received) {
+		all := slices.Concat(e.sent, e.received)
+		if e.design != nil && e.design.Annotation != nil {
+			written := e.design.Annotation.Order
+			slices.SortStableFunc(all, func(a, b option) int { return slices.Index(written, a.name) - slices.Index(written, b.name) })
+		}
+		for _, o := range all {
 			l.Set(o.name, o.value)
 		}
 	}
+}
+
+// ownFields returns the declared schema without the fields that a file gives the link.
+func (e *edge) ownFields() *schema.Schema {
+	if e.shared == 0 || e.definition == "" && !e.to.has("schema_file") && (e.kind == link.Reject || !e.from.has("schema_file")) {
+		return e.declared
+	}
+	if len(e.declared.Fields) == e.shared {
+		return nil
+	}
+	return schema.New(e.declared.Fields[e.shared:]...)
 }

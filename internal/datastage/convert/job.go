@@ -25,6 +25,13 @@ type job struct {
 	flow         *flow.Flow
 	// prefix names the subflow in the report, and up leads from its file to the folder of the import.
 	prefix, up string
+	// parent is the graph whose subflows and parameters this one sees, if any.
+	parent *job
+	// folder leads from the file of the outermost graph to this one's.
+	folder   string
+	subflows []definedSubflow
+	// unplaced lists what is unsupported and concerns no one stage, which the first then has.
+	unplaced []string
 
 	nodes                 []*node
 	stageNames, linkNames names
@@ -70,12 +77,13 @@ func converters() map[string]converter {
 		"PxChangeCapture": {"Change Capture", (*conversion).changeCapture, 2}, "PxDifference": {"Difference", (*conversion).changeCapture, 2},
 		"PxChangeApply": {"Change Apply", (*conversion).changeApply, 2}, "PxChecksum": {"Checksum", (*conversion).checksum, 1},
 		"PxSCD":                   {"Slowly Changing Dimension", (*conversion).dimension, 2},
-		"PxSurrogateKeyGenerator": {"Surrogate Key", (*conversion).surrogateKey, 1}, "PxSurrogateKeyGeneratorN": {"Surrogate Key", (*conversion).surrogateKey, 1},
+		"PxSurrogateKeyGenerator": {"Surrogate Key", (*conversion).surrogateKey, 1}, "PxSurrogateKeyGeneratorN": {"Surrogate Key", (*conversion).surrogateKey, 0},
 		"PxPivot": {"Pivot", (*conversion).pivot, 1}, "PivotPX": {"Pivot", (*conversion).pivot, 1},
 		"PxColumnImport": {"Column Import", (*conversion).columnImport, 1}, "PxColumnExport": {"Column Export", (*conversion).columnExport, 1},
-		"MatchFrequency": {"Match Frequency", (*conversion).matchFrequency, 1},
-		design.Subflow:   {"Subflow", (*conversion).subflow, 0},
-		design.Entry:     {"Entry", (*conversion).declareOutputs, 0}, design.Exit: {"Exit", func(*conversion) {}, 0},
+		"MatchFrequency":              {"Match Frequency", (*conversion).matchFrequency, 1},
+		"UnstructuredDataConnectorPX": {"Excel File", (*conversion).excel, 0},
+		design.Subflow:                {"Subflow", (*conversion).subflow, 0},
+		design.Entry:                  {"Entry", (*conversion).declareOutputs, 0}, design.Exit: {"Exit", func(*conversion) {}, 0},
 	}
 }
 
@@ -92,13 +100,28 @@ func converterOf(s *design.Stage) (converter, bool) {
 }
 
 func (j *job) convert() {
-	j.flow.Description = description(j.source.Description, &j.result.Report)
+	if j.flow.Description = description(j.source.Description, &j.result.Report); j.flow.Description != j.source.Description {
+		j.lose("description: it seems to hold a password")
+	}
+	if j.source.Annotation != nil {
+		j.restoreFlow()
+	}
 	j.stageNames, j.linkNames, j.edges = names{}, names{}, map[*design.Link]*edge{}
 	var conversions []*conversion
 	of := map[*design.Stage]*conversion{}
-	for _, s := range fromSources(j.source.Stages) {
+	stages := j.linked()
+	for _, s := range fromSources(stages) {
 		of[s] = &conversion{job: j, node: j.addNode(s.Op, strings.ReplaceAll(s.Name, "/", "_")), stage: s, settings: s.Settings}
 		conversions = append(conversions, of[s])
+	}
+	if j.source.Annotation != nil {
+		j.nodes = nil
+		for _, s := range stages {
+			j.nodes = append(j.nodes, of[s].node)
+			if s.Annotation != nil && ownName(s.Name, s.Annotation.Name) != s.Name {
+				of[s].name = s.Annotation.Name
+			}
+		}
 	}
 	for _, c := range conversions {
 		c.connectInputs(of)
@@ -113,8 +136,26 @@ func (j *job) convert() {
 		addNote(&j.result.Unsupported, "", "", "%s has no stages", j.flow.Name)
 	} else {
 		j.before, j.after = j.hooks(conversions[0].node)
+		for _, message := range j.unplaced {
+			conversions[0].refuse("", "%s", message)
+		}
 	}
 	j.build()
+}
+
+// linked returns the stages but for those that were left lying on the canvas, with no link and nothing to do without one.
+func (j *job) linked() (stages []*design.Stage) {
+	hasLinks := func(s *design.Stage) bool { return len(s.Inputs)+len(s.Outputs) > 0 }
+	for _, s := range j.source.Stages {
+		_, needsRows := converters()[s.Op]
+		needsRows = needsRows && s.Op != design.Subflow && !strings.HasPrefix(s.Op, "PxSurrogateKey")
+		if needsRows && !hasLinks(s) && slices.ContainsFunc(j.source.Stages, hasLinks) {
+			addNote(&j.result.Differences, j.prefix+s.Name, "", "it has no links, so it is left out, where DataStage would not compile the job")
+		} else {
+			stages = append(stages, s)
+		}
+	}
+	return stages
 }
 
 // fromSources orders stages so that each follows those that feed it.
@@ -146,7 +187,9 @@ func (c *conversion) connectInputs(of map[*design.Stage]*conversion) {
 			continue
 		}
 		e := c.addEdge(cmp.Or(l.Name, "Link"), of[l.From].node, c.node)
-		e.design, c.edges[l] = l, e
+		if e.design, c.edges[l] = l, e; linkName(l) != l.Name {
+			e.name = linkName(l)
+		}
 		c.in, c.settings = append(c.in, e), slices.Concat(c.settings, l.Input)
 		if l.Kind == design.Reference {
 			e.kind = link.Reference
@@ -166,7 +209,9 @@ func (c *conversion) connectOutputs() {
 		default:
 			c.out = append(c.out, e)
 		}
-		c.outputs, c.settings = append(c.outputs, c.edges[l]), slices.Concat(c.settings, l.Output)
+		if c.outputs = append(c.outputs, c.edges[l]); !l.Output.On("is_reject_output") { // whose settings are the editor's defaults
+			c.settings = slices.Concat(c.settings, l.Output)
+		}
 	}
 }
 
@@ -184,6 +229,7 @@ func (c *conversion) run() {
 		return
 	}
 	c.typeName = converter.typeName
+	nodes, report := len(c.nodes), c.result.Report
 	for _, e := range c.in {
 		c.sortOnLink(e)
 	}
@@ -194,6 +240,13 @@ func (c *conversion) run() {
 		}
 	}
 	c.keepRejects()
+	switch {
+	case !c.isOurs():
+	case !c.restore(c.nodes[nodes:]):
+		c.differs("", "it was edited since its export, so it is written as DataStage's settings have it")
+	case c.stage.Op != design.Subflow: // whose notes are those of its stages
+		c.unsupported, c.result.Differences, c.result.Unsupported = nil, c.others(c.result.Differences, len(report.Differences)), report.Unsupported
+	}
 	addNote(&c.result.Converted, c.prefix+c.name, "", "%s became %s", c.stage.Op, c.typeName)
 	if reason := c.settings.Text(design.Unreadable); reason != "" {
 		c.refuse("", "some of its settings cannot be read: %s", reason)
@@ -201,6 +254,11 @@ func (c *conversion) run() {
 	if unread := slices.DeleteFunc(c.settings.Unread(), harmless().MatchString); len(unread) > 0 {
 		c.differs(strings.Join(unread, ", "), "not known, and not applied")
 	}
+}
+
+// others drops the stage's own notes, which lie past an index.
+func (c *conversion) others(notes []Note, from int) []Note {
+	return append(notes[:from], slices.DeleteFunc(notes[from:], func(n Note) bool { return n.Stage == c.prefix+c.name })...)
 }
 
 // harmless matches the settings that have no bearing on the rows: the editor's
@@ -211,6 +269,9 @@ var harmless = sync.OnceValue(func() *regexp.Regexp {
 		`execmode|combinability|preserve$|part_|coll_|keyCols|perform_sort|buf_|disk_write|queue_upper|max_mem|db2(Name|Instance)|node_(count|number)|keepPartitions|readers|multinode`,
 		`_java|Common/|Connect(ion|or)|Variant|Supported|Context$|Engine$|Orientation$|Username$|Password$|OSLevel|xaoDb|Reject(From|Number|Thr|Uses)|reject_from_link`,
 		`lookupFail|conditionNotMet|runtime_column_propagation|reportProgress|nocleanup|stats$|doStats|registerDataAsset|dataAssetName|file_location|null_field_sep_flag|force$`,
+		`java\.|use_datastage|data_asset_id|openABSelectFile|previewDataInAB|deletedInputColumns|(date|field|recLevel|time|timestamp)Option$|additionalPropertiesSet|num-(in|out)puts`,
+		`endingquote|BlockSize|SortOrderPreserved|auto_column_propagation|StageVariables/lastValidName|hasPrimaryLink|keyRfLink|primaryKey|referenceLinks|has_ref_output`,
+		`(in|out)putSubflowLinkMap|sharedContainerRefName|subflow_parameterize`,
 	}, "|") + `)`)
 })
 
@@ -263,7 +324,7 @@ func (c *conversion) setUnless(usual, option string, settings ...string) {
 
 // keepRejects gives a file the rows that DataStage would lose or change without a word.
 func (c *conversion) keepRejects() {
-	if c.lossy && len(c.rejects) == 0 {
+	if c.lossy && len(c.rejects) == 0 && !c.isOurs() {
 		c.addRejectFile(c.node)
 	}
 }

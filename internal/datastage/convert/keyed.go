@@ -73,9 +73,9 @@ func (c *conversion) sortOnLink(e *edge) {
 			keys[last].Below.Add("nulls", word)
 		}
 	}
-	for _, key := range own.All("keyColsPart", "keyColsColl") {
+	for _, key := range own.All("keyColsPart", "keyColsColl", "keyColsNone") {
 		if own.On("perform_sort", "perform_sort_coll") && (key.Below.On("sorting") || !key.Below.Has("sorting")) {
-			keys.Add("key", key.Below.Text("key")).Below = key.Below
+			keys.Add("key", key.Below.Text("key", "keyCol")).Below = key.Below
 		}
 	}
 	if len(keys) > 0 {
@@ -141,7 +141,7 @@ func (c *conversion) combine(keys []string, mayMiss func(*edge) bool) {
 			}
 		}
 		if mayMiss(from.link) && !from.field.Nullable {
-			f.Default = typeDefault(f)
+			f.Default = TypeDefault(f)
 		}
 		if slices.ContainsFunc(c.in, func(e *edge) bool { return e != from.link && e.carried.Index(from.name) >= 0 }) {
 			from.name = from.link.name + "." + from.name
@@ -195,8 +195,9 @@ func sideKeys(columns []*design.Column, left, right string) {
 
 func (c *conversion) merge() {
 	c.set("keys", matchKeys(c.settings.All("key")))
-	drops := c.settings.Text("keepBadMasters-dropBadMasters", "dropBadMasters") == "dropBadMasters"
+	drops := c.settings.Text("keepBadMasters-dropBadMasters", "dropBadMasters-keepBadMasters", "dropBadMasters") == "dropBadMasters"
 	c.settings.All("keepBadMasters", "warnBadMasters", "warnBadUpdates", "warnBadMasters-nowarnBadMasters", "warnBadUpdates-nowarnBadUpdates")
+	c.settings.All("nowarnBadMasters-warnBadMasters", "nowarnBadUpdates-warnBadUpdates")
 	if drops {
 		c.set("unmatched_masters", "drop")
 	}
@@ -224,7 +225,7 @@ func lookupKeys(e *edge) (keys []lookupKey) {
 		if key := (lookupKey{s.Below.Text("columnName"), s.Below.Text("parsedExpression"), s.Below.Text("keyType") == "1"}); key.expression != "" {
 			keys = append(keys, key)
 		}
-		s.Below.All("sourceColumn")
+		s.Below.All("sourceColumn", "isKey", "SCDPurpose")
 	}
 	for _, column := range e.design.Columns {
 		if column.KeyExpression != "" {

@@ -116,7 +116,7 @@ func (c *conversion) mapOutputs(m mapping) {
 			if from.name != f.Name {
 				f.Source = from.name
 			}
-			if from.field != nil && from.field.Type != "" && convertOnLink(from.field, f) {
+			if from.field != nil && from.field.Type != "" && !c.isOurs() && convertOnLink(from.field, f) {
 				misfits[f] = from.field
 			}
 		}
@@ -220,8 +220,8 @@ func (c *conversion) mapReject(e, input *edge) {
 	e.declare(input.carried.Downstream())
 }
 
-// typeDefault returns what DataStage puts in a column that cannot be NULL when there is no row to fill it from.
-func typeDefault(f *schema.Field) *string {
+// TypeDefault returns what DataStage puts in a column that cannot be NULL when there is no row to fill it from.
+func TypeDefault(f *schema.Field) *string {
 	switch kind := f.Kind(); {
 	case kind.IsVariable():
 		return new("")

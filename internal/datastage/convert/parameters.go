@@ -26,6 +26,10 @@ type parameter struct {
 	inSet, used bool
 	// varies is set if a value set gives it another value than its default.
 	varies bool
+	// Of an exported flow's: setFile is the path of its set, restored is set if it is
+	// as it was, and implied if it only stands for a variable of the environment.
+	setFile           string
+	restored, implied bool
 }
 
 var parameterTypes = map[string]schema.Type{
@@ -35,6 +39,15 @@ var parameterTypes = map[string]schema.Type{
 
 // references matches #name#, #Set.name# and #$VARIABLE#.
 var references = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`#(?:[\pL_][\pL\d_ ]*\.)?\$?[\pL_][\pL\d_]*#`) })
+
+// References returns the names that a setting refers to.
+func References(value string) []string {
+	found := references().FindAllString(value, -1)
+	for i, reference := range found {
+		found[i] = strings.Trim(reference, "#")
+	}
+	return found
+}
 
 // findSecrets notes the parameters that a job uses as passwords, or hands to a subflow as such.
 func (p *project) findSecrets(j *design.Job) {
@@ -180,31 +193,56 @@ func (p *project) isAmbiguous(set *design.ParameterSet, name string) bool {
 	return false
 }
 
-// scope is the parameters that a job and its local subflows see.
+// scope is the parameters that one graph declares.
 type scope struct {
-	top        *job
+	// top is the outermost graph, and outer the scope around a local subflow's.
+	top, owner *job
+	outer      *scope
 	parameters []*parameter
 	sets       map[string]bool
 	setFiles   []string
 	taken      names
 }
 
-func newScope(top *job) *scope {
-	s := &scope{top: top, sets: map[string]bool{}, taken: names{}}
-	for _, name := range top.source.Sets {
+func newScope(owner *job, outer *scope) *scope {
+	s := &scope{top: owner, owner: owner, outer: outer, sets: map[string]bool{}, taken: names{}}
+	if outer != nil {
+		s.top = outer.top
+	}
+	for _, name := range owner.source.Sets {
 		s.useSet(name)
 	}
-	for _, p := range top.source.Parameters {
+	for _, p := range owner.source.Parameters {
 		s.add(p)
 	}
 	return s
 }
 
-func (s *scope) add(p *design.Parameter) *parameter {
-	name := p.Name[strings.LastIndex(p.Name, ".")+1:]
-	added := s.top.project.parameter(p, p.Name, s.taken.take(Identifier(name)), &s.top.result.Report)
-	s.parameters = append(s.parameters, added)
-	return added
+func (s *scope) add(source *design.Parameter) *parameter {
+	name, report := Identifier(source.Name[strings.LastIndex(source.Name, ".")+1:]), &s.top.result.Report
+	if source.Annotation == nil || !source.Annotation.Environment {
+		name = s.taken.take(name)
+	}
+	noted, shown := len(report.Differences), *source
+	named := References(source.Default)
+	refers := len(named) > 0 && !slices.ContainsFunc(named, func(name string) bool { return s.find(name) == nil })
+	if refers && !design.IsSecretValue(source.Default) {
+		shown.Default, shown.Choices = "", nil
+	}
+	p := s.top.project.parameter(&shown, source.Name, name, report)
+	if refers && p.Type != flow.Secret {
+		p.Default = new(s.expand(source.Default))
+	}
+	if source.Annotation != nil && s.restoreParameter(p, source) {
+		report.Differences = report.Differences[:noted]
+	}
+	s.parameters = append(s.parameters, p)
+	return p
+}
+
+// isTaken reports whether a parameter here or further out has the name.
+func (s *scope) isTaken(name string) bool {
+	return s != nil && (s.taken[strings.ToLower(name)] || s.outer.isTaken(name))
 }
 
 func (s *scope) useSet(name string) {
@@ -223,7 +261,7 @@ func (s *scope) useSet(name string) {
 
 // find returns the parameter that DataStage names so, or nil.
 func (s *scope) find(reference string) *parameter {
-	if set, _, qualified := strings.Cut(reference, "."); qualified {
+	if set, _, qualified := strings.Cut(reference, "."); qualified && s.outer == nil {
 		s.useSet(set)
 	}
 	for _, p := range s.parameters {
@@ -232,6 +270,9 @@ func (s *scope) find(reference string) *parameter {
 			return p
 		}
 	}
+	if s.outer != nil {
+		return s.outer.find(reference)
+	}
 	return nil
 }
 
@@ -239,6 +280,9 @@ func (s *scope) find(reference string) *parameter {
 func (s *scope) require(reference string) *parameter {
 	if p := s.find(reference); p != nil {
 		return p
+	}
+	if s.outer != nil {
+		return s.outer.require(reference)
 	}
 	missing := &design.Parameter{Name: reference}
 	if strings.HasPrefix(reference, "$") {
@@ -263,6 +307,9 @@ func (s *scope) expand(value string) string {
 		if value, ok := s.macro(strings.Trim(reference, "#")); ok {
 			return literal(value)
 		}
+		if s.top.source.Annotation != nil && s.find(strings.Trim(reference, "#")) == nil {
+			return reference // an export declares all that it refers to, so this is text
+		}
 		return "${" + s.require(strings.Trim(reference, "#")).Name + "}"
 	})
 }
@@ -271,7 +318,7 @@ func (s *scope) expand(value string) string {
 func (s *scope) path(written string) string {
 	folder := s.top.project.files
 	if folder == "" || written == "" {
-		return s.expand(written)
+		return s.expand(seenFrom(s.owner.folder, written))
 	}
 	if design.IsReference(written) {
 		if p := s.find(strings.Trim(written, "#")); p != nil && !p.inSet && p.written != "" && len(p.Choices) == 0 {
@@ -317,12 +364,14 @@ func (s *scope) declare() {
 		switch {
 		case p.inSet && p.used:
 			s.top.result.fromSets = append(s.top.result.fromSets, p.reference)
-		case p.inSet:
+		case p.inSet || p.setFile != "" || p.implied:
+		case p.restored:
+			s.owner.flow.Parameters = append(s.owner.flow.Parameters, p.Parameter)
 		case !p.used && (strings.HasPrefix(p.reference, "$APT_") || strings.HasPrefix(p.reference, "$OSH_")):
 			tuning = append(tuning, p.reference)
 		default:
 			p.Required = p.used && p.Default == nil // or an expression would take it for NULL
-			s.top.flow.Parameters = append(s.top.flow.Parameters, p.Parameter)
+			s.owner.flow.Parameters = append(s.owner.flow.Parameters, p.Parameter)
 		}
 	}
 	if len(tuning) > 0 {

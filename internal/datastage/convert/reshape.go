@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/penstock-etl/penstock/internal/datastage/design"
@@ -24,35 +25,52 @@ type pivotColumn struct {
 	Value []string
 }
 
+// pivoted returns what the stage calls an output's column.
+func pivoted(column *design.Column) string {
+	if _, name, own := strings.Cut(column.Derivation, "Pivot("); own {
+		return strings.TrimSuffix(name, ")")
+	}
+	return column.Name
+}
+
 func (c *conversion) pivot() {
 	var columns []pivotColumn
-	made := map[string]*schema.Field{}
-	derivations := map[string]string{}
-	for _, s := range c.settings.All("derive", "pivotProperties") {
-		from := strings.Join(s.Below.Values("from", "derivation"), ",")
-		derivations[cmp.Or(s.Value, s.Below.Text("name", "columnName"))], s.Below = from, nil
-	}
-	vertical := c.settings.Text("pivot_type", "pivottype") == "verticalpivot"
-	c.settings.All("array_size", "arraysize", "pivot_index", "index")
 	var keys []string
-	for _, column := range c.outputColumns() {
-		var wide []string
-		if vertical {
-			wide = c.numberedColumns(column.Name)
-		} else {
-			wide = c.namedColumns(cmp.Or(derivations[column.Name], column.Derivation))
+	made, derivations := map[string]*schema.Field{}, map[string]string{}
+	add := func(names ...string) {
+		for _, name := range names {
+			f := &schema.Field{Name: name}
+			made[strings.ToLower("pivot("+name+")")], made[strings.ToLower("verticalpivot("+name+")")] = f, f
 		}
-		switch _, isWide := made[column.Name]; {
-		case strings.EqualFold(column.Name, "Pivot_index"):
-			c.set("index", column.Name)
-			made[column.Name] = &schema.Field{Name: column.Name}
-		case len(wide) > 1:
-			columns = append(columns, pivotColumn{column.Name, wide})
-			for _, name := range map[bool][]string{true: wide, false: {column.Name}}[vertical] {
-				made[name] = &schema.Field{Name: name}
-			}
-		case !isWide:
-			keys = append(keys, c.inputColumn(cmp.Or(column.Derivation, column.Name)).name)
+	}
+	index := "Pivot_index"
+	for _, s := range c.settings.All("derive", "pivotProperties") {
+		name := cmp.Or(s.Value, s.Below.Text("name", "columnName"))
+		if s.Below.On("isPivotIndex") {
+			index = name
+		} else if s.Below.On("isGroupingKey") {
+			keys = append(keys, name)
+		}
+		derivations[name], s.Below = strings.Join(s.Below.Values("from", "derivation"), ","), nil
+	}
+	vertical, keysListed := c.settings.Text("pivot_type", "pivottype") == "verticalpivot", len(keys) > 0
+	c.settings.All("array_size", "arraysize", "pivot_index", "pivotIndex", "index", "PivotCustomOSH", "PivotCustomInputOSH", "VerticalPivotCustomOSH")
+	for _, column := range c.outputColumns() {
+		name := pivoted(column)
+		wide := c.namedColumns(cmp.Or(derivations[name], column.Derivation))
+		if vertical {
+			wide = c.numberedColumns(name)
+		}
+		switch {
+		case strings.EqualFold(name, index):
+			c.set("index", name)
+			add(name)
+		case made[strings.ToLower("pivot("+name+")")] != nil || slices.Contains(keys, name):
+		case len(wide) > 1 || len(wide) == 1 && !vertical && derivations[name] != "":
+			columns = append(columns, pivotColumn{name, wide})
+			add(map[bool][]string{true: wide, false: {name}}[vertical]...)
+		case !keysListed:
+			keys = append(keys, c.inputColumn(cmp.Or(column.Derivation, name)).name)
 		}
 	}
 	if len(columns) == 0 {
@@ -67,7 +85,7 @@ func (c *conversion) pivot() {
 
 // namedColumns returns the input's columns that a derivation lists.
 func (c *conversion) namedColumns(derivation string) (names []string) {
-	for name := range strings.FieldsFuncSeq(derivation, func(r rune) bool { return strings.ContainsRune("(), ", r) }) {
+	for name := range strings.FieldsFuncSeq(derivation, func(r rune) bool { return strings.ContainsRune("(),| ", r) }) {
 		if from := c.inputColumn(name); from.field != nil {
 			names = append(names, from.name)
 		}
@@ -75,13 +93,19 @@ func (c *conversion) namedColumns(derivation string) (names []string) {
 	return names
 }
 
-// numberedColumns returns the output's columns that a vertical pivot fills from one of the input: NAME, NAME_1, NAME_2 and so on.
+// numberedColumns returns the columns that a vertical pivot fills from one of the input: NAME, NAME_1, NAME_2 and so on.
 func (c *conversion) numberedColumns(name string) (names []string) {
-	numbered := regexp.MustCompile(`^` + regexp.QuoteMeta(strings.ToValidUTF8(name, "")) + `(_\d+)?$`)
+	numbered := regexp.MustCompile(`^` + regexp.QuoteMeta(strings.ToValidUTF8(name, "")) + `(?:_(\d{1,4}))?$`)
+	size, _ := strconv.Atoi(c.settings.Text("array_size", "arraysize")) // without one, the output tells
+	most := 0
 	for _, column := range c.outputColumns() {
-		if numbered.MatchString(column.Name) {
-			names = append(names, column.Name)
+		if found := numbered.FindStringSubmatch(pivoted(column)); found != nil {
+			number, _ := strconv.Atoi(found[1]) // the first has none
+			most = max(most, number)
 		}
+	}
+	for i := 0; most > 0 && i < max(most+1, min(size, 10_000)); i++ {
+		names = append(names, strings.TrimSuffix(name+"_"+strconv.Itoa(i), "_0"))
 	}
 	return names
 }

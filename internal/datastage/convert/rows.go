@@ -2,6 +2,7 @@ package convert
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -215,10 +216,7 @@ func (c *conversion) subflow() {
 		}
 	}
 	if inner != nil {
-		sub := &job{project: c.project, result: c.result, scope: c.scope, source: inner, root: c.root, flow: flow.New(Identifier(c.prefix + c.name)), prefix: c.prefix + c.name + "/", up: c.up}
-		sub.convert()
-		c.flow.DefineSubflow(sub.flow)
-		c.set("flow", sub.flow.Name)
+		c.localSubflow(given)
 	} else if inner = c.sharedSubflow(given); inner == nil {
 		c.declareOutputs()
 		return
@@ -230,6 +228,25 @@ func (c *conversion) subflow() {
 		e.sent.set("map_from_link", innerLink(inner, design.Exit, e.design.FromInner))
 	}
 	c.declareOutputs()
+}
+
+// localSubflow converts a subflow that is part of the job.
+func (c *conversion) localSubflow(given flow.Values) {
+	inner := c.stage.Inner
+	a := cmp.Or(inner.Annotation, &design.JobAnnotation{})
+	sub := &job{
+		project: c.project, result: c.result, source: inner, root: c.root, flow: flow.New(cmp.Or(a.Name, Identifier(c.prefix+c.name))),
+		prefix: c.prefix + c.name + "/", up: c.up, parent: c.job.above(a.Up),
+	}
+	if sub.folder = sub.parent.folder; a.File.Path != "" {
+		sub.folder = path.Dir(Within(c.folder, a.File.Path))
+	}
+	sub.scope = newScope(sub, sub.parent.scope)
+	sub.convert()
+	sub.scope.declare()
+	if c.set("flow", c.define(sub)); len(given) > 0 && len(inner.Parameters) > 0 {
+		c.set("parameters", given)
+	}
 }
 
 // sharedSubflow makes the stage use a shared subflow, and returns its design or nil.
@@ -259,6 +276,14 @@ func (c *conversion) sharedSubflow(given flow.Values) *design.Job {
 	return nil
 }
 
+// linkName returns the name that a link has in the flow.
+func linkName(l *design.Link) string {
+	if l.Annotation != nil {
+		return ownName(l.Name, l.Annotation.Name)
+	}
+	return l.Name
+}
+
 // innerLink returns the name of the link at an entry or exit, or "" if there is no choice.
 func innerLink(inner *design.Job, op, wanted string) (name string) {
 	count := 0
@@ -266,7 +291,7 @@ func innerLink(inner *design.Job, op, wanted string) (name string) {
 		for _, l := range slices.Concat(s.Inputs, s.Outputs) {
 			if s.Op == op {
 				if count++; wanted != "" && slices.Contains([]string{s.ID, s.Name, l.Name}, wanted) {
-					name = l.Name
+					name = linkName(l)
 				}
 			}
 		}

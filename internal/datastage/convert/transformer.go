@@ -89,7 +89,7 @@ func (x *expressions) resolve(name string) (syntax.Node, *schema.Field, error) {
 // freeVariable returns a name that no parameter or variable has.
 func (x *expressions) freeVariable(name string) string {
 	name = Identifier(name)
-	for x.scope.taken[strings.ToLower(name)] || strings.EqualFold(name, "iteration") ||
+	for x.scope.isTaken(name) || strings.EqualFold(name, "iteration") ||
 		slices.ContainsFunc(x.variables, func(v *variable) bool { return strings.EqualFold(v.Name, name) }) {
 		name += "_"
 	}
@@ -191,7 +191,7 @@ func (x *expressions) initialise(v *variable, s design.Settings) {
 	if source == "" && v.field.Kind().IsNumber() {
 		source = "0"
 	} else if source == "" {
-		source = "'" + *typeDefault(v.field) + "'"
+		source = "'" + *TypeDefault(v.field) + "'"
 	}
 	value, err := x.dialect(v.written).Variable(source, v.field)
 	v.Initial = x.accept(v.written, source, value, err)
@@ -232,6 +232,9 @@ func (x *expressions) deriveAll(e *edge) {
 		source, option := cmp.Or(column.Derivation, column.Name), e.name+"."+column.Name
 		x.countsOutput = !slices.Contains(strings.Fields(strings.ToLower(source)), "then")
 		value, err := x.dialect(option).Expression(source, f)
+		if qualifier, name, _ := strings.Cut(source, "."); err != nil && qualifier == x.in[0].design.Name && x.in[0].carried.Index(name) >= 0 {
+			value, err = x.dialect(option).Modify(dialect.Change{From: source}, f) // a name that is no word
+		}
 		x.countsOutput = false
 		used = append(used, x.derive(f, option, source, value, err))
 		return true
@@ -259,7 +262,7 @@ func (x *expressions) derive(f *schema.Field, option, source string, value diale
 
 // addSurrogateKey puts the stage that NextSurrogateKey() reads before this one.
 func (x *expressions) addSurrogateKey() {
-	state, start := x.settings.Text("SKStateFile", "StateFile"), x.value("InitialValue")
+	state, start := x.settings.Text("SKStateFile", "SurKeyStateFile", "StateFile"), x.value("InitialValue")
 	x.settings.All("SKKeySourceType", "BlockSize")
 	if x.key != "" {
 		keys := x.insert(x.in[0], "Surrogate Key", x.name+"_key")

@@ -28,6 +28,8 @@ type Column struct {
 	KeyExpression string
 	// Properties are those of a schema file: the column's layout, and how to generate it.
 	Properties Settings
+
+	Annotation *ColumnAnnotation
 }
 
 // sqlTypes maps the type codes of classic exports to their names.

@@ -56,9 +56,8 @@ type Job struct {
 	Sets     []string
 	Settings Settings
 	Stages   []*Stage
-	// Original is the flow file that the job was exported from, or so its document
-	// claims. Digest sums up all else that the document says.
-	Original, Digest string
+	// Annotation is nil, as are those of its parts, unless the job was exported from a flow.
+	Annotation *JobAnnotation
 }
 
 // The operators of the stages that have none in DataStage.
@@ -84,6 +83,8 @@ type Stage struct {
 	// ids by which a shared one may be found.
 	Inner    *Job
 	SharedAs []string
+
+	Annotation *StageAnnotation
 }
 
 // Kind tells what the rows of a link are for.
@@ -109,6 +110,8 @@ type Link struct {
 	// ToInner and FromInner tell which entry or exit the link meets inside a
 	// subflow: by the stage's id or name, or by the name of its link.
 	ToInner, FromInner string
+
+	Annotation *LinkAnnotation
 }
 
 // Column returns the column of that name, or nil. An exact match comes first.
@@ -132,6 +135,8 @@ type Parameter struct {
 	Type    string
 	Default string
 	Choices []string
+
+	Annotation *ParameterAnnotation
 }
 
 // ParameterSet is parameters that jobs share.
@@ -143,8 +148,8 @@ type ParameterSet struct {
 
 // ValueSet gives other values to some parameters of a set.
 type ValueSet struct {
-	Name   string
-	Values map[string]string
+	Name   string            `json:"name"`
+	Values map[string]string `json:"values"`
 }
 
 // Table is a table definition, a data definition or a schema file.

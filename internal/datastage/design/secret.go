@@ -14,7 +14,7 @@ var (
 		return regexp.MustCompile(`(?i)passw|passphrase|pwd|psw|secret|token|credential|(api|access|private)_?key|(^|[^a-z])(pass|pw)($|[^a-z])|(?-i:[a-z](Pass|Pw|PW)$)`)
 	})
 	secretValue = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\{[a-z0-9]*enc[a-z0-9]*\}|://[^/\s:]*:[^/\s]*@|\b(connect|thin:)\s*[\w#.$]+/[^\s#]|` +
+		return regexp.MustCompile(`(?i)\{[a-z0-9]*enc[a-z0-9]*\}|://[^/\s:]*:[^/\s]*@|\b(connect\s|thin:)\s*[\w#.$]+/[^\s#]|` +
 			passwordCue + `['"]?[^\s#'"]|\b(password|identified by)\s+['"][^#'"]`)
 	})
 	secretReference = sync.OnceValue(func() *regexp.Regexp {

@@ -69,6 +69,9 @@ func (s *Setting) isOn() bool {
 	return !slices.Contains([]string{"", "0", "false", "no"}, value) || slices.ContainsFunc(s.Below, (*Setting).isOn)
 }
 
+// WasRead reports whether anything has asked for the setting.
+func (s *Setting) WasRead() bool { return s.read }
+
 // Unread returns the names of the settings that are on and that nothing has
 // read. One below another is named as "key/nulls".
 func (s Settings) Unread() []string {

@@ -51,6 +51,7 @@ var functions = map[string]string{
 	"change/3":  "replace_substr(text($a), $b, $c)", "ereplace/3": "replace_substr(text($a), $b, $c)",
 	"change/4": "replace_substr_ext(text($a), $b, $c, 1, $d)", "ereplace/4": "replace_substr_ext(text($a), $b, $c, 1, $d)",
 	"change/5": "replace_substr_ext(text($a), $b, $c, $e, $d)", "ereplace/5": "replace_substr_ext(text($a), $b, $c, $e, $d)",
+	"unichar/1": "chr($a)", "uniseq/1": "ascii(text($a))", "stringnumconcatenate/3": "join($a, left(text($b), $c))",
 	"char/1": "chr($a)", "char/2": "chr($a)", "seq/1": "ascii(text($a))", "soundex/1": "soundex($a)",
 	"alpha/1": `match_regex(text($a), '\\pL+')`, "alnum/1": `match_regex(text($a), '[\\pL0-9]+')`,
 	"num/1":     `match_regex(text($a), ' *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)? *|')`,

@@ -19,6 +19,12 @@ func (t *translator) apply(name string, args []syntax.Node) syntax.Node {
 		return t.isValid(args)
 	case "getenvironment/1":
 		return t.name("$" + t.constantText(args[0]))
+	case "xtd/1":
+		value, err := strconv.ParseUint(t.constantText(args[0]), 16, 63)
+		if err != nil {
+			t.fail("got %s, want hexadecimal digits", syntax.Format(args[0]))
+		}
+		return number(strconv.FormatUint(value, 10))
 	case "nextsurrogatekey/0":
 		return t.name("NextSurrogateKey()")
 	case "isvaliddate/1", "isvalidtime/1", "isvalidtimestamp/1":

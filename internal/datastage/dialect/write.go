@@ -3,6 +3,9 @@ package dialect
 import (
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/penstock-etl/penstock/internal/datastage/design"
@@ -33,10 +36,19 @@ var counterparts = map[string]string{
 	"ln/1": "Ln(%v)", "log/1": "Log10(%v)", "exp/1": "Exp(%v)", "bit_and/2": "BitAnd(%v, %v)", "bit_or/2": "BitOr(%v, %v)", "bit_xor/2": "BitXOr(%v, %v)",
 	"year/1": "YearFromDate(%v)", "month/1": "MonthFromDate(%v)", "day_in_month/1": "MonthDayFromDate(%v)", "day_in_year/1": "YearDayFromDate(%v)",
 	"hour/1": "HoursFromTime(%v)", "minute/1": "MinutesFromTime(%v)", "second/1": "SecondsFromTime(%v)", "make_date/3": "DateFromComponents(%v, %v, %v)",
+	"trim/2": `Trim(%v, %v, "B")`, "ltrim/2": `Trim(%v, %v, "L")`, "rtrim/2": `Trim(%v, %v, "T")`, "starts_with/2": "StartsWith(%v, %v)",
+	"replace_substr_ext/5": "Ereplace(%[1]v, %[2]v, %[3]v, %[5]v, %[4]v)", "match_regex/2": "RegexMatch(%v, %v)", "regex_replace/3": "RegexReplace(%v, %v, %v)",
+	"index/2": "MakeNull(Index(%v, %v, 1), 0)", "substr/2": "%[1]v[%[2]v, Len(%[1]v)]", "concat_date_time/2": "TimestampFromDateTime(%v, %v)",
+	"shift_months/2": "DateOffsetByComponents(%v, 0, %v, 0)", "day_in_week/1": `(WeekdayFromDate(%v, "Mon") + 1)`,
+	"quarter/1": "Div(MonthFromDate(%v) + 2, 3)", "last_date/1": "DateOffsetByDays(%[1]v, DaysInMonth(%[1]v) - MonthDayFromDate(%[1]v))",
+	"sign/1": "Compare(%v, 0)", "trunc/1": "AsInteger(%v)",
 	"sysdate/0": "CurrentDate()", "systimestamp/0": "CurrentTimestampMS()", "systime/0": "CurrentTime()", "gen_row_num/0": "@INROWNUM",
 }
 
-var casts = map[string]string{"int": "AsInteger(%v)", "double": "AsDouble(%v)", "real": "AsFloat(%v)", "date": "TimestampToDate(%v)", "time": "TimestampToTime(%v)"}
+var casts = map[string]string{
+	"int": "AsInteger(%v)", "double": "AsDouble(%v)", "real": "AsFloat(%v)", "date": "TimestampToDate(%v)", "time": "TimestampToTime(%v)",
+	"integer": "AsInteger(%v)", "bigint": "AsInteger(%v)", "varchar": "(%v : '')", "decimal(76,20)": "StringToDecimal(%v)",
+}
 
 // Expression returns a Transformer's expression. A part that has no counterpart
 // stays in our language, and is named in the error.
@@ -58,7 +70,7 @@ func (w *Writer) lacks(n syntax.Node) string {
 // operand is like write, with parentheses around anything that has an operator.
 func (w *Writer) operand(n syntax.Node) string {
 	switch n.(type) {
-	case *syntax.Binary, *syntax.Unary, *syntax.In, *syntax.Between, *syntax.Template:
+	case *syntax.Binary, *syntax.Unary, *syntax.In, *syntax.Between, *syntax.Like, *syntax.Template:
 		return "(" + w.write(n) + ")"
 	}
 	return w.write(n)
@@ -71,7 +83,7 @@ func (w *Writer) part(n syntax.Node) string {
 		return w.write(n)
 	case *syntax.Binary:
 		if n.Op == "||" {
-			return w.write(n)
+			return w.part(n.X) + " : " + w.part(n.Y)
 		}
 	case *syntax.Column, *syntax.Variable:
 		if name, nullable := w.Name(n); !nullable {
@@ -79,6 +91,37 @@ func (w *Writer) part(n syntax.Node) string {
 		}
 	}
 	return "NullToEmpty(" + w.write(n) + ")"
+}
+
+// joined is our concatenation, which is NULL only if all of its parts are.
+func (w *Writer) joined(parts []syntax.Node) string {
+	written := strings.Join(w.each(parts, w.part), " : ")
+	if slices.ContainsFunc(parts, w.hasValue) {
+		return written
+	}
+	return "If " + strings.Join(w.each(parts, w.isNull), " And ") + " Then SetNull() Else " + written
+}
+
+// isNull tests each part of a concatenation, so that a long one is not written again at every level.
+func (w *Writer) isNull(n syntax.Node) string {
+	if joined, ok := n.(*syntax.Binary); ok && joined.Op == "||" {
+		return w.isNull(joined.X) + " And " + w.isNull(joined.Y)
+	}
+	return "IsNull(" + w.write(n) + ")"
+}
+
+// hasValue reports whether a part is plainly never NULL.
+func (w *Writer) hasValue(n syntax.Node) bool {
+	switch n := n.(type) {
+	case *syntax.Text, *syntax.Number, *syntax.Template:
+		return true
+	case *syntax.Column, *syntax.Variable:
+		_, nullable := w.Name(n)
+		return !nullable
+	case *syntax.Binary:
+		return n.Op == "||" && (w.hasValue(n.Y) || w.hasValue(n.X))
+	}
+	return false
 }
 
 // negated is the opposite of a condition, which unlike DataStage's Not holds if that is NULL.
@@ -106,7 +149,7 @@ func (w *Writer) write(n syntax.Node) string {
 	case *syntax.Number:
 		return n.Digits
 	case *syntax.Text:
-		return quote(n.Value)
+		return Quote(n.Value)
 	case *syntax.Column, *syntax.Variable:
 		name, _ := w.Name(n)
 		return name
@@ -128,7 +171,7 @@ func (w *Writer) write(n syntax.Node) string {
 	case *syntax.Binary:
 		switch n.Op {
 		case "||":
-			return w.part(n.X) + " : " + w.part(n.Y)
+			return w.joined([]syntax.Node{n.X, n.Y})
 		case "%":
 			return w.write(call("mod", n.X, n.Y))
 		}
@@ -143,14 +186,19 @@ func (w *Writer) write(n syntax.Node) string {
 			return w.write(binary(binary(n.X, "<", n.Low), "OR", binary(n.X, ">", n.High)))
 		}
 		return w.write(binary(binary(n.X, ">=", n.Low), "AND", binary(n.X, "<=", n.High)))
+	case *syntax.Like:
+		if pattern, ok := n.Pattern.(*syntax.Text); ok && n.Escape == nil {
+			matches := strings.NewReplacer("%", ".*", "_", ".").Replace(regexp.QuoteMeta(pattern.Value))
+			return "RegexMatch(" + w.write(n.X) + ", " + Quote("(?s)"+matches+" *") + ") = " + map[bool]string{false: "1", true: "0"}[n.Not]
+		}
 	case *syntax.Call:
 		return w.call(n)
 	}
 	return w.lacks(n)
 }
 
-// quote writes a string. DataStage's have no escapes, so one with both kinds of quote is joined from pieces.
-func quote(s string) string {
+// Quote writes a string. DataStage's have no escapes, so one with both kinds of quote is joined from pieces.
+func Quote(s string) string {
 	if !strings.Contains(s, "'") {
 		return "'" + s + "'"
 	}
@@ -169,11 +217,22 @@ func (w *Writer) call(n *syntax.Call) string {
 	}
 	switch {
 	case name == "concat":
-		return "(" + strings.Join(w.each(args, w.part), " : ") + ")"
+		return "(" + w.joined(args) + ")"
 	case name == "concat_strict":
 		return "(" + strings.Join(w.each(args, w.operand), " : ") + ")"
 	case name == "decode" && len(args) > 3:
 		return w.write(call("ifthenelse", args[0], args[1], call(name, args[2:]...)))
+	case name == "coalesce" && len(args) > 2:
+		return w.write(call("nvl", args[0], call(name, args[1:]...)))
+	case (name == "round" || name == "trunc") && len(args) == 2 || name == "round" && len(args) == 1:
+		return w.rounded(n)
+	case name == "date_trunc" && constant != nil && constant.Value == "SS" && syntax.Format(args[0]) == "systimestamp()":
+		return "CurrentTimestamp()"
+	case name == "date_diff" && len(args) == 3:
+		pattern = map[string]string{"'D'": "DaysSinceFromDate(%[2]v, %[1]v)", "'S'": "SecondsSinceFromTimestamp(%[2]v, %[1]v)"}[syntax.Format(args[2])]
+		args = args[:2]
+	case strings.HasPrefix(name, "is_valid_") && constant != nil && validated[name] != "":
+		pattern, args = `IsValid("`+validated[name]+`", %v, %v)`, []syntax.Node{args[0], text(design.Tags(constant.Value))}
 	case name == "decode":
 		pattern = counterparts[fmt.Sprint("ifthenelse/", len(args))]
 	case name == "cast" && constant != nil:
@@ -193,6 +252,29 @@ func (w *Writer) call(n *syntax.Call) string {
 		written = append(written, arg)
 	}
 	return fmt.Sprintf(pattern, written...)
+}
+
+// validated has the type that each of our tests of text is for.
+var validated = map[string]string{"is_valid_date": "date", "is_valid_time": "time", "is_valid_datetime": "timestamp"}
+
+// rounded writes round or trunc, which DataStage does only as it assigns a value.
+func (w *Writer) rounded(n *syntax.Call) string {
+	places := 0
+	if len(n.Args) == 2 {
+		var err error
+		if places, err = strconv.Atoi(syntax.Format(n.Args[1])); err != nil || places < 0 || places > 9 {
+			return w.lacks(n)
+		}
+	}
+	x, zeros := w.operand(n.Args[0]), strings.Repeat("0", places)
+	scaled := x + " * 1" + zeros
+	if strings.EqualFold(n.Name, "round") {
+		scaled += " + (If " + x + " < 0 Then -0.5 Else 0.5)"
+	}
+	if places == 0 {
+		return "AsInteger(" + scaled + ")"
+	}
+	return "(AsInteger(" + scaled + ") * 0." + zeros[1:] + "1)"
 }
 
 // temporalConversion picks the function by what the format holds, or returns "" if it is no date's.
@@ -224,9 +306,11 @@ func (w *Writer) clause(n syntax.Node) string {
 	var guards string
 	term := func(n syntax.Node) string {
 		switch n := n.(type) {
-		case *syntax.Column:
+		case *syntax.Column, *syntax.Variable:
 			name, nullable := w.Name(n)
-			if nullable { // which would compare as the lowest value
+			if strings.ContainsAny(name, " .-") {
+				break
+			} else if nullable { // which would compare as the lowest value
 				guards += name + " is not null and "
 			}
 			return name
@@ -234,12 +318,14 @@ func (w *Writer) clause(n syntax.Node) string {
 			return n.Digits
 		case *syntax.Text:
 			if !strings.ContainsAny(n.Value, "'#") {
-				return quote(n.Value)
+				return Quote(n.Value)
 			}
 		}
 		return w.lacks(n)
 	}
 	switch n := n.(type) {
+	case *syntax.Bool:
+		return strconv.FormatBool(n.Value)
 	case *syntax.IsNull:
 		return term(n.X) + map[bool]string{false: " is null", true: " is not null"}[n.Not]
 	case *syntax.Unary:

@@ -1,263 +1,219 @@
 // Package export turns a flow into the design of a DataStage job.
 //
-// It works on the bound graph, in which subflows are expanded and every link's
-// fields are known, because DataStage wants each column declared and mapped.
-// Like the import, it reports each option that it has not used.
+// It works on the bound graph, in which every link's fields are known, because
+// DataStage wants each column declared and mapped. Like the import, it reports
+// each option that it has not used.
+//
+// Every part starts with an annotation that says all of it. The job is then
+// imported, which leaves in each annotation only what DataStage's own settings
+// did not bring back, and shows that the flow will come back equal.
 package export
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
+	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/penstock-etl/penstock/flow"
 	"github.com/penstock-etl/penstock/internal/datastage/convert"
 	"github.com/penstock-etl/penstock/internal/datastage/design"
-	"github.com/penstock-etl/penstock/internal/datastage/osh"
-	"github.com/penstock-etl/penstock/internal/option"
+	"github.com/penstock-etl/penstock/internal/datastage/pipeline"
 	"github.com/penstock-etl/penstock/internal/plan"
-	"github.com/penstock-etl/penstock/internal/tree"
 	"github.com/penstock-etl/penstock/schema"
 )
 
-// exporter holds what the stages of one flow share.
+// exporter holds what a flow and its subflows share.
 type exporter struct {
-	flow  *flow.Flow
+	// dir is the folder of the flow's file.
+	dir   string
+	nodes map[string]*plan.Node
+	edges map[string]*plan.Edge
 	links map[*plan.Edge]*design.Link
-	notes []convert.Note
-	// nullable lists the links whose columns must all be declared nullable.
-	nullable []*design.Link
-	// partial is set once the design lacks something that the flow says.
-	partial bool
+	// conversions are set up for all graphs before the first is run, as a link may lead into another.
+	conversions []*conversion
+	// nullable and unquoted name the columns that a link's receiver needs declared so.
+	nullable, unquoted map[*design.Link][]string
+	notes              []convert.Note
+	errs               []error
 }
 
-// conversion is one stage on its way.
-type conversion struct {
-	*exporter
-	node  *plan.Node
-	stage *design.Stage
-	// options are the stage's own, which remember whether they have been read.
-	options design.Settings
-	// in and out are the links in order, without those that carry rejects.
-	in, out []*plan.Edge
-	// made maps the columns that the stage adds to their derivations.
-	made map[string]string
-}
-
-// Flow returns the design, with a note for each thing that DataStage will not
-// do as the flow does. It fails if the flow has mistakes, or a stage that DataStage lacks.
-func Flow(f *flow.Flow) (*design.Job, []convert.Note, error) {
+// Flow returns the flow's document, with a note for each thing that DataStage will
+// not do as the flow does. It fails for a flow that would not come back equal.
+func Flow(f *flow.Flow) ([]byte, []convert.Note, error) {
 	saved, err := f.Marshal()
-	graph := plan.Resolve(f, plan.Settings{Incomplete: true})
-	if err = cmp.Or(err, graph.Check()); err != nil {
+	if err != nil {
 		return nil, nil, err
 	}
-	x := &exporter{flow: f, links: map[*plan.Edge]*design.Link{}}
-	job := &design.Job{Name: f.Name, Description: f.Description}
-	stages := map[*plan.Node]*design.Stage{}
-	for _, n := range graph.Nodes {
-		stages[n] = &design.Stage{Name: strings.ReplaceAll(n.Name, "/", "_")}
-		job.Stages = append(job.Stages, stages[n])
+	bound, err := bind(f)
+	if err != nil {
+		return nil, nil, err
 	}
-	for _, e := range graph.Edges {
-		l := &design.Link{Name: convert.Identifier(e.Name), Kind: design.Kind(strings.ToUpper(string(e.Kind()))), From: stages[e.From], To: stages[e.To]}
-		l.From.Outputs, l.To.Inputs, x.links[e] = append(l.From.Outputs, l), append(l.To.Inputs, l), l
+	x := &exporter{
+		dir: bound.Dir, nodes: map[string]*plan.Node{}, edges: map[string]*plan.Edge{},
+		links: map[*plan.Edge]*design.Link{}, nullable: map[*design.Link][]string{}, unquoted: map[*design.Link][]string{},
 	}
-	var errs []error
-	for _, n := range graph.Nodes {
-		errs = append(errs, x.stage(n, stages[n]))
+	for _, n := range bound.Nodes {
+		x.nodes[n.Name] = n
 	}
-	for _, l := range x.nullable {
+	for _, e := range bound.Edges {
+		x.edges[e.Name] = e
+	}
+	top := &graph{exporter: x, flow: f}
+	if top.describe(); len(x.errs) > 0 {
+		return nil, nil, errors.Join(x.errs...)
+	}
+	for _, c := range x.conversions {
+		c.run()
+	}
+	for _, l := range x.links {
 		for _, column := range l.Columns {
-			column.Nullable = true
+			column.Nullable = column.Nullable || slices.Contains(x.nullable[l], column.Name)
+			if slices.Contains(x.unquoted[l], column.Name) {
+				column.Properties.Add("quote", "none")
+			}
 		}
 	}
-	job.Parameters = x.parameters(graph)
-	if !x.partial && standsAlone(string(saved)) {
-		job.Original = string(saved)
-	} else if !x.partial {
-		x.notes = append(x.notes, convert.Note{Message: "the files and addresses that the flow names are not in the export, so an import will convert its stages"})
+	declareEnvironment(top.job)
+	document, err := written(top.job, saved)
+	if err != nil {
+		return nil, nil, err
 	}
-	return job, x.notes, errors.Join(errs...)
+	return document, x.notes, nil
 }
 
-var parameterTypes = map[schema.Kind]string{schema.KindDate: "date", schema.KindTime: "time", schema.KindTimestamp: "timestamp"}
-
-// parameters returns the flow's own, and those of its sets as if they were.
-func (x *exporter) parameters(graph *plan.Graph) (parameters []*design.Parameter) {
-	add := func(f *schema.Field, choices []string) {
-		if slices.ContainsFunc(parameters, func(p *design.Parameter) bool { return strings.EqualFold(p.Name, f.Name) }) {
-			return
-		}
-		p := &design.Parameter{Name: f.Name, Prompt: f.Description, Type: cmp.Or(parameterTypes[f.Kind()], "string"), Choices: choices}
-		switch kind := f.Downstream().Type; {
-		case kind == flow.Secret:
-			p.Type = "encrypted"
-		case kind == flow.Path:
-			p.Type = "path"
-		case len(choices) > 0:
-			p.Type = "enum"
-		case f.Kind().IsInteger():
-			p.Type = "int64"
-		case f.Kind().IsNumber():
-			p.Type = "sfloat"
-		}
-		if f.Default != nil && p.Type != "encrypted" {
-			p.Default = withHashes(*f.Default)
-		}
-		parameters = append(parameters, p)
+// bind returns the checked graph. Parameters that have no value yet get one, if
+// that lets the stages which use them tell their columns.
+func bind(f *flow.Flow) (*plan.Graph, error) {
+	open := plan.Resolve(f, plan.Settings{Incomplete: true})
+	if err := open.Check(); err != nil {
+		return nil, err
 	}
-	for _, p := range x.flow.Parameters {
-		add(&p.Field, p.Choices)
-	}
-	own := len(parameters)
-	for _, n := range graph.Nodes {
+	standIns := map[schema.Kind]string{schema.KindDate: "2000-01-01", schema.KindTimestamp: "2000-01-01 00:00:00", schema.KindTime: "00:00:00"}
+	values := map[string]any{}
+	for _, n := range open.Nodes {
 		for _, v := range n.Variables {
-			add(v.Field, nil)
+			if f.Stages().Get(n.Name) != nil && v.Value.IsNull(0) {
+				values[v.Field.Name] = cmp.Or(standIns[v.Field.Kind()], "1")
+			}
 		}
 	}
-	for _, p := range parameters[own:] {
-		x.notes = append(x.notes, convert.Note{Option: p.Name, Message: "a parameter of a set or a subflow is the flow's own, with no default"})
+	if len(values) > 0 {
+		if filled := plan.Resolve(f, plan.Settings{Incomplete: true, Values: values}); filled.Check() == nil {
+			return filled, nil
+		}
 	}
-	for _, v := range x.flow.ValueSets {
-		x.notes = append(x.notes, convert.Note{Option: v.Name, Message: "the value set is left out"})
-		x.partial = true
-	}
-	return parameters
+	return open, nil
 }
 
-var references = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$?\$\{[^}]*\}`) })
+func (x *exporter) refuse(format string, args ...any) {
+	if err := fmt.Errorf(format, args...); !slices.ContainsFunc(x.errs, func(other error) bool { return other.Error() == err.Error() }) {
+		x.errs = append(x.errs, err)
+	}
+}
 
-// withHashes rewrites references to parameters as DataStage has them.
-func withHashes(value string) string {
-	return references().ReplaceAllStringFunc(value, func(reference string) string {
-		if strings.HasPrefix(reference, "$$") {
-			return reference[1:]
+func (x *exporter) note(stage, option, format string, args ...any) {
+	if n := (convert.Note{Stage: stage, Option: option, Message: fmt.Sprintf(format, args...)}); !slices.Contains(x.notes, n) {
+		x.notes = append(x.notes, n)
+	}
+}
+
+// locate returns a path that is seen from the flow's folder as the process opens it.
+func (x *exporter) locate(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(x.dir, path)
+}
+
+// written reduces the job's annotations, and returns its document if that imports to the saved flow.
+func written(job *design.Job, saved []byte) ([]byte, error) {
+	document, err := pipeline.Write(job)
+	if err != nil {
+		return nil, err
+	}
+	asset, err := pipeline.Read(document)
+	if err != nil {
+		return nil, err
+	}
+	read := cmp.Or(asset.Job, asset.Subflow)
+	eachPart(job, read, shareAnnotations)
+	back, err := convert.Reduce(read, asset.Subflow != nil)
+	if err != nil {
+		return nil, err
+	}
+	again, err := back.Marshal()
+	if err != nil {
+		return nil, fmt.Errorf("an import would not read the flow back: %w", err)
+	}
+	if !bytes.Equal(again, saved) {
+		lines := strings.Split(string(again), "\n")
+		for i, line := range strings.Split(string(saved), "\n") {
+			if i >= len(lines) || lines[i] != line {
+				return nil, fmt.Errorf("an import would not read back line %d of the saved flow: %s", i+1, strings.TrimSpace(line))
+			}
 		}
-		return "#" + strings.Replace(strings.TrimSpace(reference[2:len(reference)-1]), "env.", "$", 1) + "#"
+	}
+	eachPart(read, job, shareAnnotations)
+	return pipeline.Write(job)
+}
+
+// eachPart visits a job and its subflows beside those of its copy.
+func eachPart(job, copied *design.Job, visit func(job, copied *design.Job)) {
+	visit(job, copied)
+	for i, s := range job.Stages {
+		if s.Inner != nil {
+			eachPart(s.Inner, copied.Stages[i].Inner, visit)
+		}
+	}
+}
+
+func shareAnnotations(from, to *design.Job) {
+	to.Annotation = from.Annotation
+	for i, p := range from.Parameters {
+		to.Parameters[i].Annotation = p.Annotation
+	}
+	for i, s := range from.Stages {
+		to.Stages[i].Annotation = s.Annotation
+		for _, l := range s.Outputs {
+			twin := to.Stages[i].Outputs[slices.IndexFunc(to.Stages[i].Outputs, func(other *design.Link) bool { return other.Name == l.Name })]
+			twin.Annotation = l.Annotation
+			for k, column := range l.Columns {
+				twin.Columns[k].Annotation = column.Annotation
+			}
+		}
+	}
+}
+
+// declareEnvironment adds a parameter for each variable of the environment that the job refers to.
+func declareEnvironment(top *design.Job) {
+	var variables []*design.Parameter
+	var find func(design.Settings)
+	find = func(settings design.Settings) {
+		for _, s := range settings {
+			for _, name := range convert.References(s.Value) {
+				if name[0] == '$' && !slices.ContainsFunc(variables, func(p *design.Parameter) bool { return p.Name == name }) {
+					variables = append(variables, &design.Parameter{
+						Name: name, Type: "string", Default: "$ENV", Annotation: &design.ParameterAnnotation{Environment: true},
+					})
+				}
+			}
+			find(s.Below)
+		}
+	}
+	eachPart(top, top, func(job, _ *design.Job) {
+		for _, p := range job.Parameters {
+			find(design.Settings{{Value: p.Default}})
+		}
+		for _, s := range job.Stages {
+			find(s.Settings)
+			for _, l := range s.Outputs {
+				find(slices.Concat(l.Output, l.Input))
+			}
+		}
 	})
-}
-
-// settingsOf makes options readable as settings: a list repeats, and a mapping has its members below it.
-func settingsOf(options *tree.Node) (settings design.Settings) {
-	for _, o := range options.Items {
-		items := o.Items
-		if o.Kind != tree.List {
-			items = []*tree.Node{o}
-		}
-		for _, item := range items {
-			settings = append(settings, &design.Setting{Name: o.Key, Value: item.Text, Below: settingsOf(item)})
-		}
-	}
-	return settings
-}
-
-func (x *exporter) stage(n *plan.Node, s *design.Stage) error {
-	c := &conversion{exporter: x, node: n, stage: s, in: n.Inputs, out: n.Outputs, made: map[string]string{}}
-	if own := x.flow.Stages().Get(n.Name); own != nil {
-		c.options = settingsOf(option.Of(own).Options)
-	} else {
-		c.options = settingsOf(option.EncodeOptions(n.Type, ""))
-	}
-	convert, known := converters()[n.TypeName]
-	if !known {
-		return fmt.Errorf("%s: stage %s: DataStage has no stage like %s", n.At, n.Name, n.TypeName)
-	}
-	s.Op = convert.op
-	convert.set(c)
-	for _, e := range n.Leaving() {
-		if x.links[e].Columns == nil {
-			c.mapColumns(e, c.copied)
-		}
-	}
-	if len(n.Rejects) > 0 {
-		c.note("", "its reject link has DataStage's columns, with no reason, and takes only the rows that DataStage rejects")
-	}
-	if unread := c.options.Unread(); len(unread) > 0 {
-		c.leaveOut(strings.Join(unread, ", "), "left out, as DataStage has nothing like it")
-	}
-	return nil
-}
-
-func (c *conversion) note(option, format string, args ...any) {
-	if n := (convert.Note{Stage: c.node.Name, Option: option, Message: fmt.Sprintf(format, args...)}); !slices.Contains(c.notes, n) {
-		c.notes = append(c.notes, n)
-	}
-}
-
-// leaveOut notes something that the design will not say.
-func (c *conversion) leaveOut(option, format string, args ...any) {
-	c.partial = true
-	c.note(option, format, args...)
-}
-
-// fieldsOf returns what a link carries, as far as that is known without opening any data.
-func fieldsOf(e *plan.Edge) *schema.Schema { return cmp.Or(e.Carried, e.Declared, schema.New()) }
-
-// mapColumns declares an output's columns. derive returns the derivation of one that the stage calls by a name.
-func (c *conversion) mapColumns(e *plan.Edge, derive func(name string) string) {
-	l := c.links[e]
-	if len(fieldsOf(e).Fields) == 0 {
-		l.Input.Add("runtime_column_propagation", "1")
-		c.note("", "link %s has no columns, as they are known only once data is read; declare them", e.Name)
-		// These say what they do in their output's columns.
-		c.partial = c.partial || slices.Contains([]string{"Column Generator", "Column Import", "Pivot"}, c.node.TypeName)
-	}
-	for _, f := range fieldsOf(e).Fields {
-		column := design.ColumnOf(f)
-		if err := osh.CheckName(f.Name); err != nil {
-			c.note("", "%s", err)
-		}
-		if f.Default != nil || f.Rounding != "" && f.Rounding != schema.TowardZero {
-			c.note("", "the default or rounding of column %s is left out", f.Name)
-			// DataStage has these by itself, in outer joins and in Transformers.
-			usual := (f.Default == nil || *f.Default == "" || *f.Default == "0") &&
-				slices.Contains([]schema.Rounding{"", schema.TowardZero, schema.HalfAwayFromZero}, f.Rounding)
-			c.partial = c.partial || !usual
-		}
-		switch {
-		case e.Reject && len(c.in) == 0:
-			l.Columns = []*design.Column{{Name: "rejected", Type: schema.VarBinary}}
-			return
-		case e.Reject && f.Name == "reject_reason":
-			continue
-		case len(c.in) > 0:
-			column.Derivation = derive(cmp.Or(f.Source, f.Name))
-		}
-		l.Columns = append(l.Columns, column)
-	}
-}
-
-// input finds a column, which may be named as Link.COLUMN, and returns it as DataStage names it.
-func (c *conversion) input(name string) (qualified string, f *schema.Field) {
-	for _, e := range c.in {
-		if f := fieldsOf(e).Field(strings.TrimPrefix(name, e.Name[strings.LastIndex(e.Name, "/")+1:]+".")); f != nil {
-			return c.links[e].Name + "." + f.Name, f
-		}
-	}
-	return c.links[c.in[0]].Name + "." + name, nil
-}
-
-func (c *conversion) copied(name string) string {
-	if derivation, made := c.made[name]; made {
-		return derivation
-	}
-	qualified, _ := c.input(name)
-	return qualified
-}
-
-// copy sets a setting to an option's value, or else to a default, unless that is empty too.
-func (c *conversion) copy(to *design.Settings, setting, option, otherwise string) {
-	if value := cmp.Or(withHashes(c.options.Text(option)), otherwise); value != "" {
-		to.Add(setting, value)
-	}
-}
-
-// flag writes a flag as DataStage does: its own name, or a space.
-func flag(to *design.Settings, name string, on bool) {
-	to.Add(name, map[bool]string{true: name, false: " "}[on])
+	top.Parameters = append(variables, top.Parameters...)
 }

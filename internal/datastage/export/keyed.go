@@ -8,12 +8,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/penstock-etl/penstock/internal/datastage/design"
-	"github.com/penstock-etl/penstock/internal/expr/syntax"
+	"github.com/penstock-etl/penstock/internal/datastage/convert"
 	"github.com/penstock-etl/penstock/internal/key"
 	"github.com/penstock-etl/penstock/internal/plan"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
+	"github.com/penstock-etl/penstock/stages"
 )
 
 // keyFields returns a link's fields or, if they are not known, one for each column that the keys name.
@@ -37,7 +37,7 @@ func (c *conversion) addKeys(setting string, specs []string, ordered bool) {
 	caseless, nullsLast := c.options.On("caseless"), c.options.Text("nulls") == "last"
 	parts, err := key.ParseOrder(keyFields(c.in[0], specs), specs, key.Part{Caseless: caseless, NullsLast: nullsLast})
 	if err != nil {
-		c.leaveOut("keys", "left out: %s", err)
+		c.note("keys", "left out: %s", err)
 	}
 	for _, part := range parts {
 		below := &c.stage.Settings.Add(setting, part.Field.Name).Below
@@ -56,7 +56,7 @@ func (c *conversion) match(e *plan.Edge, specs []string) (lefts, rights []key.Pa
 	port := func(e *plan.Edge) stage.Port { return stage.Port{Link: e.Name, Schema: keyFields(e, specs)} }
 	lefts, rights, err := key.ParseMatch(port(c.in[0]), port(e), specs)
 	if err != nil {
-		c.leaveOut("keys", "left out: %s", err)
+		c.note("keys", "left out: %s", err)
 		return nil, nil
 	}
 	return lefts, rights
@@ -78,7 +78,9 @@ func (c *conversion) sharedKeys() {
 			if left.Field.Name != rights[k].Field.Name {
 				c.note("keys", "DataStage wants one name for %s and %s; rename the column on link %s", left.Field.Name, rights[k].Field.Name, e.Name)
 			}
-			if i == 0 {
+			if i > 0 && !slices.Contains(c.stage.Settings.Values("key"), left.Field.Name) || i > 0 && len(lefts) != len(c.stage.Settings.All("key")) {
+				c.note("keys", "DataStage matches all inputs on the same keys; give link %s a stage of its own", e.Name)
+			} else if i == 0 {
 				c.stage.Settings.Add("key", left.Field.Name).Below.Add("ci-cs", map[bool]string{true: "ci", false: "cs"}[left.Caseless])
 			}
 		}
@@ -118,6 +120,9 @@ func (c *conversion) join() {
 	}
 	c.stage.Settings.Add("operator", cmp.Or(operator, kind))
 	c.sharedKeys()
+	if kind == "full" {
+		c.note("join", "DataStage keeps the keys of each side apart, so those of a right row with no match are NULL")
+	}
 	c.allowNulls(kind == "right" || kind == "full", kind == "left" || kind == "full")
 }
 
@@ -125,14 +130,32 @@ func (c *conversion) join() {
 func (c *conversion) allowNulls(first, others bool) {
 	for i, e := range c.in {
 		if i == 0 && first || i > 0 && others {
-			c.nullable = append(c.nullable, c.links[e])
+			c.allowNullsOn(e)
+		}
+	}
+}
+
+// allowNullsOn passes over the columns that an output gives a default, which DataStage then gives theirs.
+func (c *conversion) allowNullsOn(input *plan.Edge) {
+	defaulted := map[string]bool{}
+	for _, e := range c.out {
+		for _, f := range fieldsOf(e).Fields {
+			if qualified, _ := c.input(cmp.Or(f.Source, f.Name)); f.Default != nil || !f.Nullable {
+				defaulted[qualified] = true
+			}
+		}
+	}
+	l := c.links[input]
+	for _, name := range fieldsOf(input).Names() {
+		if !defaulted[l.Name+"."+name] {
+			c.nullable[l] = append(c.nullable[l], name)
 		}
 	}
 }
 
 func (c *conversion) merge() {
 	drops := c.options.Text("unmatched_masters") == "drop"
-	c.stage.Settings.Add("keepBadMasters-dropBadMasters", map[bool]string{true: "dropBadMasters", false: "keepBadMasters"}[drops])
+	c.stage.Settings.Add("dropBadMasters-keepBadMasters", map[bool]string{true: "dropBadMasters", false: "keepBadMasters"}[drops])
 	c.sharedKeys()
 	c.allowNulls(false, true)
 }
@@ -149,6 +172,7 @@ func (c *conversion) lookupKeys(e *plan.Edge) {
 
 // addRange writes a range in which a column of the primary input lies between two of the reference's, and reports whether it is one.
 func (c *conversion) addRange(reference *plan.Edge, written string) bool {
+	written = regexp.MustCompile(`(?i)^\s*(\w+)\s+between\s+(\w+)\s+and\s+(\w+)\s*$`).ReplaceAllString(written, "$1 >= $2 and $1 <= $3")
 	parts := regexp.MustCompile(`(?i)^\s*(\w+)\s*([<>]=?)\s*(\w+)\s+and\s+(\w+)\s*([<>]=?)\s*(\w+)\s*$`).FindStringSubmatch(written)
 	if parts == nil || parts[1] != parts[4] || fieldsOf(c.in[0]).Index(parts[1]) < 0 ||
 		fieldsOf(reference).Index(parts[3]) < 0 || fieldsOf(reference).Index(parts[6]) < 0 {
@@ -165,12 +189,17 @@ func (c *conversion) lookup() {
 	for _, e := range c.in[1:] {
 		c.lookupKeys(e)
 		own, input := received(e), &c.links[e].Input
-		if own.On("range") && !c.addRange(e, own.Text("range")) {
-			c.leaveOut("range", "the range of link %s is left out", e.Name)
+		bounds := c.options.Text("range")
+		if own.On("keys", "range") {
+			bounds = own.Text("range")
+		}
+		if bounds != "" && !c.addRange(e, bounds) {
+			input.Add("condition", bounds) // so that the document shows what is to be rewritten
+			c.note("range", "DataStage has no range like that of link %s", e.Name)
 		}
 		missed := cmp.Or(own.Text("on_miss"), c.options.Text("on_miss"), "fail")
 		if input.Add("lookupFail", missed); missed == "continue" {
-			c.nullable = append(c.nullable, c.links[e])
+			c.allowNullsOn(e)
 		}
 		duplicates := cmp.Or(own.Text("duplicates"), c.options.Text("duplicates"), "fail")
 		if flag(input, "allow_dups", duplicates == "all"); duplicates == "fail" || duplicates == "last" {
@@ -179,46 +208,32 @@ func (c *conversion) lookup() {
 	}
 }
 
-// calculations maps our aggregates to DataStage's settings and derivations.
-var calculations = map[string][2]string{
-	"sum": {"sum", "Sum"}, "min": {"min", "Min"}, "max": {"max", "Max"}, "avg": {"mean", "Mean"},
-	"count": {"count", "Count"}, "stddev": {"std", "Std"}, "variance": {"var", "Var"},
-}
-
 func (c *conversion) aggregator() {
 	s := &c.stage.Settings
 	s.Add("method", "hash")
-	flag(s, "nul_res", true)
 	c.addKeys("key", c.options.Values("keys"), false)
-	var computed design.Settings
-	for _, compute := range c.options.All("compute") {
-		computed, compute.Below = compute.Below, nil
-	}
-	for _, column := range computed {
-		tree, _ := syntax.Parse(column.Value) // the flow is valid
-		call, _ := tree.(*syntax.Call)
-		var of *syntax.Column
-		if call != nil && len(call.Args) == 1 && !call.Distinct {
-			of, _ = call.Args[0].(*syntax.Column)
-		}
-		switch notNull := slices.IndexFunc(fieldsOf(c.in[0]).Fields, isRequired); {
-		case call != nil && call.Star && len(computed) == 1:
+	c.options.All("compute")
+	options, _ := c.node.Type.(stages.Aggregator)
+	notNull, zeroes := slices.IndexFunc(fieldsOf(c.in[0]).Fields, isRequired), false
+	for _, column := range options.Compute {
+		function, of, orZero := convert.CalculationOf(column.Value)
+		switch zeroes = zeroes || orZero; {
+		case function == "count" && of == "" && len(options.Compute) == 1:
 			s.Add("selection", "count")
 			s.Add("countField", column.Name)
 			c.made[column.Name] = "RecCount()"
 			return
-		case call != nil && call.Star && notNull >= 0: // a stage either counts rows or calculates
-			of = &syntax.Column{Name: fieldsOf(c.in[0]).Fields[notNull].Name}
-		case of == nil || calculations[strings.ToLower(call.Name)][0] == "":
+		case function == "count" && of == "" && notNull >= 0: // a stage either counts rows or calculates
+			of = fieldsOf(c.in[0]).Fields[notNull].Name
+		case of == "":
 			c.note("compute", "DataStage cannot calculate %s", column.Value)
 			c.made[column.Name] = column.Value // so that the document shows what is to be rewritten
-			c.partial = c.partial || slices.ContainsFunc(c.out, func(e *plan.Edge) bool { return fieldsOf(e).Index(column.Name) < 0 })
 			continue
 		}
-		calculation := calculations[strings.ToLower(call.Name)]
-		s.Add("reduce", of.Name).Below.Add(calculation[0], column.Name)
-		c.made[column.Name] = calculation[1] + "(" + c.copied(of.Name) + ")"
+		s.Add("reduce", of).Below.Add(function, column.Name)
+		c.made[column.Name] = strings.ToUpper(function[:1]) + function[1:] + "(" + c.copied(of) + ")"
 	}
+	flag(s, "nul_res", !zeroes)
 	s.Add("selection", "reduce")
 }
 
@@ -258,7 +273,9 @@ func (c *conversion) changeCapture() {
 func (c *conversion) changeApply() {
 	c.changeCodes("change_code")
 	c.stage.Settings.Add("selection", "allvalues")
-	c.options.All("on_conflict")
+	if c.keep("on_conflict"); c.options.Text("on_conflict") != "apply" {
+		c.note("on_conflict", "DataStage goes on when a change does not fit the rows before")
+	}
 }
 
 // purposes lists the options that give a dimension's columns their purposes, which DataStage numbers from 1.
@@ -269,9 +286,17 @@ func (c *conversion) dimension() {
 	updates := &c.links[c.out[0]].Output
 	updates.Add("outputlink", "D")
 	asOf := c.expression("as_of", cmp.Or(c.options.Text("as_of"), "sysdate()"), c.writer(nil))
+	current, expired := "Y", "N"
+	if f := fieldsOf(c.in[1]).Field(c.options.Text("current_flag")); f != nil && f.Kind() != schema.KindText {
+		current, expired = "1", "0"
+	}
+	open := "'" + cmp.Or(c.value("open_expiry"), "9999-12-31") + "'"
+	if f := fieldsOf(c.in[1]).Field(c.options.Text("expiry_date")); f != nil && f.Nullable && !c.options.On("open_expiry") {
+		open = "SetNull()"
+	}
 	derivations := map[string]string{
 		"surrogate_key": "NextSurrogateKey()", "effective_date": asOf,
-		"current_flag": "'" + cmp.Or(c.options.Text("current_value"), "Y") + "'", "expiry_date": "'" + cmp.Or(c.options.Text("open_expiry"), "9999-12-31") + "'",
+		"current_flag": "'" + cmp.Or(c.value("current_value"), current) + "'", "expiry_date": open,
 	}
 	for number, option := range purposes {
 		for _, name := range c.options.Values(option) {
@@ -279,7 +304,10 @@ func (c *conversion) dimension() {
 			below.Add("columnName", name)
 			below.Add("parsedExpression", cmp.Or(derivations[option], c.copied(name)))
 			below.Add("SCDPurpose", strconv.Itoa(number+1))
+			if option == "current_flag" {
+				below.Add("expire", "'"+cmp.Or(c.value("expired_value"), expired)+"'")
+			}
 		}
 	}
-	c.note("", "give the stage a source of surrogate keys, and the values of an expired row")
+	c.note("", "give the stage a source of surrogate keys")
 }

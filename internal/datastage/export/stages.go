@@ -2,13 +2,17 @@ package export
 
 import (
 	"cmp"
-	"slices"
+	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/penstock-etl/penstock/internal/datastage/design"
+	"github.com/penstock-etl/penstock/internal/expr/syntax"
+	"github.com/penstock-etl/penstock/internal/key"
 	"github.com/penstock-etl/penstock/internal/option"
 	"github.com/penstock-etl/penstock/internal/plan"
+	"github.com/penstock-etl/penstock/internal/tree"
+	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stages"
 )
 
@@ -18,16 +22,24 @@ type converter struct {
 	set func(*conversion)
 }
 
-func converters() map[string]converter {
-	plain := func(*conversion) {}
+const (
+	sequentialOp  = "PxSequentialFile"
+	transformerOp = "CTransformerStage"
+)
+
+// converterOf returns one that sets nothing for a stage that DataStage lacks.
+func converterOf(typeName string, options *tree.Node) converter {
+	if path := options.Get("path"); path != nil && strings.HasPrefix(path.Text, "s3://") && objectFormats[typeName] != "" {
+		return converter{"amazons3", (*conversion).objectStore}
+	}
 	return map[string]converter{
-		"Sequential File": {"PxSequentialFile", (*conversion).sequentialFile}, "Parquet File": {"PxSequentialFile", (*conversion).parquetFile},
+		"Sequential File": {sequentialOp, (*conversion).sequentialFile}, "Parquet File": {sequentialOp, (*conversion).parquetFile},
 		"Data Set": {"PxDataSet", (*conversion).dataSet}, "Database": {"odbc", (*conversion).database},
 		"Row Generator": {"PxRowGenerator", (*conversion).rowGenerator}, "Column Generator": {"PxColumnGenerator", (*conversion).columnGenerator},
-		"Copy": {"PxCopy", plain}, "Entry": {"PxCopy", (*conversion).border}, "Exit": {"PxCopy", (*conversion).border},
+		"Copy": {"PxCopy", func(*conversion) {}}, "Entry": {design.Entry, (*conversion).border}, "Exit": {design.Exit, (*conversion).border},
 		"Peek": {"PxPeek", (*conversion).pickRows}, "Head": {"PxHead", (*conversion).pickRows}, "Tail": {"PxTail", (*conversion).pickRows},
 		"Sample": {"PxSample", (*conversion).sample}, "Switch": {"PxSwitch", (*conversion).switchStage}, "Modify": {"PxModify", (*conversion).modify},
-		"Transformer": {"CTransformerStage", (*conversion).transformer}, "Filter": {"PxFilter", (*conversion).filter},
+		"Transformer": {transformerOp, (*conversion).transformer}, "Filter": {"PxFilter", (*conversion).filter},
 		"Sort": {"PxSort", (*conversion).sort}, "Remove Duplicates": {"PxRemDup", (*conversion).removeDuplicates},
 		"Funnel": {"PxFunnel", (*conversion).funnel}, "Aggregator": {"PxAggregator", (*conversion).aggregator},
 		"Join": {"PxJoin", (*conversion).join}, "Merge": {"PxMerge", (*conversion).merge}, "Lookup": {"PxLookup", (*conversion).lookup},
@@ -36,123 +48,16 @@ func converters() map[string]converter {
 		"Surrogate Key":             {"PxSurrogateKeyGeneratorN", (*conversion).surrogateKey},
 		"Slowly Changing Dimension": {"PxSCD", (*conversion).dimension}, "Pivot": {"PxPivot", (*conversion).pivot},
 		"Column Import": {"PxColumnImport", (*conversion).columnImport}, "Column Export": {"PxColumnExport", (*conversion).columnExport},
+		"Excel File":      {"UnstructuredDataConnectorPX", (*conversion).excel},
 		"Match Frequency": {"MatchFrequency", (*conversion).matchFrequency},
-	}
+	}[typeName]
 }
 
-// border keeps an entry or exit of a flow that is itself a subflow.
+// border declares the columns at an entry or exit, which DataStage does not map.
 func (c *conversion) border() {
-	if len(c.in) == 0 || len(c.out) == 0 {
-		c.stage.Op = c.node.TypeName
+	for _, e := range c.out {
+		c.mapColumns(e, func(string) string { return "" })
 	}
-}
-
-// port returns the settings of a source's output or a target's input, where a file's options belong.
-func (c *conversion) port() *design.Settings {
-	if len(c.stage.Inputs) > 0 {
-		return &c.stage.Inputs[0].Input
-	}
-	if i := slices.IndexFunc(c.stage.Outputs, func(l *design.Link) bool { return l.Kind != design.Reject }); i >= 0 {
-		return &c.stage.Outputs[i].Output
-	}
-	return &c.stage.Settings
-}
-
-var characters = map[string]string{"tab": "\t", `\t`: "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|", `"`: "double", "'": "single"}
-
-func (c *conversion) layout(to *design.Settings) {
-	for _, each := range [][3]string{{"delim", "delimiter", ","}, {"quote", "quote", `"`}} {
-		value := each[2]
-		if given := c.options.All(each[1]); len(given) > 0 {
-			value = withHashes(given[0].Value)
-		}
-		if value = cmp.Or(characters[value], value); each[0] == "delim" && len(value) > 1 {
-			each[0] = "delim_string"
-		}
-		to.Add(each[0], value)
-	}
-	to.Add("final_delim", "end")
-	to.Add("null_field", withHashes(c.options.Text("null_value")))
-	c.copy(to, "decimal_separator", "decimal_separator", "")
-	for _, name := range []string{"date_format", "timestamp_format"} {
-		if codes := c.options.Text(name); codes != "" {
-			to.Add(name, design.Tags(codes))
-		}
-	}
-}
-
-// addSchemaLayout adds the options that the stage takes from its schema file.
-func (c *conversion) addSchemaLayout() {
-	s, _ := c.node.Type.(stages.SequentialFile)
-	s, _ = s.WithSchemaLayout() // the flow is valid
-	for _, each := range settingsOf(option.EncodeOptions(s, "")) {
-		if slices.Contains([]string{"delimiter", "quote", "null_value", "encoding", "decimal_separator"}, each.Name) && !c.options.Has(each.Name) {
-			c.options = append(c.options, each)
-		}
-	}
-}
-
-func (c *conversion) sequentialFile() {
-	port := c.port()
-	c.copy(port, "file", "path", "")
-	c.addSchemaLayout()
-	c.layout(port)
-	c.options.All("schema_file", "quote_all", "unquoted")
-	header := !c.options.Has("header") || c.options.On("header")
-	if !header && len(c.in) == 0 && c.options.Text("skip") == "1" {
-		header = true
-	} else if c.options.On("skip") {
-		c.leaveOut("skip", "only a line of names can be passed over")
-	}
-	flag(port, "firstLineColumnNames", header)
-	c.copy(&c.stage.Settings, "nls_map_name", "encoding", "")
-	if len(c.in) > 0 {
-		port.Add("append-overwrite", map[bool]string{true: "append", false: "overwrite"}[c.options.On("append")])
-		if c.options.Text("line_end") == "crlf" {
-			port.Add("record_delim_string", "\r\n")
-		}
-		c.note("", "DataStage quotes every value, and pads decimals with zeros")
-		return
-	}
-	port.Add("selection", map[bool]string{true: "filepattern", false: "file"}[strings.ContainsAny(c.options.Text("path"), "*?[")])
-	port.Add("rejects", map[bool]string{true: "save", false: "fail"}[len(c.node.Rejects) > 0])
-	c.copy(port, "sourceNameField", "file_column", "")
-	c.copy(port, "recordNumberField", "line_column", "")
-	c.note("", "DataStage reads columns by position, and finds no delimiter or format by itself")
-}
-
-func (c *conversion) parquetFile() {
-	c.copy(c.port(), "file", "path", "")
-	c.port().Add("file_format", "parquet")
-}
-
-func (c *conversion) dataSet() {
-	if c.copy(c.port(), "dataset", "path", ""); len(c.in) > 0 {
-		c.port().Add("datasetmode", ">| [ds")
-	}
-}
-
-func (c *conversion) database() {
-	s := &c.stage.Settings
-	c.stage.Connection = c.options.Text("datastore")
-	c.note("datastore", "pick a connection for %s", c.stage.Connection)
-	c.copy(s, "table_name", "table", "")
-	if c.copy(s, "select_statement", "query", ""); c.options.On("query") {
-		s.Add("read_mode", "select")
-	}
-	for _, when := range []string{"before", "after"} {
-		s.Add("before_after."+when, withHashes(strings.Join(c.options.Values(when), ";\n")))
-	}
-	if len(c.in) == 0 {
-		return
-	}
-	mode, action := cmp.Or(c.options.Text("mode"), "insert"), map[bool]string{true: "create", false: "append"}[c.options.On("create")]
-	if mode == "replace" {
-		mode, action = "insert", map[string]string{"create": "replace", "append": "truncate"}[action]
-	}
-	s.Add("write_mode", strings.Replace(mode, "insert_new", "insert_new_rows_only", 1))
-	s.Add("table_action", action)
-	s.Add("key_column_names", strings.Join(c.options.Values("keys"), ","))
 }
 
 func (c *conversion) rowGenerator() {
@@ -160,26 +65,27 @@ func (c *conversion) rowGenerator() {
 	c.copy(c.port(), "records", "records", "10")
 }
 
-// added returns the names of the fields that an option declares, in the short form or the long.
-func (c *conversion) added(option string) (names []string) {
-	for _, f := range c.options.All(option) {
-		name, _, _ := strings.Cut(f.Value, " ")
-		names, f.Below = append(names, cmp.Or(f.Below.Text("name"), name)), nil
+// addMade maps the outputs of a stage that adds fields, whose own options tell how it fills them.
+func (c *conversion) addMade(fields []*schema.Field, isMade func(name string) bool) {
+	for _, e := range c.out {
+		c.mapColumns(e, c.copied)
+		for i, f := range fieldsOf(e).Fields {
+			if name := cmp.Or(f.Source, f.Name); isMade(name) {
+				column := c.links[e].Columns[i]
+				column.Derivation, column.Properties = "", design.ColumnOf(cmp.Or(schema.New(fields...).Field(name), f)).Properties
+			}
+		}
 	}
-	return names
 }
 
 func (c *conversion) columnGenerator() {
-	c.added("columns")
+	g, _ := c.node.Type.(stages.ColumnGenerator)
+	c.options.All("columns")
 	c.stage.Settings.Add("selection", "explicit")
-	for _, e := range c.out {
-		c.mapColumns(e, c.copied)
-		for _, column := range c.links[e].Columns {
-			if _, f := c.input(column.Derivation[strings.Index(column.Derivation, ".")+1:]); f == nil {
-				column.Derivation = ""
-				c.stage.Settings.Add("schema", column.Name)
-				column.Properties = c.generatorOf(column)
-			}
+	c.addMade(g.Columns, func(name string) bool { _, f := c.input(name); return f == nil })
+	for _, column := range c.links[c.out[0]].Columns {
+		if column.Derivation == "" {
+			c.stage.Settings.Add("schema", column.Name)
 		}
 	}
 }
@@ -198,8 +104,8 @@ func (c *conversion) pickRows() {
 
 func (c *conversion) sample() {
 	s := &c.stage.Settings
-	for i, percent := range c.options.Values("percent") {
-		s.Add("percent", withHashes(percent)).Below.Add("output", strconv.Itoa(i))
+	for i, percent := range c.values("percent") {
+		s.Add("percent", percent).Below.Add("output", strconv.Itoa(i))
 	}
 	s.Add("selection", map[bool]string{true: "period", false: "percent"}[c.options.On("period")])
 	c.copy(s, "sample", "period", "")
@@ -215,8 +121,14 @@ func received(e *plan.Edge) design.Settings {
 
 func (c *conversion) switchStage() {
 	s := &c.stage.Settings
+	key, _ := syntax.Parse(c.options.Text("key")) // the flow is valid
+	column, isColumn := key.(*syntax.Column)
+	if !isColumn {
+		c.switchAsTransformer()
+		return
+	}
 	s.Add("selection", "user")
-	c.copy(s, "key", "key", "")
+	s.Add("key", column.Name)
 	if c.options.On("caseless") {
 		s.Add("ci-cs", "ci")
 	}
@@ -233,7 +145,7 @@ func (c *conversion) switchStage() {
 		number++
 	}
 	s.Add("ifNotFound", cmp.Or(missing, "fail"))
-	for _, value := range c.options.Values("discard") {
+	for _, value := range c.values("discard") {
 		s.Add("discard", value)
 	}
 }
@@ -250,7 +162,7 @@ func (c *conversion) checksum() {
 			s.Add("comp_mode", each[0])
 		}
 	}
-	if !c.options.On("plain") {
+	if c.keep("plain"); !c.options.On("plain") {
 		c.note("", "DataStage digests NULL as empty text, and escapes nothing")
 	}
 }
@@ -262,35 +174,57 @@ func (c *conversion) surrogateKey() {
 	s.Add("output_key", name)
 	s.Add("keysourcetype", "file")
 	c.copy(s, "start_value", "start", "1")
-	c.copy(s, "sk_id", "state", "")
+	c.copyPath(s, "sk_id", "state")
 }
 
 func (c *conversion) pivot() {
 	s, vertical := &c.stage.Settings, c.options.Text("to") == "columns"
 	s.Add("pivot_type", map[bool]string{true: "verticalpivot", false: "pivot"}[vertical])
-	c.options.All("keys")
-	if c.made[c.options.Text("index")] = ""; vertical {
-		c.note("columns", "DataStage names the wide columns NAME, NAME_1 and so on; pick them again in the stage")
+	c.options.All("columns")
+	derivation := map[bool]string{true: "VerticalPivot(%s)", false: "Pivot(%s)"}[vertical]
+	add := func(ours, name, property, value string) {
+		below := &s.Add("pivotProperties", "").Below
+		below.Add("name", name)
+		below.Add(property, value)
+		c.made[ours] = fmt.Sprintf(derivation, name)
 	}
-	for _, columns := range c.options.All("columns") {
-		for _, long := range columns.Below {
-			wide := columns.Below.Values(long.Name)
-			if _, listed := c.made[long.Name]; !listed && !vertical {
-				c.made[long.Name] = strings.Join(wide, ",")
-			}
+	if s.Add("pivotIndex", strconv.FormatBool(c.options.On("index"))); c.options.On("index") {
+		add(c.options.Text("index"), "Pivot_index", "isPivotIndex", "true")
+	}
+	for _, spec := range c.options.Values("keys") {
+		if add(key.Bare(spec), key.Bare(spec), "isGroupingKey", "true"); key.Bare(spec) != spec {
+			c.note("keys", "DataStage groups by %s in its own order, and minds letter case", key.Bare(spec))
+		}
+	}
+	p, _ := c.node.Type.(stages.Pivot)
+	for i, long := range p.Columns {
+		if !vertical {
+			add(long.Long, long.Long, "derivation", strings.Join(long.Wide, "|"))
+			continue
+		}
+		if add(long.Wide[0], long.Long, "isPivot", "true"); i == 0 {
+			s.Add("array_size", strconv.Itoa(len(long.Wide)))
+		}
+		for k, wide := range long.Wide[1:] {
+			c.made[wide] = fmt.Sprintf(derivation, long.Long+"_"+strconv.Itoa(k+1))
 		}
 	}
 }
 
 func (c *conversion) columnImport() {
 	s := &c.stage.Settings
+	options, _ := c.node.Type.(stages.ColumnImport)
+	fields := schema.New(options.Fields...)
+	c.options.All("fields")
 	s.Add("field", c.options.Text("column"))
-	for _, name := range c.added("fields") {
-		s.Add("schema", name)
-		c.made[name] = ""
+	for _, name := range fields.Names() {
+		if s.Add("schema", name); fieldsOf(c.out[0]).Index(name) < 0 {
+			c.note("fields", "DataStage wants the column %s on the output", name)
+		}
 	}
 	flag(s, "keepField", c.options.On("keep"))
-	c.layout(&c.stage.Outputs[0].Output)
+	c.layout(&c.links[c.out[0]].Output)
+	c.addMade(options.Fields, func(name string) bool { return fields.Index(name) >= 0 })
 }
 
 func (c *conversion) columnExport() {

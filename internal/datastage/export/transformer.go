@@ -11,6 +11,7 @@ import (
 	"github.com/penstock-etl/penstock/internal/datastage/osh"
 	"github.com/penstock-etl/penstock/internal/expr/function"
 	"github.com/penstock-etl/penstock/internal/expr/syntax"
+	"github.com/penstock-etl/penstock/internal/plan"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stages"
 )
@@ -24,7 +25,7 @@ func (c *conversion) writer(derived map[string]string) *dialect.Writer {
 			return cmp.Or(map[string]string{"iteration": "@ITERATION"}[strings.ToLower(v.Name)], v.Name), true
 		}
 		name := n.(*syntax.Column).Name
-		if expression, ok := derived[strings.ToLower(name)]; ok {
+		if expression, ok := derived[strings.ToLower(name)]; ok && n.(*syntax.Column).Link == "" {
 			return "(" + expression + ")", true
 		}
 		qualified, f := c.input(name)
@@ -51,6 +52,14 @@ func both(conditions ...string) string {
 	return "(" + strings.Join(conditions, ") AND (") + ")"
 }
 
+// anyOf is like [both] for conditions of which one must hold.
+func anyOf(conditions []string) string {
+	if conditions = slices.DeleteFunc(slices.Clone(conditions), func(c string) bool { return c == "" }); len(conditions) < 2 {
+		return strings.Join(conditions, "")
+	}
+	return "(" + strings.Join(conditions, ") OR (") + ")"
+}
+
 func (c *conversion) transformer() {
 	c.options = nil // all of them are used, and none holds a reference
 	t, _ := c.node.Type.(stages.Transformer)
@@ -68,7 +77,7 @@ func (c *conversion) transformer() {
 	for _, column := range t.Derive {
 		derived[strings.ToLower(column.Name)] = c.expression("derive "+column.Name, column.Value, w)
 	}
-	c.route(where, false, w)
+	c.route(where, c.conditions(w), false)
 	for _, e := range c.out {
 		c.mapColumns(e, func(name string) string { return cmp.Or(derived[strings.ToLower(name)], c.copied(name)) })
 		if len(fieldsOf(e).Fields) == 0 {
@@ -79,11 +88,41 @@ func (c *conversion) transformer() {
 			}
 		}
 		for i, f := range fieldsOf(e).Fields {
+			column, from := c.links[e].Columns[i], cmp.Or(e.Emitted, schema.New()).Field(cmp.Or(f.Source, f.Name))
 			if f.Derivation != "" {
-				c.links[e].Columns[i].Derivation = c.expression(e.Name+"."+f.Name, f.Derivation, w)
+				column.Derivation = c.expression(e.Name+"."+f.Name, f.Derivation, w)
+			} else if from == nil && f.Default != nil && e.Emitted != nil {
+				column.Derivation = "SetNull()"
 			}
+			column.Derivation = fitted(column.Derivation, from, f)
 		}
 	}
+}
+
+// fitted returns the derivation that converts a value to a field, as its format, rounding and default say. from may be nil.
+func fitted(derivation string, from, to *schema.Field) string {
+	rounding := to.Rounding
+	if from != nil && from.Kind() == schema.KindText && to.Format != "" {
+		name := map[schema.Kind]string{schema.KindDate: "Date", schema.KindTime: "Time", schema.KindTimestamp: "Timestamp"}[to.Kind()]
+		derivation = "StringTo" + name + "(" + derivation + ", " + dialect.Quote(design.Tags(to.Format)) + ")"
+	} else if from != nil && from.Computed && dialect.HasMoreDecimals(from, to) {
+		rounding = cmp.Or(rounding, schema.HalfAwayFromZero)
+	}
+	usual := map[bool]schema.Rounding{true: schema.TowardZero, false: schema.HalfAwayFromZero}[to.Kind().IsInteger()]
+	if dialect.RoundingOf(string(rounding)) != "" && rounding != usual {
+		derivation = "DecimalToDecimal(" + derivation + ", " + dialect.Quote(string(rounding)) + ")"
+	}
+	if to.Default == nil {
+		return derivation
+	}
+	value := *to.Default
+	if !to.Kind().IsNumber() {
+		value = dialect.Quote(value)
+	}
+	if derivation == "SetNull()" {
+		return value
+	}
+	return "NullToValue(" + derivation + ", " + value + ")"
 }
 
 func (c *conversion) variables(setting string, variables []stages.StageVariable, w *dialect.Writer) {
@@ -103,27 +142,30 @@ func (c *conversion) variables(setting string, variables []stages.StageVariable,
 	}
 }
 
-// route gives each output its constraint. An otherwise link gets one that spells out which rows it takes.
-func (c *conversion) route(where string, firstMatch bool, w *dialect.Writer) {
-	own := make([]string, len(c.out))
-	for i, e := range c.out {
-		own[i] = c.expression("link "+e.Name, sent(e).Text("where"), w)
+// conditions returns each output's own, or "".
+func (c *conversion) conditions(w *dialect.Writer) (own []string) {
+	for _, e := range c.out {
+		own = append(own, c.expression("link "+e.Name, sent(e).Text("where"), w))
 	}
+	return own
+}
+
+// route gives each output its constraint. An otherwise link gets one that spells out which rows it takes.
+func (c *conversion) route(where string, own []string, firstMatch bool) {
 	noneOf := func(conditions []string) string {
-		conditions = slices.DeleteFunc(slices.Clone(conditions), func(c string) bool { return c == "" })
-		if len(conditions) == 0 {
-			return ""
+		if met := anyOf(conditions); met != "" {
+			return "If " + met + " Then 0 Else 1"
 		}
-		return "If (" + strings.Join(conditions, ") OR (") + ") Then 0 Else 1"
+		return ""
 	}
 	for i, e := range c.out {
 		constraint := both(where, own[i])
 		switch {
 		case sent(e).On("otherwise") && c.node.TypeName == "Filter": // whose own where is not for that link
-			constraint = noneOf([]string{both(where, "("+cmp.Or(strings.Join(slices.DeleteFunc(slices.Clone(own), func(c string) bool { return c == "" }), ") OR ("), "1")+")")})
+			constraint = noneOf([]string{both(where, anyOf(own))})
 		case sent(e).On("otherwise"):
 			constraint = both(where, noneOf(own))
-		case firstMatch:
+		case firstMatch && own[i] != "":
 			constraint = both(constraint, noneOf(own[:i]))
 		}
 		c.links[e].Output.Add("TransformerConstraint", constraint)
@@ -134,20 +176,26 @@ func (c *conversion) route(where string, firstMatch bool, w *dialect.Writer) {
 func (c *conversion) filter() {
 	shared, first := c.options.Text("where"), c.options.On("first_match")
 	w := &dialect.Writer{Name: func(n syntax.Node) (string, bool) {
+		if v, ok := n.(*syntax.Variable); ok {
+			if p, err := c.node.Variables.Find(v.Name); err == nil && p.Field.Kind().IsNumber() {
+				return "#" + v.Name + "#", false
+			}
+			return "'#" + v.Name + "#'", false
+		}
 		_, f := c.input(n.(*syntax.Column).Name)
 		return n.(*syntax.Column).Name, f == nil || f.Nullable
 	}}
 	var settings design.Settings
 	otherwise := -1
+	rejectsMisses := c.options.Text("on_miss") == "reject" && !slices.ContainsFunc(c.out, isOtherwise)
 	for i, e := range c.out {
-		if sent(e).On("otherwise") {
+		if isOtherwise(e) {
 			otherwise = i
 			continue
 		}
 		clause, ok := w.Where(both(shared, sent(e).Text("where")))
-		if !ok || otherwise >= 0 {
-			c.stage.Op = "CTransformerStage"
-			c.route(c.expression("where", shared, c.writer(nil)), first, c.writer(nil))
+		if !ok || otherwise >= 0 || len(c.node.Rejects) > 0 && !rejectsMisses {
+			c.filterAsTransformer(shared, first, rejectsMisses)
 			return
 		}
 		settings.Add("where", clause).Below.Add("target", strconv.Itoa(i))
@@ -156,8 +204,52 @@ func (c *conversion) filter() {
 		c.links[c.out[otherwise]].Kind = design.Reject
 	}
 	flag(&settings, "first", first)
-	flag(&settings, "reject", otherwise >= 0 || c.options.Text("on_miss") == "reject")
+	flag(&settings, "reject", otherwise >= 0 || rejectsMisses)
 	c.stage.Settings = settings
+}
+
+func isOtherwise(e *plan.Edge) bool { return sent(e).On("otherwise") }
+
+func (c *conversion) filterAsTransformer(where string, first, rejectsMisses bool) {
+	c.stage.Op = transformerOp
+	if rejectsMisses {
+		c.note("on_miss", "DataStage drops the rows that meet no condition")
+	}
+	w := c.writer(nil)
+	own := c.conditions(w)
+	for i, e := range c.out {
+		if !isOtherwise(e) && where != "" { // a link with no condition at all takes no row from another
+			own[i] = cmp.Or(own[i], "@TRUE")
+		}
+	}
+	c.route(c.expression("where", where, w), own, first)
+}
+
+// switchAsTransformer is for a key that is an expression, which DataStage's Switch does not take.
+func (c *conversion) switchAsTransformer() {
+	c.stage.Op = transformerOp
+	key, caseless := c.expression("key", c.options.Text("key"), c.writer(nil)), c.options.On("caseless")
+	if caseless {
+		key = "UpCase(" + key + ")"
+	}
+	among := func(values []string) string {
+		for i, value := range values {
+			values[i] = "(" + key + ") = " + dialect.Quote(map[bool]string{true: strings.ToUpper(value), false: value}[caseless])
+		}
+		return anyOf(values)
+	}
+	var own []string
+	for _, e := range c.out {
+		own = append(own, among(sent(e).Values("case")))
+	}
+	where := among(c.options.Values("discard"))
+	if where != "" {
+		where = "If " + where + " Then 0 Else 1"
+	}
+	if c.options.Text("on_miss") != "drop" && !slices.ContainsFunc(c.out, isOtherwise) {
+		c.note("on_miss", "DataStage drops the rows that no case lists")
+	}
+	c.route(where, own, false)
 }
 
 func (c *conversion) modify() {
@@ -183,25 +275,30 @@ func (c *conversion) modify() {
 		}
 		return name
 	}
-	for _, e := range c.out[:1] {
-		for _, f := range fieldsOf(e).Fields {
-			if _, from := c.input(old(cmp.Or(f.Source, f.Name))); from != nil && (from.Name != f.Name || from.TypeName() != f.TypeName()) {
+	converted := schema.New(m.Convert...)
+	if len(c.out) > 1 || len(c.node.Rejects) > 0 || slices.ContainsFunc(slices.Concat(m.Convert, fieldsOf(c.out[0]).Fields), func(f *schema.Field) bool {
+		return f.Format != "" || f.Rounding != "" || f.Default != nil || osh.CheckName(f.Name) != nil
+	}) {
+		c.stage.Op = transformerOp
+	}
+	for _, e := range c.out {
+		c.mapColumns(e, func(string) string { return "" })
+		for i, f := range fieldsOf(e).Fields {
+			derivation, from := c.input(old(cmp.Or(f.Source, f.Name)))
+			switch {
+			case c.stage.Op == transformerOp && from == nil:
+				c.links[e].Columns[i].Derivation = fitted("SetNull()", nil, f)
+			case c.stage.Op == transformerOp:
+				if to := converted.Field(from.Name); to != nil {
+					derivation, from = fitted(derivation, from, to), to
+				}
+				c.links[e].Columns[i].Derivation = fitted(derivation, from, f)
+			case from != nil && (from.Name != f.Name || from.TypeName() != f.TypeName()):
 				c.stage.Settings.Add("modifyspec", f.Name+":"+osh.FormatType(design.ColumnOf(f))+" = "+from.Name)
 			}
 		}
-		c.stage.Settings.Add("modifyspec", "KEEP "+strings.Join(fieldsOf(e).Names(), ", "))
-		c.mapColumns(e, func(string) string { return "" })
 	}
-	if len(c.out) > 1 {
-		c.note("", "DataStage's Modify has one output; put a Copy after it")
+	if c.stage.Op != transformerOp {
+		c.stage.Settings.Add("modifyspec", "KEEP "+strings.Join(fieldsOf(c.out[0]).Names(), ", "))
 	}
-}
-
-// generatorOf returns the properties of a column that a Column Generator adds.
-func (c *conversion) generatorOf(column *design.Column) design.Settings {
-	g, _ := c.node.Type.(stages.ColumnGenerator)
-	if f := schema.New(g.Columns...).Field(column.Name); f != nil {
-		return design.ColumnOf(f).Properties
-	}
-	return column.Properties
 }

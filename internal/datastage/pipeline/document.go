@@ -6,11 +6,10 @@
 package pipeline
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"strconv"
 	"strings"
+
+	"github.com/penstock-etl/penstock/internal/datastage/design"
 )
 
 // MaxSize is the longest JSON document that is read.
@@ -20,22 +19,19 @@ type object = map[string]any
 
 // document is a flow or a subflow, with only the members that bear on what it does.
 type document struct {
-	DocType    string         `json:"doc_type"`
-	Version    string         `json:"version"`
-	JSONSchema string         `json:"json_schema"`
-	ID         string         `json:"id"`
-	Name       string         `json:"name,omitempty"`
-	Primary    string         `json:"primary_pipeline"`
-	Pipelines  []*graph       `json:"pipelines"`
-	Schemas    []recordSchema `json:"schemas"`
-	Runtimes   []named        `json:"runtimes,omitempty"`
-	Parameters struct {
-		Local []parameter `json:"local_parameters,omitempty"`
-	} `json:"parameters,omitzero"`
-	Sets    []named `json:"external_paramsets,omitempty"`
-	AppData struct {
+	DocType    string          `json:"doc_type"`
+	Version    string          `json:"version"`
+	JSONSchema string          `json:"json_schema"`
+	ID         string          `json:"id"`
+	Name       string          `json:"name,omitempty"`
+	Primary    string          `json:"primary_pipeline"`
+	Pipelines  []*graph        `json:"pipelines"`
+	Schemas    []recordSchema  `json:"schemas"`
+	Runtimes   []named         `json:"runtimes,omitempty"`
+	Parameters localParameters `json:"parameters,omitzero"`
+	Sets       []named         `json:"external_paramsets,omitempty"`
+	AppData    struct {
 		DataStage object `json:"datastage,omitempty"`
-		Penstock  origin `json:"penstock,omitzero"`
 	} `json:"app_data"`
 }
 
@@ -44,28 +40,8 @@ type named struct {
 	Name string `json:"name"`
 }
 
-// origin keeps the flow file that a document was made from, for how its stages were spelt.
-type origin struct {
-	Version int    `json:"version"`
-	Flow    string `json:"flow"`
-}
-
-const originVersion = 1
-
-// digest covers all that the document says, but for its origin and the places of its stages.
-func (d document) digest() string {
-	d.AppData.Penstock = origin{}
-	content, _ := json.Marshal(d) // it holds only what JSON can
-	var bare document
-	_ = decode(content, &bare)
-	for _, g := range bare.Pipelines {
-		for _, n := range g.Nodes {
-			n.AppData.UI.X, n.AppData.UI.Y = nil, nil
-		}
-	}
-	content, _ = json.Marshal(bare)
-	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:])
+type localParameters struct {
+	Local []parameter `json:"local_parameters,omitempty"`
 }
 
 type graph struct {
@@ -73,6 +49,11 @@ type graph struct {
 	Description string  `json:"description,omitempty"`
 	Runtime     string  `json:"runtime_ref"`
 	Nodes       []*node `json:"nodes"`
+	// Parameters are a subflow's own.
+	Parameters localParameters `json:"parameters,omitzero"`
+	AppData    struct {
+		Penstock *design.JobAnnotation `json:"penstock,omitempty"`
+	} `json:"app_data,omitzero"`
 }
 
 type node struct {
@@ -102,6 +83,7 @@ type node struct {
 			X     any    `json:"x_pos,omitempty"`
 			Y     any    `json:"y_pos,omitempty"`
 		} `json:"ui_data"`
+		Penstock *design.StageAnnotation `json:"penstock,omitempty"`
 	} `json:"app_data"`
 }
 
@@ -129,7 +111,8 @@ type edge struct {
 			Decorations []struct {
 				Label any `json:"label"`
 			} `json:"decorations"`
-		} `json:"ui_data"`
+		} `json:"ui_data,omitzero"`
+		Penstock *design.LinkAnnotation `json:"penstock,omitempty"`
 	} `json:"app_data,omitzero"`
 }
 
@@ -160,6 +143,8 @@ type field struct {
 		TimeScale  number `json:"time_scale,omitempty"`
 		Occurs     number `json:"dimension_max_size,omitempty"`
 		Properties any    `json:"apt_field_properties,omitempty"`
+
+		Penstock *design.ColumnAnnotation `json:"penstock,omitempty"`
 	} `json:"app_data"`
 }
 
@@ -169,6 +154,9 @@ type parameter struct {
 	Value   any    `json:"value"`
 	Prompt  string `json:"prompt"`
 	Choices []any  `json:"valid_values,omitempty"`
+	AppData struct {
+		Penstock *design.ParameterAnnotation `json:"penstock,omitempty"`
+	} `json:"app_data,omitzero"`
 }
 
 // flag is a boolean, which exports also write as a number or as text.

@@ -44,10 +44,25 @@ func jobOf(d *document) (*design.Job, error) {
 	for _, name := range []string{"date_format", "time_format", "timestamp_format", "decimal_separator"} {
 		job.Settings.Add(name, scalar(d.AppData.DataStage[name]))
 	}
-	if o := d.AppData.Penstock; o.Version == originVersion {
-		job.Original, job.Digest = o.Flow, d.digest()
+	if job.Annotation == nil || job.Annotation.Version != design.AnnotationVersion {
+		dropAnnotations(job)
 	}
 	return job, nil
+}
+
+func dropAnnotations(job *design.Job) {
+	job.Annotation = nil
+	for _, p := range job.Parameters {
+		p.Annotation = nil
+	}
+	for _, s := range job.Stages {
+		if s.Annotation = nil; s.Inner != nil {
+			dropAnnotations(s.Inner)
+		}
+		for _, l := range s.Inputs {
+			l.Annotation = nil
+		}
+	}
 }
 
 func (r flowReader) pipeline(id string, depth int) *design.Job {
@@ -57,7 +72,7 @@ func (r flowReader) pipeline(id string, depth int) *design.Job {
 	}
 	r.open[id] = true
 	g := r.Pipelines[i]
-	job, stages := &design.Job{Description: g.Description}, map[string]int{}
+	job, stages := &design.Job{Description: g.Description, Parameters: parametersOf(g.Parameters.Local), Annotation: g.AppData.Penstock}, map[string]int{}
 	for i, n := range g.Nodes {
 		job.Stages, stages[n.ID] = append(job.Stages, r.stage(n, depth)), i
 	}
@@ -67,6 +82,7 @@ func (r flowReader) pipeline(id string, depth int) *design.Job {
 			for _, e := range input.Links {
 				l := &design.Link{Name: e.name(), Kind: design.Kind(strings.ToUpper(cmp.Or(e.Kind, "primary"))), To: job.Stages[i], ToInner: input.InnerNode}
 				l.Input, l.To.Inputs = settingsOf(input.Parameters), append(l.To.Inputs, l)
+				l.Annotation = e.AppData.Penstock
 				var output port
 				if from, ok := stages[e.Node]; ok {
 					output = g.Nodes[from].output(e)
@@ -106,7 +122,7 @@ func (n *node) output(e edge) port {
 
 func (r flowReader) stage(n *node, depth int) *design.Stage {
 	s := &design.Stage{Name: cmp.Or(n.AppData.UI.Label, n.Op, n.ID), Op: n.Op, ID: n.ID, Connection: cmp.Or(n.Connection.Name, n.Connection.Ref)}
-	s.Settings = append(settingsOf(n.Parameters), settingsOf(n.Connection.Properties)...)
+	s.Settings, s.Annotation = append(settingsOf(n.Parameters), connectorSettings(n.Connection.Properties)...), n.AppData.Penstock
 	switch {
 	case n.Type == "super_node":
 		s.Op = design.Subflow
@@ -123,8 +139,22 @@ func (r flowReader) stage(n *node, depth int) *design.Stage {
 	return s
 }
 
+// connectorSettings drops the underscore that some connectors put before each part of a name, and before a choice.
+func connectorSettings(properties object) design.Settings {
+	settings := settingsOf(properties)
+	for _, s := range settings {
+		if strings.HasPrefix(s.Name, "_") {
+			s.Name = strings.ReplaceAll(s.Name[1:], "._", ".")
+			if strings.HasSuffix(s.Name, "_mode") || strings.HasSuffix(s.Name, "_action") {
+				s.Value = strings.TrimPrefix(s.Value, "_")
+			}
+		}
+	}
+	return settings
+}
+
 // labelRanks orders the labels of links that are words. Others, being numbered, are listed in order.
-var labelRanks = map[string]int{"left": -1, "master": -1, "before": -1, "primary": -1, "first": -1, "right": 1, "after": 1}
+var labelRanks = map[string]int{"left": -1, "master": -1, "main": -1, "before": -1, "primary": -1, "first": -1, "right": 1, "after": 1}
 
 // sortLinks orders a stage's links by the list that names them, or else by the
 // order given for their ports, or else as the ports are written.
@@ -188,7 +218,7 @@ func (f field) column() *design.Column {
 	if c.Type == schema.Decimal || c.Type == schema.Numeric {
 		c.Length = int(cmp.Or(m.Precision, m.MaxLength))
 	}
-	c.Properties = fieldProperties(f.AppData.Properties)
+	c.Properties, c.Annotation = fieldProperties(f.AppData.Properties), f.AppData.Penstock
 	return c
 }
 
@@ -201,7 +231,7 @@ func fieldProperties(written any) design.Settings {
 
 func parametersOf(written []parameter) (parameters []*design.Parameter) {
 	for _, w := range written {
-		p := &design.Parameter{Name: w.Name, Type: strings.ToLower(w.Type), Prompt: w.Prompt, Default: scalar(w.Value)}
+		p := &design.Parameter{Name: w.Name, Type: strings.ToLower(w.Type), Prompt: w.Prompt, Default: scalar(w.Value), Annotation: w.AppData.Penstock}
 		for _, choice := range w.Choices {
 			p.Choices = append(p.Choices, scalar(choice))
 		}

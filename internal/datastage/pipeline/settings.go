@@ -100,10 +100,10 @@ func addEntry(to *design.Settings, name string, members design.Settings) {
 var (
 	entryLists  = []string{"key", "value", "where", "modifyspec", "countField", "field", "percent", "keepcol", "dropcol"}
 	objectLists = []string{
-		"StageVariables", "LoopVariables", "valueDerivation", "lookupDerivation", "dimUpdate", "pivotProperties",
+		"StageVariables", "LoopVariables", "valueDerivation", "lookupDerivation", "dimUpdate", "pivotProperties", "col_map",
 		"InputlinkOrderingList", "OutputlinkOrderingList",
 	}
-	valueLists = []string{"file", "case", "schema"}
+	valueLists = []string{"file", "case", "discard", "schema"}
 )
 
 // membersOf is the reverse of [settingsOf].
@@ -115,6 +115,12 @@ func membersOf(settings design.Settings) object {
 	}
 	for _, s := range settings {
 		switch below := membersOf(s.Below); {
+		case s.Name == "external_parameters": // whose names are the user's
+			values := object{}
+			for _, given := range s.Below {
+				values[given.Name] = given.Value
+			}
+			members[s.Name] = values
 		case s.Name == "reduce":
 			parts := []any{object{s.Name: s.Value}}
 			for _, part := range s.Below {

@@ -85,6 +85,7 @@ func writtenProperties(c *design.Column) any {
 func WriteTable(table *design.Table) ([]byte, error) {
 	var d definition
 	d.DataAsset.MimeType, d.DataAsset.Dataset = "application/json", true
+	d.Info.FieldDefaults = membersOf(table.Format)
 	d.DataAsset.Columns = make([]tableColumn, len(table.Columns))
 	for i, c := range table.Columns {
 		w := &d.DataAsset.Columns[i]

@@ -16,9 +16,6 @@ import (
 // Write returns a job as a flow document. The same job always gives the same text.
 func Write(job *design.Job) ([]byte, error) { return indented(documentOf(job)) }
 
-// Matches reports whether a job would be written as the document that has the digest.
-func Matches(job *design.Job, digest string) bool { return documentOf(job).digest() == digest }
-
 func documentOf(job *design.Job) *document {
 	d := &document{
 		DocType: "pipeline", Version: "3.0", ID: id(job.Name), Name: job.Name, Runtimes: []named{{"pxOsh", "pxOsh"}},
@@ -27,18 +24,20 @@ func documentOf(job *design.Job) *document {
 	if slices.ContainsFunc(job.Stages, func(s *design.Stage) bool { return s.Op == design.Entry || s.Op == design.Exit }) {
 		d.DocType = "subpipeline"
 	}
+	d.Parameters, d.Primary = localParametersOf(job), d.addPipeline(job, id(job.Name, "pipeline"))
+	return d
+}
+
+func localParametersOf(job *design.Job) (written localParameters) {
 	for _, p := range job.Parameters {
 		w := parameter{Name: p.Name, Type: p.Type, Value: p.Default, Prompt: p.Prompt}
 		for _, choice := range p.Choices {
 			w.Choices = append(w.Choices, choice)
 		}
-		d.Parameters.Local = append(d.Parameters.Local, w)
+		w.AppData.Penstock = p.Annotation
+		written.Local = append(written.Local, w)
 	}
-	d.Primary = d.addPipeline(job, id(job.Name, "pipeline"))
-	if job.Original != "" {
-		d.AppData.Penstock = origin{originVersion, job.Original}
-	}
-	return d
+	return written
 }
 
 // id makes an identifier in the form of a UUID from the names of what it stands for.
@@ -49,6 +48,9 @@ func id(names ...string) string {
 
 func (d *document) addPipeline(job *design.Job, pipelineID string) string {
 	g := &graph{ID: pipelineID, Description: job.Description, Runtime: "pxOsh"}
+	if g.AppData.Penstock = job.Annotation; len(d.Pipelines) > 0 {
+		g.Parameters = localParametersOf(job)
+	}
 	d.Pipelines = append(d.Pipelines, g)
 	const spacing = 180
 	columns, rows := map[*design.Stage]int{}, map[int]int{}
@@ -75,7 +77,7 @@ var inputLabels = map[string][]string{
 
 func (d *document) node(s *design.Stage, within string) *node {
 	n := &node{ID: id(within, "stage", s.Name), Type: "execution_node", Op: s.Op, Parameters: membersOf(s.Settings)}
-	n.AppData.UI.Label = s.Name
+	n.AppData.UI.Label, n.AppData.Penstock = s.Name, s.Annotation
 	inner := func(string) string { return "" }
 	switch {
 	case s.Op == design.Subflow:
@@ -95,6 +97,7 @@ func (d *document) node(s *design.Stage, within string) *node {
 			ID: id(within, "link", l.Name), Name: l.Name, Kind: string(l.Kind),
 			Node: id(within, "stage", l.From.Name), Port: id(within, "output", l.Name),
 		}}
+		p.Links[0].AppData.Penstock = l.Annotation
 		label := strconv.Itoa(i)
 		if labels := inputLabels[s.Op]; i < len(labels) && len(s.Inputs) == 2 {
 			label = labels[i]
@@ -145,6 +148,7 @@ func fieldOf(c *design.Column) field {
 	m, a := &f.Metadata, &f.AppData
 	m.Key, m.Signed, m.MaxLength, m.Scale, m.Description = flag(c.Key), new(flag(!c.Unsigned)), number(c.Length), number(c.Scale), c.Description
 	a.ODBCType, a.Extended, a.Properties = cmp.Or(nationalTypes[c.Type], string(c.Type)), extendedType(c), writtenProperties(c)
+	a.Penstock = c.Annotation
 	held, _ := c.Field() // the type is one of ours
 	switch kind := held.Kind(); {
 	case kind == schema.KindBool:
