@@ -18,10 +18,11 @@ type Type interface {
 	Plan(p *Planning) (*Plan, error)
 }
 
-// Checker is a [Type] that can find some mistakes without its links. Validation
-// calls Check in place of Plan where only the data can tell an input's schema.
+// Checker is a [Type] that can find some mistakes without its inputs. Validation
+// calls Check in place of Plan where only the data can tell an input's schema,
+// or a link is at fault. So p has no Inputs, and only the Outputs that are sound.
 type Checker interface {
-	Check(variables Variables) error
+	Check(p *Planning) error
 }
 
 // Info describes a stage type.

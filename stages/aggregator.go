@@ -31,7 +31,7 @@ func (Aggregator) Info() stage.Info {
 }
 
 // Check finds bad syntax and unknown functions.
-func (a Aggregator) Check(stage.Variables) error { return aggregate.Vet(a.Compute) }
+func (a Aggregator) Check(*stage.Planning) error { return aggregate.Vet(a.Compute) }
 
 // Plan gives the output the keys and then the computed columns.
 func (a Aggregator) Plan(p *stage.Planning) (*stage.Plan, error) {

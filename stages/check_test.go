@@ -32,3 +32,24 @@ func TestExpressionsAreValidatedThoughOnlyTheDataCanTellTheInput(t *testing.T) {
 		}
 	}
 }
+
+func TestLinksAreValidatedThoughOnlyTheDataCanTellTheInput(t *testing.T) {
+	for _, c := range []struct{ work, link, want string }{
+		{"type: Filter", "where: a > 1", ""},
+		{"type: Filter", "where: uper(a) = b", `link out: where: unknown function "uper"`},
+		{"type: Transformer", "where: a > 1, otherwise: true", "link out: it has both where and otherwise"},
+		{"type: Transformer", "schema: [{name: x, type: INTEGER, derivation: a +}]", "link out: field x: derivation: "},
+		{"type: Switch, key: price (EUR)", "case: 1", ""},
+		{"type: Switch, key: a", "kind: primary", "link out: want either a case or otherwise"},
+	} {
+		f, err := flow.Read(strings.NewReader(`{version: 1,
+			stages: {in: {type: Sequential File, path: later.csv}, work: {`+c.work+`}, show: {type: Peek}},
+			links: [{from: in, to: work}, {name: out, from: work, to: show, `+c.link+`}]}`), "test.yaml")
+		if err == nil {
+			err = f.Validate()
+		}
+		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s, %s: got %v, want %q", c.work, c.link, err, c.want)
+		}
+	}
+}

@@ -28,10 +28,8 @@ func (Filter) Info() stage.Info {
 	}
 }
 
-// Check finds bad syntax and unknown functions in the stage's own condition.
-func (f Filter) Check(variables stage.Variables) error {
-	return Transformer{Where: f.Where}.Check(variables)
-}
+// Check finds bad syntax and unknown functions in the conditions.
+func (f Filter) Check(p *stage.Planning) error { return Transformer{Where: f.Where}.Check(p) }
 
 // Plan checks the conditions.
 func (f Filter) Plan(p *stage.Planning) (*stage.Plan, error) {

@@ -23,8 +23,8 @@ type Join struct {
 	Join string   `option:"join" default:"inner" choices:"inner,left,right,full,semi,anti" help:"Which rows are kept. Semi keeps the left rows that have a match, and anti those that have none."`
 }
 
-// LinkKeys are the options of a link into a Join or a Merge, other than the first.
-type LinkKeys struct {
+// linkKeys are the options of a link into a Join or a Merge, other than the first.
+type linkKeys struct {
 	Keys []string `option:"keys" help:"The keys for this link, in place of the stage's."`
 }
 
@@ -37,7 +37,7 @@ func (Join) Info() stage.Info {
 			"Rows come in the left input's order, then any unmatched right rows. The unmatched side is NULL, and a NULL key matches nothing. " +
 			"A key with one name on all sides appears once. Any other name that two inputs share needs an output schema " +
 			"with `source: Link.COLUMN`. Where the choice is free, make the larger input the left one.",
-		Inputs: stage.AtLeast(2), Outputs: stage.One, InputOptions: LinkKeys{},
+		Inputs: stage.AtLeast(2), Outputs: stage.One, InputOptions: linkKeys{},
 	}
 }
 
@@ -137,11 +137,11 @@ func sameColumns(a, b []key.Part) bool {
 func equalitySteps(p *stage.Planning, keys []string, chained bool) ([]join.Step, error) {
 	var steps []join.Step
 	var mistakes []error
-	if options, _ := p.Inputs[0].Options.(LinkKeys); len(options.Keys) > 0 {
+	if options, _ := p.Inputs[0].Options.(linkKeys); len(options.Keys) > 0 {
 		return nil, fmt.Errorf("link %s: the first link takes no keys; write left = right on the other", p.Inputs[0].Link)
 	}
 	for i, input := range p.Inputs[1:] {
-		options, _ := input.Options.(LinkKeys)
+		options, _ := input.Options.(linkKeys)
 		if len(options.Keys) == 0 {
 			options.Keys = keys
 		}

@@ -24,8 +24,8 @@ type Lookup struct {
 	Duplicates string   `option:"duplicates" default:"fail" choices:"fail,first,last,all" help:"Which reference rows are used when several have one key."`
 }
 
-// LookupReference are the options of one reference link, in place of the stage's.
-type LookupReference struct {
+// lookupReference are the options of one reference link, in place of the stage's.
+type lookupReference struct {
 	Keys       []string `option:"keys" help:"The keys for this link. If it has keys or a range, it takes neither from the stage."`
 	Range      string   `option:"range,verbatim" help:"The bounds for this link."`
 	OnMiss     string   `option:"on_miss" choices:"fail,continue,drop,reject" help:"What becomes of a row that this link does not match."`
@@ -39,7 +39,7 @@ func (Lookup) Info() stage.Info {
 		Summary: "Adds to each row the columns of the reference row with its key.",
 		Doc: "Every reference link is matched with columns of the primary input, whose order the output keeps. " +
 			"A NULL key or bound matches nothing. Names are resolved as in a Join. A reference may be of any size.",
-		Inputs: stage.One, References: stage.OneOrMore, Outputs: stage.One, Rejects: stage.Optional, InputOptions: LookupReference{},
+		Inputs: stage.One, References: stage.OneOrMore, Outputs: stage.One, Rejects: stage.Optional, InputOptions: lookupReference{},
 	}
 }
 
@@ -56,7 +56,7 @@ type lookupStep struct {
 // Plan gives the output the primary input's columns and then each reference's.
 func (l Lookup) Plan(p *stage.Planning) (*stage.Plan, error) {
 	primary := p.Inputs[0]
-	if options, _ := primary.Options.(LookupReference); len(option.Used(options)) > 0 {
+	if options, _ := primary.Options.(lookupReference); len(option.Used(options)) > 0 {
 		return nil, fmt.Errorf("link %s: only a reference link takes options", primary.Link)
 	}
 	plan := &stage.Plan{Needs: []stage.Need{{}}}
@@ -108,7 +108,7 @@ func (l Lookup) Plan(p *stage.Planning) (*stage.Plan, error) {
 
 func (l Lookup) planReference(p *stage.Planning, input int) (*lookupStep, error) {
 	port := p.Inputs[input]
-	options, _ := port.Options.(LookupReference)
+	options, _ := port.Options.(lookupReference)
 	if len(options.Keys) == 0 && options.Range == "" {
 		options.Keys, options.Range = l.Keys, l.Range
 	}

@@ -29,7 +29,7 @@ func (Merge) Info() stage.Info {
 		Doc: "The first link is the master and the others are updates. The first reject link takes the unmatched rows of the first " +
 			"update link, the second those of the second, and so on. Without one they are counted, and the run warns. " +
 			"Rows come in the master's order, once for each match. Names are resolved as in a Join.",
-		Inputs: stage.AtLeast(2), Outputs: stage.One, Rejects: stage.Any, InputOptions: LinkKeys{},
+		Inputs: stage.AtLeast(2), Outputs: stage.One, Rejects: stage.Any, InputOptions: linkKeys{},
 	}
 }
 

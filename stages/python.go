@@ -43,8 +43,8 @@ func (s PythonScript) config() python.Config {
 }
 
 // Check compiles the script.
-func (s PythonScript) Check(variables stage.Variables) error {
-	return python.Step{Config: s.config(), Variables: variables}.Check()
+func (s PythonScript) Check(p *stage.Planning) error {
+	return python.Step{Config: s.config(), Variables: p.Variables}.Check()
 }
 
 // Plan compiles the script, and checks the columns that it names against the links.

@@ -8,6 +8,7 @@ import (
 	"github.com/penstock-etl/penstock/internal/expr/operator"
 	"github.com/penstock-etl/penstock/internal/expr/transform"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
+	"github.com/penstock-etl/penstock/internal/mistake"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
 )
@@ -27,6 +28,13 @@ type switchCase struct {
 	Otherwise bool     `option:"otherwise" help:"Take the rows that no output lists, those with a NULL key among them."`
 }
 
+func (c switchCase) check() error {
+	if c.Otherwise == (len(c.Case) > 0) {
+		return errors.New("want either a case or otherwise")
+	}
+	return nil
+}
+
 // Info describes the stage type.
 func (Switch) Info() stage.Info {
 	return stage.Info{
@@ -36,6 +44,15 @@ func (Switch) Info() stage.Info {
 		Inputs:  stage.One, Outputs: stage.OneOrMore, Rejects: stage.Optional,
 		OutputOptions: switchCase{},
 	}
+}
+
+// Check sees that each output has its rule. The key waits for the input, since any text may be a column's name.
+func (Switch) Check(p *stage.Planning) error {
+	var mistakes mistake.List
+	for _, port := range p.Outputs {
+		mistakes.Absorb("", "link "+port.Link+": ", port.Options.(switchCase).check())
+	}
+	return mistakes.Err()
 }
 
 // Plan checks the key and the values.
@@ -59,8 +76,8 @@ func (s Switch) Plan(p *stage.Planning) (*stage.Plan, error) {
 	for output, port := range p.Outputs {
 		options, part := port.Options.(switchCase), "link "+port.Link
 		switch {
-		case options.Otherwise == (len(options.Case) > 0):
-			b.Mistake(part, errors.New("want either a case or otherwise"))
+		case options.check() != nil:
+			b.Mistake(part, options.check())
 		case options.Otherwise:
 			b.Route(output, nil, true)
 			rejects = false

@@ -32,6 +32,13 @@ type routeOptions struct {
 	Otherwise bool   `option:"otherwise" help:"Take the rows that no condition chose."`
 }
 
+func (o routeOptions) check() error {
+	if o.Otherwise && o.Where != "" {
+		return errors.New("it has both where and otherwise; want one")
+	}
+	return nil
+}
+
 // Info describes the stage type.
 func (Transformer) Info() stage.Info {
 	return stage.Info{
@@ -46,7 +53,7 @@ func (Transformer) Info() stage.Info {
 }
 
 // Check finds bad syntax and unknown functions.
-func (t Transformer) Check(stage.Variables) error {
+func (t Transformer) Check(p *stage.Planning) error {
 	var mistakes mistake.List
 	vet := func(part, source string) { mistakes.Absorb("", part+": ", expr.Vet(source, nil)) }
 	vet("where", t.Where)
@@ -61,6 +68,16 @@ func (t Transformer) Check(stage.Variables) error {
 	}
 	for _, column := range t.Derive {
 		vet("derive "+column.Name, column.Value)
+	}
+	for _, port := range p.Outputs {
+		options := port.Options.(routeOptions)
+		mistakes.Absorb("", "link "+port.Link+": ", options.check())
+		vet("link "+port.Link+": where", options.Where)
+		if port.Schema != nil {
+			for _, f := range port.Schema.Fields {
+				vet("link "+port.Link+": field "+f.Name+": derivation", f.Derivation)
+			}
+		}
 	}
 	return mistakes.Err()
 }
@@ -86,8 +103,6 @@ func (t Transformer) Plan(p *stage.Planning) (*stage.Plan, error) {
 
 func routeOf(b *transform.Builder, port stage.Port) routeOptions {
 	options := port.Options.(routeOptions)
-	if options.Otherwise && options.Where != "" {
-		b.Mistake("link "+port.Link, errors.New("it has both where and otherwise; want one"))
-	}
+	b.Mistake("link "+port.Link, options.check())
 	return options
 }

@@ -62,7 +62,9 @@ func (b *binder) visit(n *Node) {
 	if b.failure == nil && n.Type != nil && n.checkCounts(&b.mistakes) && n.canPlan() {
 		b.plan(n)
 	} else if checker, ok := n.Type.(stage.Checker); ok && b.envOf == nil && !n.Unsound {
-		b.mistakes.Absorb(n.At, "stage "+n.Name+": ", guard.Call(func() error { return checker.Check(n.Variables) }))
+		sound := slices.DeleteFunc(slices.Clone(n.Outputs), func(e *Edge) bool { return e.Unsound })
+		p := &stage.Planning{Flow: b.graph.Name, Stage: n.Name, Variables: n.Variables, Outputs: outputPorts(sound)}
+		b.mistakes.Absorb(n.At, "stage "+n.Name+": ", guard.Call(func() error { return checker.Check(p) }))
 	}
 	for i, e := range n.Leaving() {
 		if !e.Unsound {
