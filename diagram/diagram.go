@@ -7,11 +7,10 @@
 package diagram
 
 import (
-	"fmt"
 	"slices"
-	"time"
 
 	"github.com/penstock-etl/penstock/flow"
+	"github.com/penstock-etl/penstock/internal/figure"
 	"github.com/penstock-etl/penstock/link"
 	"github.com/penstock-etl/penstock/runtime"
 )
@@ -53,10 +52,10 @@ func OfFlow(f *flow.Flow) *Diagram {
 func OfRun(r *runtime.Report) *Diagram {
 	d := &Diagram{Title: r.Flow}
 	for _, s := range r.Stages {
-		d.Boxes = append(d.Boxes, Box{Lines: []string{s.Name, s.Type, Duration(s.Time)}, Failed: s.Name == r.FailedStage})
+		d.Boxes = append(d.Boxes, Box{Lines: []string{s.Name, s.Type, figure.Duration(s.Time)}, Failed: s.Name == r.FailedStage})
 	}
 	for _, l := range r.Links {
-		rows := Number(l.Rows) + " rows"
+		rows := figure.Count(l.Rows) + " rows"
 		if l.Rows == 1 {
 			rows = "1 row"
 		}
@@ -73,21 +72,4 @@ func (d *Diagram) connect(from, to string, kind link.Kind, lines ...string) {
 	if arrow := (Arrow{find(from), find(to), lines, kind}); arrow.From >= 0 && arrow.To >= 0 {
 		d.Arrows = append(d.Arrows, arrow)
 	}
-}
-
-// Number writes a count as a diagram shows it, with commas between thousands.
-func Number(n int64) string {
-	if n < 1000 {
-		return fmt.Sprint(n)
-	}
-	return fmt.Sprintf("%s,%03d", Number(n/1000), n%1000)
-}
-
-// Duration writes a time as a diagram shows it, to about three digits.
-func Duration(d time.Duration) string {
-	unit := time.Microsecond
-	for d >= 1000*unit && unit < time.Second {
-		unit *= 10
-	}
-	return d.Round(unit).String()
 }

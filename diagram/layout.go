@@ -54,7 +54,7 @@ func (d *Diagram) layOut() *layout {
 			left, right = right, left
 		}
 		width, height := textSize(arrow.Lines)
-		route := []*place{left, add(left.column+1, width, height)}
+		route := []*place{left, add(left.column+1, width+padding, height)}
 		for column := left.column + 2; column < right.column; column++ {
 			route = append(route, add(column, 0, 0))
 		}

@@ -59,6 +59,7 @@ func (d *Diagram) SVG() string {
 	for i, arrow := range d.Arrows {
 		if label := *l.labels[i]; len(arrow.Lines) > 0 {
 			label.width, _ = textSize(arrow.Lines)
+			label.width += padding / 2
 			drawText(&out, &label, "", arrow.Lines)
 		}
 	}

@@ -33,7 +33,7 @@ func (r *run) envOf(n *plan.Node) stage.Env {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.envs[n] == nil {
-		handler := &logHandler{next: r.log.Handler(), run: r, stage: n.Name}
+		handler := &logHandler{next: r.log.Handler(), secrets: &r.graph.Secrets, note: r.note, stage: n.Name}
 		r.envs[n] = &env{run: r, node: n, log: slog.New(handler).With("stage", n.Name)}
 	}
 	return r.envs[n]

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"path/filepath"
 	"sync"
 	"time"
@@ -44,7 +45,7 @@ func RunJob(ctx context.Context, j *flow.Job, options ...Option) (*JobReport, er
 	r.stdout = &lockedWriter{target: r.stdout}
 	r.report = &JobReport{Version: reportVersion, Job: j.Name, Started: time.Now()}
 	r.plan = r.resolveJob(j)
-	r.log = r.hidingLog(r.log)
+	r.log = slog.New(&logHandler{next: r.log.Handler(), secrets: &r.plan.Secrets, note: r.note})
 	err := r.plan.Mistakes.Err()
 	if err == nil {
 		err = r.run(ctx)

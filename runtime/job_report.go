@@ -3,13 +3,12 @@ package runtime
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"strings"
 	"text/tabwriter"
 	"time"
 
+	"github.com/penstock-etl/penstock/internal/figure"
 	"github.com/penstock-etl/penstock/internal/job"
-	"github.com/penstock-etl/penstock/internal/plan"
 )
 
 // maxStepReports is how many steps a job's report keeps. A loop can run any number.
@@ -35,12 +34,16 @@ type JobReport struct {
 	Steps []StepReport `json:"steps"`
 	// Variables has the last value of each of the job's variables as text, or nil for NULL. Secrets are left out.
 	Variables map[string]*string `json:"variables,omitempty"`
+	// Log has the job's own first messages of the level Info and above. Each flow's are in its report.
+	Log []LogEntry `json:"log,omitempty"`
 }
 
 // StepReport is what one step did.
 type StepReport struct {
 	// Step is the step's position, such as 2.then.1.
-	Step     string        `json:"step"`
+	Step string `json:"step"`
+	// At is where the step was declared, as "file:line".
+	At       string        `json:"at,omitempty"`
 	Name     string        `json:"name,omitempty"`
 	Kind     string        `json:"kind"`
 	State    State         `json:"state"`
@@ -51,9 +54,12 @@ type StepReport struct {
 	Flow *Report `json:"flow,omitempty"`
 }
 
-// hidingLog returns a log that shows none of the job's secrets.
-func (r *jobRun) hidingLog(log *slog.Logger) *slog.Logger {
-	return slog.New(&logHandler{next: log.Handler(), run: &run{graph: &plan.Graph{Secrets: r.plan.Secrets}}})
+func (r *jobRun) note(entry LogEntry) {
+	r.reportMu.Lock()
+	defer r.reportMu.Unlock()
+	if len(r.report.Log) < maxLogged {
+		r.report.Log = append(r.report.Log, entry)
+	}
 }
 
 func (r *jobRun) reportStep(s *job.Step, report StepReport, err error) {
@@ -109,7 +115,7 @@ func (r *JobReport) String() string {
 	const mostShown = 30
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s: %s in %s; rows: %d read, %d written, %d rejected",
-		r.Job, r.State, roundTime(r.Duration), r.RowsRead, r.RowsWritten, r.RowsRejected)
+		r.Job, r.State, figure.Duration(r.Duration), r.RowsRead, r.RowsWritten, r.RowsRejected)
 	if len(r.Steps) == 0 {
 		return out.String()
 	}
@@ -119,7 +125,7 @@ func (r *JobReport) String() string {
 		fmt.Fprint(table, "\n  ...\t\t\t")
 	}
 	for _, s := range r.Steps[max(0, len(r.Steps)-mostShown):] {
-		fmt.Fprintf(table, "\n  %s\t%s\t%s\t%s", strings.TrimSpace(s.Step+" "+s.Name), s.Kind, s.State, roundTime(s.Duration))
+		fmt.Fprintf(table, "\n  %s\t%s\t%s\t%s", strings.TrimSpace(s.Step+" "+s.Name), s.Kind, s.State, figure.Duration(s.Duration))
 		if f := s.Flow; f != nil && f.State == Completed {
 			fmt.Fprintf(table, "  %d read, %d written, %d rejected", f.RowsRead, f.RowsWritten, f.RowsRejected)
 		}

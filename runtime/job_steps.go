@@ -72,7 +72,7 @@ func (t *thread) step(ctx context.Context, s *job.Step) error {
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
-	report := StepReport{Step: s.ID, Name: s.Name, Kind: string(s.Kind), Started: time.Now()}
+	report := StepReport{Step: s.ID, At: s.At, Name: s.Name, Kind: string(s.Kind), Started: time.Now()}
 	t.log.Debug("starting "+s.Label(), "kind", s.Kind)
 	err := guard.Call(func() error { return t.perform(ctx, s, entered, &report) })
 	if _, placed := errors.AsType[*StepError](err); err != nil && !placed {

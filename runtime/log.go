@@ -4,6 +4,8 @@ import (
 	"context"
 	"log/slog"
 	"strings"
+
+	"github.com/penstock-etl/penstock/internal/secret"
 )
 
 // How many warnings and messages a report keeps. The log has them all.
@@ -12,12 +14,13 @@ const (
 	maxLogged   = 1000
 )
 
-// logHandler stands between a stage and the run's log. It hides secrets, and
+// logHandler stands between a stage or a job and the run's log. It hides secrets, and
 // copies messages to the report.
 type logHandler struct {
-	next  slog.Handler
-	run   *run
-	stage string
+	next    slog.Handler
+	secrets *secret.List
+	note    func(LogEntry)
+	stage   string
 }
 
 func (h *logHandler) Enabled(ctx context.Context, level slog.Level) bool {
@@ -25,7 +28,7 @@ func (h *logHandler) Enabled(ctx context.Context, level slog.Level) bool {
 }
 
 func (h *logHandler) Handle(ctx context.Context, record slog.Record) error {
-	hidden := slog.NewRecord(record.Time, record.Level, h.run.graph.Secrets.Hide(record.Message), record.PC)
+	hidden := slog.NewRecord(record.Time, record.Level, h.secrets.Hide(record.Message), record.PC)
 	words := []string{hidden.Message}
 	for attr := range record.Attrs {
 		attr = h.hide(attr)
@@ -33,7 +36,7 @@ func (h *logHandler) Handle(ctx context.Context, record slog.Record) error {
 		words = append(words, attr.String())
 	}
 	if record.Level >= slog.LevelInfo {
-		h.run.note(LogEntry{record.Time, record.Level, h.stage, strings.Join(words, " ")})
+		h.note(LogEntry{record.Time, record.Level, h.stage, strings.Join(words, " ")})
 	}
 	if !h.next.Enabled(ctx, record.Level) {
 		return nil
@@ -42,7 +45,7 @@ func (h *logHandler) Handle(ctx context.Context, record slog.Record) error {
 }
 
 func (h *logHandler) hide(attr slog.Attr) slog.Attr {
-	if secrets := h.run.graph.Secrets; len(secrets) > 0 {
+	if secrets := *h.secrets; len(secrets) > 0 {
 		if shown := attr.Value.Resolve().String(); secrets.Hide(shown) != shown {
 			return slog.String(attr.Key, secrets.Hide(shown))
 		}
@@ -55,11 +58,11 @@ func (h *logHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
 	for i, attr := range attrs {
 		hidden[i] = h.hide(attr)
 	}
-	return &logHandler{h.next.WithAttrs(hidden), h.run, h.stage}
+	return &logHandler{h.next.WithAttrs(hidden), h.secrets, h.note, h.stage}
 }
 
 func (h *logHandler) WithGroup(name string) slog.Handler {
-	return &logHandler{h.next.WithGroup(name), h.run, h.stage}
+	return &logHandler{h.next.WithGroup(name), h.secrets, h.note, h.stage}
 }
 
 func (r *run) note(entry LogEntry) {

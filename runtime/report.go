@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/penstock-etl/penstock/flow"
+	"github.com/penstock-etl/penstock/internal/figure"
 	"github.com/penstock-etl/penstock/internal/plan"
 	"github.com/penstock-etl/penstock/link"
 	"github.com/penstock-etl/penstock/schema"
@@ -205,30 +206,27 @@ func (r *Report) conclude(err error, canceled bool) {
 
 // String returns a summary for people: a line for the run, and one for each stage.
 func (r *Report) String() string {
+	written := "written"
+	if r.State != Completed {
+		written = "staged" // the targets took them, but the commit did not follow
+	}
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s: %s in %s; rows: %d read, %d written, %d rejected",
-		r.Flow, r.State, roundTime(r.Duration), r.RowsRead, r.RowsWritten, r.RowsRejected)
+	fmt.Fprintf(&out, "%s: %s in %s; rows: %d read, %d %s, %d rejected",
+		r.Flow, r.State, figure.Duration(r.Duration), r.RowsRead, r.RowsWritten, written, r.RowsRejected)
 	if len(r.Warnings) > 0 {
 		fmt.Fprintf(&out, "; warnings: %d", len(r.Warnings))
 	}
-	if r.State == Invalid {
+	if r.State != Completed && r.RowsRead == 0 {
 		return out.String()
 	}
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	fmt.Fprint(table, "\n  stage\ttype\tin\tout\trejected\ttime")
 	for _, s := range r.Stages {
-		fmt.Fprintf(table, "\n  %s\t%s\t%d\t%d\t%d\t%s", s.Name, s.Type, s.RowsIn, s.RowsOut, s.RowsRejected, roundTime(s.Time))
+		fmt.Fprintf(table, "\n  %s\t%s\t%d\t%d\t%d\t%s", s.Name, s.Type, s.RowsIn, s.RowsOut, s.RowsRejected, figure.Duration(s.Time))
 		for _, name := range slices.Sorted(maps.Keys(s.Counts)) {
 			fmt.Fprintf(table, "  %s: %d", name, s.Counts[name])
 		}
 	}
 	table.Flush()
 	return out.String()
-}
-
-func roundTime(d time.Duration) time.Duration {
-	if d < 10*time.Millisecond {
-		return d.Round(10 * time.Microsecond)
-	}
-	return d.Round(time.Millisecond)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/penstock-etl/penstock/diagram"
 	"github.com/penstock-etl/penstock/internal/document"
+	"github.com/penstock-etl/penstock/internal/figure"
 	"github.com/penstock-etl/penstock/runtime"
 )
 
@@ -28,8 +29,9 @@ func WriteJob(w io.Writer, report *runtime.JobReport) error { return write(w, "j
 
 func write(w io.Writer, name string, report any) error {
 	page, err := template.New("page").Funcs(template.FuncMap{
-		"number":   diagram.Number,
-		"duration": diagram.Duration,
+		"number":   figure.Count,
+		"duration": figure.Duration,
+		"base":     filepath.Base,
 		"picture":  func(r *runtime.Report) template.HTML { return template.HTML(diagram.OfRun(r).SVG()) },
 	}).Parse(pageSource)
 	if err != nil {

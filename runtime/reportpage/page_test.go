@@ -64,6 +64,26 @@ func TestPage(t *testing.T) {
 	checkPage(t, page)
 }
 
+func TestJobPage(t *testing.T) {
+	j := flow.NewJob(markup)
+	j.Add(flow.Try(flow.Script("raise_exception('" + markup + "');")).Catch(flow.Script("print(1);")))
+	report, err := runtime.RunJob(t.Context(), j, runtime.StateDir(t.TempDir()), runtime.Stdout(io.Discard), runtime.Logger(slog.New(slog.DiscardHandler)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	report.Steps[0].Flow = failedRun(t)
+	var page strings.Builder
+	if err := reportpage.WriteJob(&page, report); err != nil {
+		t.Fatal(err)
+	}
+	checkPage(t, page.String())
+	for _, want := range []string{`<details class="step" open>`, ">page_test.go:", "<code>caught: ", " staged,"} {
+		if !strings.Contains(page.String(), want) {
+			t.Errorf("the page lacks %s", want)
+		}
+	}
+}
+
 func TestPageInABrowser(t *testing.T) {
 	browser, err := exec.LookPath("chromium")
 	if err != nil && os.Getenv("PENSTOCK_REQUIRE_SERVERS") == "" {
