@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/penstock-etl/penstock/internal/mistake"
 )
@@ -61,7 +63,24 @@ func Lookup(name string) (t Type, registered string, err error) {
 	if pkg, ok := optionalTypes[registryKey(name)]; ok {
 		return nil, "", fmt.Errorf(`stage type %q needs import _ "github.com/penstock-etl/penstock/stages/%s"`, name, pkg)
 	}
+	if fitting := describedBy(name); len(fitting) > 0 && mistake.Nearest(name, Names()) == "" {
+		return nil, "", fmt.Errorf("unknown stage type %q; did you mean %s?", name, strings.Join(fitting, " or "))
+	}
 	return nil, "", errors.New(mistake.Unknown("stage type", name, Names()))
+}
+
+// describedBy returns the quoted names of the types that have a word, such as CSV, in their name or summary.
+func describedBy(word string) (names []string) {
+	registry.RLock()
+	defer registry.RUnlock()
+	for _, r := range registry.types {
+		words := strings.FieldsFunc(r.name+" "+r.t.Info().Summary, func(c rune) bool { return !unicode.IsLetter(c) })
+		if slices.ContainsFunc(words, func(each string) bool { return strings.EqualFold(each, word) }) {
+			names = append(names, strconv.Quote(r.name))
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 // Names returns the names of all registered types in alphabetical order.

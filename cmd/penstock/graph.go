@@ -45,6 +45,9 @@ func graphCommand() *cobra.Command {
 			}
 			drawn := write(d)
 			if output != "" {
+				if err := os.MkdirAll(filepath.Dir(output), 0o777); err != nil {
+					return err
+				}
 				return os.WriteFile(output, []byte(drawn), 0o666)
 			}
 			_, err = io.WriteString(cmd.OutOrStdout(), drawn)
@@ -55,6 +58,8 @@ func graphCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&placed, "spark", false, "say where Spark would run each stage")
 	cmd.Flags().StringVar(&format, "format", "", "svg, dot or mermaid (default: by the output's ending, or svg)")
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write to this `file` (default: standard output)")
+	formats := cobra.FixedCompletions([]string{"svg", "dot", "mermaid"}, cobra.ShellCompDirectiveNoFileComp)
+	_ = cmd.RegisterFlagCompletionFunc("format", formats) // it fails only for a flag that is not there
 	return cmd
 }
 

@@ -62,7 +62,10 @@ func execute() int {
 	}
 	fmt.Fprintln(os.Stderr, err)
 	if !began {
-		fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", command.CommandPath())
+		if command.HasParent() && !command.HasSubCommands() {
+			fmt.Fprintln(os.Stderr, "Usage:", command.UseLine())
+		}
+		fmt.Fprintf(os.Stderr, "Run '%s --help' for more.\n", command.CommandPath())
 		return exitInvalid
 	}
 	return exitStatus(err)

@@ -86,14 +86,10 @@ func (r *reader) complete(b *block, name string) string {
 }
 
 func (r *reader) follow(t *testing.T) {
-	// The tutorial works in a folder beside the checkout.
-	parent := t.TempDir()
-	must(t, os.Symlink(r.programs.root, filepath.Join(parent, "penstock")))
-	r.dir = filepath.Join(parent, "work")
+	r.dir = t.TempDir()
 	for _, f := range r.fixtures.Files {
 		r.save(t, f.Name, string(f.Data))
 	}
-	must(t, os.MkdirAll(r.dir, 0o777))
 	r.shell(t, "the fixtures of "+r.path, string(r.fixtures.Comment))
 	for _, b := range r.blocks {
 		r.do(t, b)
@@ -164,6 +160,8 @@ func (r *reader) console(t *testing.T, b *block) {
 }
 
 func (r *reader) execute(t *testing.T, script string) (string, error) {
+	// The manual's name for the checkout. Under its real path, Go need not compile it again.
+	script = strings.ReplaceAll(script, "../penstock", "'"+r.programs.root+"'")
 	cmd := exec.CommandContext(t.Context(), "sh", "-ec", script)
 	cmd.Dir, cmd.Env = r.dir, append(os.Environ(), "LC_COLLATE=C")
 	output, err := cmd.CombinedOutput()
