@@ -55,6 +55,8 @@ func TestEveryTaskReadsAShareOfTheSource(t *testing.T) {
 		rows         int64
 	}{
 		"one CSV with quoted line breaks": {file: "Sequential File", rows: 60_000},
+		"one file of JSON lines":          {file: "JSON File", rows: 60_000},
+		"one fixed-width file":            {file: "Sequential File, fixed_width: true", rows: 60_000},
 		"JSON files":                      {"JSON File", ", split: {rows: 10}", 90},
 		"workbooks":                       {"Excel File", ", split: {rows: 10}", 90},
 		"fixed-width files":               {"Sequential File, fixed_width: true", ", split: {rows: 10}", 90},
@@ -62,7 +64,10 @@ func TestEveryTaskReadsAShareOfTheSource(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			dir, pattern, notes := t.TempDir(), "data/*", "[a, b]"
 			if c.target == "" {
-				pattern, notes = "data", `["x\n1,2\n3,\"4\"\n5,6 and a few more bytes"]`
+				pattern = "data"
+			}
+			if c.file == "Sequential File" {
+				notes = `["x\n1,2\n3,\"4\"\n5,6 and a few more bytes"]`
 			}
 			fields := "schema: [{name: id, type: INTEGER, width: 9}, {name: note, type: VARCHAR, length: 40, cycle_values: " + notes + "}]"
 			pair := func(source, target string) string {
@@ -75,7 +80,8 @@ func TestEveryTaskReadsAShareOfTheSource(t *testing.T) {
 			}
 			outcome(t, load(t, pair(fmt.Sprint("Row Generator, records: ", c.rows), c.file+", path: data"+c.target)))
 
-			f := load(t, pair(c.file+", path: "+pattern, `Sequential File, path: "${out}/all.csv"`))
+			fields = strings.Replace(fields, "[", "[line BIGINT, ", 1)
+			f := load(t, pair(c.file+", line_column: line, path: "+pattern, `Sequential File, path: "${out}/all.csv"`))
 			on := &counting{Cluster: clustertest.New(t, tasks)}
 			compare(t, outcome(t, f, runtime.OnCluster(on)), outcome(t, f))
 			if len(on.rows) != tasks || slices.Min(on.rows) < c.rows/tasks/2 {

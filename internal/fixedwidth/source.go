@@ -30,6 +30,8 @@ type input struct {
 	blocks  tabular.Blocks
 	lineEnd byte
 	line    int64
+	// marked says that the file starts with a byte-order mark.
+	marked bool
 }
 
 // Open finds how a file's lines end.
@@ -60,8 +62,7 @@ func (f *Format) Open(file files.File, r *tabular.Request) (io.Closer, error) {
 }
 
 func (in *input) beginLines() (err error) {
-	var marked bool
-	if in.blocks.From, marked, err = tabular.Unmark(in.blocks.From); marked {
+	if in.blocks.From, in.marked, err = tabular.Unmark(in.blocks.From); in.marked {
 		in.charset = newCharset(nil)
 	} else if in.charset.wide {
 		in.blocks.From = tabular.Decode(in.blocks.From, in.Encoding)
@@ -84,6 +85,18 @@ func (in *input) refuseLines() error {
 		}
 	}
 	return nil
+}
+
+// LineEnd implements [tabular.Divisible].
+func (in *input) LineEnd() (byte, bool) {
+	return in.lineEnd, in.RecordLength == 0 && in.Footer == 0 && !in.marked && !in.charset.wide
+}
+
+// Narrow implements [tabular.Divisible].
+func (in *input) Narrow(lines files.Random, line int64) {
+	in.Close()
+	in.Closer, in.line = lines, line
+	in.blocks = tabular.Blocks{From: io.NewSectionReader(lines, 0, lines.Size()), MaxRecord: in.blocks.MaxRecord}
 }
 
 // next returns the next block and the number of its first record.

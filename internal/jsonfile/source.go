@@ -94,7 +94,7 @@ func (f *Format) Open(file files.File, r *tabular.Request) (io.Closer, error) {
 		stored.Close()
 	}
 	if plain != nil {
-		in.stretches = newStretches(plain)
+		in.stretches = newStretches(plain, 1)
 		in.Closer = in.stretches
 	}
 	return in, err

@@ -29,11 +29,21 @@ type stretch struct {
 	before, after chan int64
 }
 
-func newStretches(file files.Random) *stretches {
+func newStretches(file files.Random, line int64) *stretches {
 	s := &stretches{file: file, line: make(chan int64, 1)}
-	s.line <- 1
+	s.line <- line
 	s.holders.Store(1)
 	return s
+}
+
+// LineEnd implements [tabular.Divisible].
+func (in *input) LineEnd() (byte, bool) { return '\n', in.stretches != nil }
+
+// Narrow implements [tabular.Divisible].
+func (in *input) Narrow(lines files.Random, line int64) {
+	in.Close()
+	in.stretches = newStretches(lines, line)
+	in.Closer = in.stretches
 }
 
 // Close closes the file once the stretches that were claimed have been read too.

@@ -16,7 +16,8 @@ const sampleRows = 1000
 // input is one file, and what is known of how its text spells dates and numbers.
 type input struct {
 	files.File
-	scan *scan
+	scan  *scan
+	index int
 
 	mu       sync.Mutex
 	settler  *spelling.Settler

@@ -1,6 +1,7 @@
 package tabular
 
 import (
+	"errors"
 	"io"
 	"slices"
 	"sync"
@@ -55,7 +56,7 @@ func (s Source) Plan(p *stage.Planning) (*stage.Plan, error) {
 		return nil, err
 	}
 	plan := &stage.Plan{Outputs: []*schema.Schema{run.schema}, Start: func() (stage.Operator, error) { return run.start(files.Part{}) }}
-	if plan.Parts = files.Parts(found, nil, run.start); plan.Parts != nil && declared == nil {
+	if plan.Parts = files.Parts(found, run.cut, run.start); plan.Parts != nil && declared == nil {
 		plan.Parts.Findings = infer.Pack(run.schema, run.inferred)
 	}
 	return plan, nil
@@ -80,11 +81,11 @@ type scan struct {
 }
 
 func (s *scan) prepare(found []files.File) (err error) {
-	for _, file := range found {
+	for i, file := range found {
 		if file, err = file.Rereadable(); err != nil {
 			return err
 		}
-		s.inputs = append(s.inputs, &input{File: file, scan: s})
+		s.inputs = append(s.inputs, &input{File: file, scan: s, index: i})
 	}
 	if s.schema == nil {
 		if err := s.infer(); err != nil {
@@ -111,6 +112,7 @@ func (s *scan) start(part files.Part) (stage.Operator, error) {
 	if s.feed = s.newFeed(s.inputs[first:end], false); first == end {
 		return s, nil
 	}
+	s.feed.part = part
 	return s, s.feed.openNext()
 }
 
@@ -120,7 +122,7 @@ func (s *scan) NewReader() (stage.Reader, error) { return newReader(s) }
 // Close closes the file that was being read, if the run ended early.
 func (s *scan) Close() error {
 	defer s.feed.close()
-	if reviewer, ok := s.Format.(Reviewer); ok && s.feed.open == nil && len(s.feed.waiting) == 0 && s.unread.Load() == 0 {
+	if reviewer, ok := s.Format.(Reviewer); ok && s.inferred == nil && s.feed.open == nil && len(s.feed.waiting) == 0 && s.unread.Load() == 0 {
 		return reviewer.Review(s.feed.request)
 	}
 	return nil
@@ -130,6 +132,7 @@ func (s *scan) Close() error {
 type feed struct {
 	format  Format
 	request *Request
+	part    files.Part
 	waiting []*input
 	current *input
 	open    io.Closer
@@ -138,10 +141,15 @@ type feed struct {
 func (f *feed) openNext() error {
 	f.current, f.waiting = f.waiting[0], f.waiting[1:]
 	open, err := f.format.Open(f.current.File, f.request)
-	if err == nil {
-		f.open = open
+	if err != nil {
+		return err
 	}
-	return err
+	from, to := f.part.Within(f.current.index)
+	if err := narrow(open, f.current.File, from, to); err != nil {
+		return errors.Join(err, open.Close())
+	}
+	f.open = open
+	return nil
 }
 
 func (f *feed) close() {
