@@ -1,10 +1,8 @@
 package arrowin
 
 import (
-	"encoding/binary"
 	"fmt"
 	"math/big"
-	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -13,6 +11,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/ascii"
 	"github.com/penstock-etl/penstock/internal/decimal"
 	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
@@ -255,7 +254,7 @@ func gatherValues[T string | []byte](c *batch.Column, value func(row int) T) {
 // starts inside a character.
 func (r *reader) checkText() {
 	data := r.out.Data
-	if isASCII(data) {
+	if ascii.Only(data) {
 		return
 	}
 	valid := text.Valid(data)
@@ -268,15 +267,4 @@ func (r *reader) checkText() {
 			clear(value)
 		}
 	}
-}
-
-func isASCII(data []byte) bool {
-	const signs = 0x8080808080808080
-	word := func(at []byte) uint64 { return binary.LittleEndian.Uint64(at) }
-	for ; len(data) >= 32; data = data[32:] {
-		if (word(data)|word(data[8:])|word(data[16:])|word(data[24:]))&signs != 0 {
-			return false
-		}
-	}
-	return !slices.ContainsFunc(data, func(b byte) bool { return b >= utf8.RuneSelf })
 }

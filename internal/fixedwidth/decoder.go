@@ -2,7 +2,6 @@ package fixedwidth
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"io"
@@ -10,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/penstock-etl/penstock/internal/ascii"
 	"github.com/penstock-etl/penstock/internal/tabular"
 	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
@@ -97,17 +97,6 @@ func isAll(s []byte, b byte) bool {
 	return true
 }
 
-func isASCII(s []byte) bool {
-	var union uint64
-	for ; len(s) >= 8; s = s[8:] {
-		union |= binary.LittleEndian.Uint64(s)
-	}
-	for _, c := range s {
-		union |= uint64(c)
-	}
-	return union&0x8080808080808080 == 0
-}
-
 // isHeader reports whether each field's place has its name, or as much of it as fits.
 func (d *decoder) isHeader(record []byte) bool {
 	line, _ := d.in.charset.decode(nil, record)
@@ -126,7 +115,7 @@ func (d *decoder) isHeader(record []byte) bool {
 // row fills the cells of the record at an offset in the block, or says why it is no row.
 func (d *decoder) row(record []byte, offset int, ended bool) (reason string) {
 	charset, size := d.in.charset, len(record)
-	plain := !charset.ebcdic && isASCII(record)
+	plain := !charset.ebcdic && ascii.Only(record)
 	if d.places = d.places[:0]; !plain && charset.encoding == nil && d.RecordLength == 0 && d.Unit != "bytes" {
 		for i := range string(record) {
 			d.places = append(d.places, i)

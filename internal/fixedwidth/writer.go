@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/ascii"
 	"github.com/penstock-etl/penstock/internal/files"
 	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
@@ -237,7 +238,7 @@ func (e *encoder) appendText(dst []byte, s *slot, value []byte, zeros bool) ([]b
 			return dst, fmt.Errorf("which %s cannot hold", e.Encoding)
 		}
 		value, size = e.encoded, len(e.encoded)
-	} else if e.RecordLength == 0 && e.Unit != "bytes" && !isASCII(value) {
+	} else if e.RecordLength == 0 && e.Unit != "bytes" && !ascii.Only(value) {
 		size = utf8.RuneCount(value)
 	}
 	switch {

@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/ascii"
 	"github.com/penstock-etl/penstock/schema"
 )
 
@@ -80,7 +81,13 @@ func foldCase(in, out *batch.Column) {
 	out.Reset(schema.KindText, in.Len)
 	out.CopyNulls(in)
 	for row := range in.Len {
-		for text := in.Bytes(row); len(text) > 0; {
+		text := in.Bytes(row)
+		if ascii.Only(text) {
+			out.Data = append(out.Data, text...)
+			ascii.Lower(out.Data[out.Offsets[row]:])
+			text = nil
+		}
+		for len(text) > 0 {
 			letter, size := utf8.DecodeRune(text)
 			out.Data = utf8.AppendRune(out.Data, unicode.ToLower(unicode.ToUpper(letter)))
 			text = text[size:]

@@ -1,12 +1,12 @@
 package function
 
 import (
-	"encoding/binary"
 	"strings"
 	"sync"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/penstock-etl/penstock/internal/ascii"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
 )
 
@@ -14,11 +14,11 @@ func caseFunctions() []Function {
 	return []Function{
 		{
 			"upper(s text, [locale text])", "`s` in capitals. The locales `'tr'` and `'az'` pair i with İ and ı with I.",
-			"upper('émile')", "ÉMILE", bindCase(changeCase(unicode.UpperCase, 'a')),
+			"upper('émile')", "ÉMILE", bindCase(changeCase(unicode.UpperCase, 'a', ascii.Upper)),
 		},
 		{
 			"lower(s text, [locale text])", "`s` in small letters.",
-			"lower('ISPARTA', 'tr')", "ısparta", bindCase(changeCase(unicode.LowerCase, 'A')),
+			"lower('ISPARTA', 'tr')", "ısparta", bindCase(changeCase(unicode.LowerCase, 'A', ascii.Lower)),
 		},
 		{
 			"init_cap(s text, [locale text])",
@@ -67,22 +67,22 @@ func toCase(which int, r rune, exceptions locale, cases *[0x800][2]rune) rune {
 }
 
 // changeCase returns the kernel that changes to one case, given the first ASCII letter of the other.
-func changeCase(which int, first byte) func(*typed.Call, *typed.Setting[locale]) {
+func changeCase(which int, first byte, change func([]byte)) func(*typed.Call, *typed.Setting[locale]) {
 	return func(c *typed.Call, setting *typed.Setting[locale]) {
 		in := c.Args[0]
-		if exceptions, constant := setting.Constant(); constant && exceptions == nil && isASCII(in.Data) {
+		if exceptions, constant := setting.Constant(); constant && exceptions == nil && ascii.Only(in.Data) {
 			copy(c.Out.Offsets, in.Offsets)
 			c.Out.Data = append(c.Out.Data, in.Data...)
-			flipASCII(c.Out.Data, first)
+			change(c.Out.Data)
 			return
 		}
 		cases := twoByteCases()
 		c.EachText(func(out []byte, row int) []byte {
 			exceptions, _ := setting.At(c, row)
 			s := c.Text(0, row)
-			if exceptions == nil && isASCII(s) {
+			if exceptions == nil && ascii.Only(s) {
 				out = typed.Append(out, s)
-				flipASCII(out[len(out)-len(s):], first)
+				change(out[len(out)-len(s):])
 				return out
 			}
 			for len(s) > 0 {
@@ -99,19 +99,6 @@ func changeCase(which int, first byte) func(*typed.Call, *typed.Setting[locale])
 }
 
 func flipped(b, first byte) byte { return b ^ byte(oneIf(b-first < 26))<<5 }
-
-// flipASCII changes the case of the 26 letters from first on, eight bytes at a time.
-func flipASCII(s []byte, first byte) {
-	const ones = 0x0101010101010101
-	toFirst, pastLast := ones*uint64(0x80-first), ones*uint64(0x80-first-26)
-	for ; len(s) >= 8; s = s[8:] {
-		word := binary.LittleEndian.Uint64(s)
-		binary.LittleEndian.PutUint64(s, word^((word+toFirst)&^(word+pastLast)&highBits)>>2)
-	}
-	for i, b := range s {
-		s[i] = flipped(b, first)
-	}
-}
 
 func initCap(c *typed.Call, setting *typed.Setting[locale]) {
 	cases := twoByteCases()

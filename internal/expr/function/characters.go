@@ -4,20 +4,11 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"unicode/utf8"
+
+	"github.com/penstock-etl/penstock/internal/ascii"
 )
 
 const highBits = 0x8080808080808080
-
-func isASCII(s []byte) bool {
-	var seen uint64
-	for ; len(s) >= 8; s = s[8:] {
-		seen |= binary.LittleEndian.Uint64(s)
-	}
-	for _, b := range s {
-		seen |= uint64(b)
-	}
-	return seen&highBits == 0
-}
 
 // starts counts the bytes of a word that start a character.
 func starts(word uint64) int { return 8 - bits.OnesCount64(word&^(word<<1)&highBits) }
@@ -25,7 +16,7 @@ func starts(word uint64) int { return 8 - bits.OnesCount64(word&^(word<<1)&highB
 // characters measures the values of a column, by bytes alone if all are ASCII.
 type characters struct{ ascii bool }
 
-func charactersOf(data []byte) characters { return characters{isASCII(data)} }
+func charactersOf(data []byte) characters { return characters{ascii.Only(data)} }
 
 func (m characters) count(s []byte) int64 {
 	if m.ascii {

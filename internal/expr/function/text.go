@@ -4,6 +4,7 @@ import (
 	"math"
 	"unicode/utf8"
 
+	"github.com/penstock-etl/penstock/internal/ascii"
 	"github.com/penstock-etl/penstock/internal/expr/operator"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
 )
@@ -49,7 +50,7 @@ func textFunctions() []Function {
 		{"reverse(s text)", "The characters from last to first.", "reverse('née')", "eén", Rewriting(reverse)},
 		{
 			"ascii(s text)", "The code of the first character, -1 if it is not ASCII, and NULL for empty text.",
-			"ascii('A')", "65", Total(nullableIntegerType, ascii),
+			"ascii('A')", "65", Total(nullableIntegerType, firstCode),
 		},
 		{
 			"chr(code integer)", "The character with a code from 0 to 255, and otherwise NULL.",
@@ -102,7 +103,7 @@ func right(c *typed.Call) {
 
 func pad(onLeft bool) typed.Kernel {
 	return func(c *typed.Call) {
-		measure := characters{isASCII(c.Args[0].Data) && isASCII(c.Args[2].Data)}
+		measure := characters{ascii.Only(c.Args[0].Data) && ascii.Only(c.Args[2].Data)}
 		widths := typed.Arg[int64](c, 1)
 		c.EachText(func(out []byte, row int) []byte {
 			s, width, filler := c.Text(0, row), max(widths[row], 0), c.Text(2, row)
@@ -160,7 +161,7 @@ func reverse(out, s []byte) []byte {
 	return out
 }
 
-func ascii(c *typed.Call) {
+func firstCode(c *typed.Call) {
 	typed.Each(c, func(row int) int32 {
 		switch s := c.Text(0, row); {
 		case len(s) == 0:

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"unicode/utf8"
 
+	"github.com/penstock-etl/penstock/internal/ascii"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
 	py "github.com/penstock-etl/penstock/internal/python/object"
 )
@@ -22,13 +23,13 @@ func quickMethod(name string, args []py.Value) quickText {
 	switch strips := name == "strip" || name == "lstrip" || name == "rstrip"; {
 	case strips && len(args) == 0:
 		return stripping(asciiSpaces, true, name != "rstrip", name != "lstrip")
-	case strips && len(args) == 1 && len(texts) == 1 && isASCII([]byte(texts[0])):
+	case strips && len(args) == 1 && len(texts) == 1 && ascii.Only([]byte(texts[0])):
 		return stripping(texts[0], false, name != "rstrip", name != "lstrip")
 	case name == "replace" && len(args) == 2 && len(texts) == 2 && texts[0] != "":
 		return replacing([]byte(texts[0]), []byte(texts[1]))
 	case name == "zfill" && len(args) == 1:
 		if width, ok := args[0].(py.Int); ok && width <= longestConstant {
-			return func(out, s []byte) ([]byte, bool) { return appendZeroFilled(out, s, int(width)), isASCII(s) }
+			return func(out, s []byte) ([]byte, bool) { return appendZeroFilled(out, s, int(width)), ascii.Only(s) }
 		}
 	case (name == "title" || name == "capitalize") && len(args) == 0:
 		return capitalizing(name == "title")
@@ -91,6 +92,6 @@ func capitalizing(everyWord bool) quickText {
 			}
 			out, starts = append(out, b), everyWord && !isLetter
 		}
-		return out, isASCII(s)
+		return out, ascii.Only(s)
 	}
 }

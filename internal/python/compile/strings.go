@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/ascii"
 	"github.com/penstock-etl/penstock/internal/expr/function"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
 	py "github.com/penstock-etl/penstock/internal/python/object"
@@ -22,17 +23,9 @@ const (
 	longestConstant = 4 << 10
 )
 
-func isASCII(s []byte) bool {
-	var seen byte
-	for _, b := range s {
-		seen |= b
-	}
-	return seen < utf8.RuneSelf
-}
-
 // chars is s[from:to].
 func chars(s []byte, from, to int64) []byte {
-	if end := min(to, int64(len(s))); 0 <= from && from <= end && isASCII(s[:end]) {
+	if end := min(to, int64(len(s))); 0 <= from && from <= end && ascii.Only(s[:end]) {
 		return s[from:end]
 	}
 	length := int64(utf8.RuneCount(s))
