@@ -2,6 +2,8 @@ package join
 
 import (
 	"bytes"
+	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/penstock-etl/penstock/batch"
@@ -18,6 +20,42 @@ type intervals struct {
 	lows, highs *batch.Column // by row
 	rows        []int32       // by position
 	highest     []int32       // by position: the row with that greatest bound
+
+	// lowRanks has the rank of each position's low bound, and reaches the greatest
+	// rank of a high bound up to that position in its key.
+	lowRanks, reaches []uint64
+	lowRank, highRank ranking
+}
+
+// ranking maps bounds to numbers that never contradict their order, though they may tie.
+type ranking struct{ prefix []byte }
+
+// rankingOf passes over the bytes with which all of some bounds start.
+func rankingOf(bounds *batch.Column, rows []int32) (r ranking) {
+	for i, row := range rows {
+		bound := bounds.Bytes(int(row))
+		if i == 0 {
+			r.prefix = bound
+		}
+		for !bytes.HasPrefix(bound, r.prefix) {
+			r.prefix = r.prefix[:min(len(r.prefix)-1, len(bound))]
+		}
+	}
+	return r
+}
+
+func (r ranking) of(bound []byte) uint64 {
+	rest, shared := bytes.CutPrefix(bound, r.prefix)
+	if !shared && bytes.Compare(bound, r.prefix) < 0 {
+		return 0
+	} else if !shared {
+		return math.MaxUint64
+	}
+	var rank uint64
+	for i, b := range rest[:min(len(rest), 8)] {
+		rank |= uint64(b) << (56 - 8*i)
+	}
+	return rank
 }
 
 func newIntervals(s *step) *intervals {
@@ -31,7 +69,7 @@ func (v *intervals) size() int {
 	if v == nil {
 		return 0
 	}
-	return v.lows.Size() + v.highs.Size()
+	return v.lows.Size() + v.highs.Size() + 16*v.lows.Len
 }
 
 func (v *intervals) add(records *batch.Column) {
@@ -46,9 +84,16 @@ func (v *intervals) high(row int32) []byte { return v.highs.Bytes(int(row)) }
 // build reorders the rows within each key.
 func (v *intervals) build(rows, starts []int32) {
 	v.rows, v.highest = rows, make([]int32, len(rows))
+	v.lowRanks, v.reaches = make([]uint64, len(rows)), make([]uint64, len(rows))
+	v.lowRank, v.highRank = rankingOf(v.lows, rows), rankingOf(v.highs, rows)
 	for id, to := range starts[1:] {
 		slices.SortFunc(rows[starts[id]:to], func(a, b int32) int { return bytes.Compare(v.low(a), v.low(b)) })
 		v.findHighest(starts[id], to)
+		var reach uint64
+		for at := starts[id]; at < to; at++ {
+			reach = max(reach, v.highRank.of(v.high(rows[at])))
+			v.lowRanks[at], v.reaches[at] = v.lowRank.of(v.low(rows[at])), reach
+		}
 	}
 }
 
@@ -72,14 +117,42 @@ func ascend(a, b []byte, strictly bool) bool {
 	return order < 0 || order == 0 && !strictly
 }
 
-// search visits the positions from from to to-1 that match.
+// search visits the positions of one key, from from to to-1, that match. Where
+// intervals hardly overlap, their ranks leave only a few to be compared.
 func (v *intervals) search(from, to int32, low, high []byte, visit func(at int32)) {
+	const few = 8
+	end, reach := from+countUpTo(v.lowRanks[from:to], v.lowRank.of(low)), v.highRank.of(high)
+	start := end
+	for ; start > from && v.reaches[start-1] >= reach; start-- {
+		if end-start == few {
+			v.searchTree(from, to, low, high, visit)
+			return
+		}
+	}
+	for at := start; at < end; at++ {
+		if row := v.rows[at]; ascend(high, v.high(row), v.condition.OpenHigh) && ascend(v.low(row), low, v.condition.OpenLow) {
+			visit(at)
+		}
+	}
+}
+
+// countUpTo counts the ascending ranks that are not above one. It does not branch on them, since that cannot be predicted.
+func countUpTo(ranks []uint64, rank uint64) int32 {
+	count := 0
+	for left := len(ranks); left > 0; left /= 2 {
+		_, above := bits.Sub64(rank, ranks[count+left/2], 0)
+		count += (left - left/2) & int(above-1)
+	}
+	return int32(count)
+}
+
+func (v *intervals) searchTree(from, to int32, low, high []byte, visit func(at int32)) {
 	for from < to {
 		middle := from + (to-from)/2
 		if !ascend(high, v.high(v.highest[middle]), v.condition.OpenHigh) {
 			return
 		}
-		v.search(from, middle, low, high, visit)
+		v.searchTree(from, middle, low, high, visit)
 		if !ascend(v.low(v.rows[middle]), low, v.condition.OpenLow) {
 			return
 		}
