@@ -51,6 +51,11 @@ def duckdb_job(work: Workload, folder: Path, paths: list[Path]) -> Callable[[], 
 def polars_job(work: Workload, folder: Path, paths: list[Path]) -> Callable[[], object]:
     import polars as pl
 
+    modules: dict[str, Any] = {"pl": pl}
+    if "pyarrow" in work["polars"]:
+        import pyarrow.compute
+        modules["pyarrow"] = pyarrow
+
     known: dict[str, Any] = {"BIGINT": pl.Int64, "INTEGER": pl.Int32, "DOUBLE": pl.Float64, "DECIMAL(12,2)": pl.Decimal(12, 2)}
 
     def scan(path: str, types: dict[str, str]) -> pl.LazyFrame:
@@ -61,7 +66,7 @@ def polars_job(work: Workload, folder: Path, paths: list[Path]) -> Callable[[], 
         return pl.scan_csv(path, schema=schema).with_columns(parse)
 
     def job() -> None:
-        names = {"pl": pl, "c": pl.col, "label": label, "folder": folder, "out": paths[0], "TIMESTAMP": TIMESTAMP}
+        names = modules | {"c": pl.col, "label": label, "folder": folder, "out": paths[0], "TIMESTAMP": TIMESTAMP}
         names |= {name: scan(*found) for name, found in delimited_inputs(work, folder).items()}
         code = compile(f"({work['polars']})", "corners.toml", "eval")
         for _ in range(work.get("repeat", 1)):

@@ -40,7 +40,13 @@ func NewSplitter(s *schema.Schema, options Options) (*Splitter, error) {
 // until the next call. Every field of a NULL record is NULL. Faults in a record's
 // form are blamed on the named column.
 func (p *Splitter) Split(name string, records *batch.Column) (*batch.Batch, []batch.Fault) {
-	p.faults = p.faults[:0]
+	p.faults, p.out.Len = p.faults[:0], records.Len
+	if p.scanPlain(records) {
+		for i, parser := range p.parsers {
+			p.faults = parser.Parse(p.out.Columns[i], p.plainCells(i, records), p.faults)
+		}
+		return p.out, p.faults
+	}
 	for i := range p.cells {
 		p.cells[i].Reset(schema.KindText, 0)
 	}
@@ -56,11 +62,58 @@ func (p *Splitter) Split(name string, records *batch.Column) (*batch.Batch, []ba
 			}
 		}
 	}
-	p.out.Len = records.Len
 	for i, parser := range p.parsers {
 		p.faults = parser.Parse(p.out.Columns[i], text.CellsOf(&p.cells[i]), p.faults)
 	}
 	return p.out, p.faults
+}
+
+// scanPlain indexes all the records at once, and reports whether that tells their cells:
+// each has the right number, and none has a quote, an escape or a line end.
+func (p *Splitter) scanPlain(records *batch.Column) bool {
+	d, width := &p.dialect, len(p.fields)
+	marks := specials{'\n', '\r', d.Quote, d.Quote, d.Quote}
+	if !d.simple() || d.Null != nil || marks.find(records.Data) < len(records.Data) {
+		return false
+	}
+	p.record = p.record[:0]
+	for row := range records.Len {
+		if !records.IsNull(row) {
+			p.record = append(append(p.record, records.Bytes(row)...), '\n')
+			continue
+		}
+		for range width - 1 {
+			p.record = append(p.record, d.Delimiter...)
+		}
+		p.record = append(p.record, '\n')
+	}
+	p.record = slices.Grow(p.record, slack)
+	if p.index.scan(d, p.record, 0); len(p.index.bounds) != 1+width*records.Len {
+		return false
+	}
+	for last := width; last < len(p.index.bounds); last += width {
+		if p.record[p.index.bounds[last]] != '\n' {
+			return false
+		}
+	}
+	return true
+}
+
+// plainCells returns a field's cells in what scanPlain has indexed.
+func (p *Splitter) plainCells(field int, records *batch.Column) text.Cells {
+	cells := text.Cells{Data: p.record, Bounds: p.index.bounds[field:], Len: records.Len, Stride: len(p.fields), Gap: 1}
+	nulls := &p.cells[field]
+	nulls.Len = records.Len
+	nulls.CopyNulls(records)
+	if rule := p.nulls[field]; rule.empty || rule.quotedEmpty {
+		for row, at := 0, 0; row < cells.Len; row, at = row+1, at+cells.Stride {
+			if cells.Bounds[at]+1 == cells.Bounds[at+1] {
+				nulls.SetNull(row)
+			}
+		}
+	}
+	cells.Valid = nulls.Valid
+	return cells
 }
 
 // split adds a record's cells to their columns, and says what is wrong with it.

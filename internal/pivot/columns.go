@@ -26,74 +26,96 @@ type ToColumns struct {
 	Index bool
 }
 
+// widener sorts only what it needs of a row: the keys, the values and, if labels name them, the place.
 type widener struct {
 	ToColumns
 	*sorter.Fold
-	slots map[string]int
+	sorted []int // the input columns of a sorted row
+	slots  map[string]int32
 
 	// rows has those of the open output row, and then the ones in hand.
 	rows, carried batch.Batch
 	open          []int32 // the row in each place of the open output row, or -1
 	filled        int
 	index         int32
-	label         []byte
 
 	// For each finished output row: its first row, the row in each place, and its index.
 	firsts  []int32
 	places  [][]int32
 	indexes []int32
+	out     batch.Batch
 }
 
 // Start returns the operator.
 func (c ToColumns) Start(env stage.Env) stage.Operator {
-	w := &widener{ToColumns: c, slots: map[string]int{}, places: make([][]int32, len(c.Labels))}
+	w := &widener{ToColumns: c, sorted: append(key.Columns(c.Keys), c.Values...), slots: map[string]int32{}, places: make([][]int32, len(c.Labels))}
 	w.open = slices.Repeat([]int32{-1}, len(c.Labels))
 	for slot, label := range c.Labels {
-		w.slots[strings.TrimRight(label, " ")] = slot
+		w.slots[strings.TrimRight(label, " ")] = int32(slot)
 	}
-	w.Fold = sorter.NewFold(env, c.Schema, c.Keys, 1, w.widen)
+	sorted, keys := schema.New(), slices.Clone(c.Keys)
+	for _, column := range w.sorted {
+		sorted.Fields = append(sorted.Fields, c.Schema.Fields[column])
+	}
+	if c.Label >= 0 {
+		sorted.Fields = append(sorted.Fields, &schema.Field{Name: "place", Type: schema.Integer})
+	}
+	for i := range keys {
+		keys[i].Column = i
+	}
+	w.Fold = sorter.NewFold(env, sorted, keys, 1, w.widen)
 	return w
-}
-
-// slotOf returns the place that a row's label names, and the label as text.
-func (w *widener) slotOf(rows *batch.Batch, row int, buffer []byte) (slot int, label []byte) {
-	labels := rows.Columns[w.Label]
-	if labels.IsNull(row) {
-		return -1, append(buffer[:0], "NULL"...)
-	}
-	label = bytes.TrimRight(text.AppendValue(buffer[:0], w.Schema.Fields[w.Label], labels, row), " ")
-	if slot, known := w.slots[string(label)]; known {
-		return slot, label
-	}
-	return -1, label
 }
 
 // NewProcessor returns a processor that rejects the rows whose label names no column.
 func (w *widener) NewProcessor(input int) (stage.Processor, error) {
 	sort, err := w.Fold.NewProcessor(input)
-	if w.Label < 0 {
-		return sort, err
-	}
-	var label []byte
-	var sound batch.Batch
+	var needed, sound batch.Batch
+	var places batch.Column
 	return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error {
-		var faults []batch.Fault
-		for row := range in.Len {
-			var slot int
-			if slot, label = w.slotOf(in, row, label); slot < 0 {
-				reason := "got " + text.Quote(label) + ", which names no column" + mistake.Hint(string(label), w.Labels)
-				faults = append(faults, batch.Fault{Row: row, Column: w.Schema.Fields[w.Label].Name, Reason: reason})
-			}
+		needed.Len, needed.Columns = in.Len, needed.Columns[:0]
+		for _, column := range w.sorted {
+			needed.Columns = append(needed.Columns, in.Columns[column])
 		}
+		if w.Label < 0 {
+			return sort.Process(t, &needed)
+		}
+		needed.Columns = append(needed.Columns, &places)
+		faults := w.place(&places, in.Columns[w.Label])
 		if len(faults) == 0 {
-			return sort.Process(t, in)
+			return sort.Process(t, &needed)
 		}
 		t.Reject(faults...)
-		if sound.Take(in, batch.Without(nil, in.Len, faults)); sound.Len == 0 {
+		if sound.Take(&needed, batch.Without(nil, in.Len, faults)); sound.Len == 0 {
 			return nil
 		}
 		return sort.Process(t, &sound)
 	}), err
+}
+
+// place fills a column with the place that each label names.
+func (w *widener) place(places, labels *batch.Column) (faults []batch.Fault) {
+	field := w.Schema.Fields[w.Label]
+	places.Reset(schema.KindInt32, labels.Len)
+	slots := batch.Values[int32](places)
+	var label []byte
+	for row := range slots {
+		switch {
+		case labels.IsNull(row):
+			label = []byte("NULL")
+		case labels.Kind == schema.KindText:
+			label = labels.Bytes(row)
+		default:
+			label = text.AppendValue(label[:0], field, labels, row)
+		}
+		label = bytes.TrimRight(label, " ")
+		var known bool
+		if slots[row], known = w.slots[string(label)]; !known || labels.IsNull(row) {
+			reason := "got " + text.Quote(label) + ", which names no column" + mistake.Hint(string(label), w.Labels)
+			faults = append(faults, batch.Fault{Row: row, Column: field.Name, Reason: reason})
+		}
+	}
+	return faults
 }
 
 func (w *widener) widen(next *batch.Batch, starts []int32) error {
@@ -103,14 +125,20 @@ func (w *widener) widen(next *batch.Batch, starts []int32) error {
 	}
 	first := w.rows.Len
 	w.rows.AppendRange(next, 0, next.Len)
+	var slots []int32
+	if w.Label >= 0 {
+		slots = batch.Values[int32](next.Columns[len(w.sorted)])
+	}
 	for row := range next.Len {
 		if len(starts) > 0 && int(starts[0]) == row {
 			w.closeRow()
 			w.index, starts = 0, starts[1:]
 		}
-		slot := w.filled % len(w.open)
-		if w.Label >= 0 {
-			slot, w.label = w.slotOf(next, row, w.label)
+		var slot int32
+		if slots != nil {
+			slot = slots[row]
+		} else if w.filled < len(w.open) {
+			slot = int32(w.filled)
 		}
 		if w.open[slot] >= 0 {
 			w.closeRow()
@@ -162,25 +190,26 @@ func (w *widener) emit() error {
 	if len(w.firsts) == 0 {
 		return nil
 	}
-	out := &batch.Batch{Len: len(w.firsts)}
-	add := func(column int, rows []int32) {
-		taken := &batch.Column{}
-		taken.Take(w.rows.Columns[column], rows)
-		out.Columns = append(out.Columns, taken)
+	out, filled := &w.out, 0
+	next := func() *batch.Column {
+		if filled++; len(out.Columns) < filled {
+			out.Columns = append(out.Columns, &batch.Column{})
+		}
+		return out.Columns[filled-1]
 	}
-	for _, part := range w.Keys {
-		add(part.Column, w.firsts)
+	out.Len = len(w.firsts)
+	for _, column := range w.rows.Columns[:len(w.Keys)] {
+		next().Take(column, w.firsts)
 	}
-	for _, column := range w.Values {
+	for _, column := range w.rows.Columns[len(w.Keys):len(w.sorted)] {
 		for _, rows := range w.places {
-			add(column, rows)
+			next().Take(column, rows)
 		}
 	}
 	if w.Index {
-		index := &batch.Column{}
+		index := next()
 		index.Reset(schema.KindInt32, out.Len)
 		copy(batch.Values[int32](index), w.indexes)
-		out.Columns = append(out.Columns, index)
 	}
 	w.firsts, w.indexes = w.firsts[:0], w.indexes[:0]
 	for slot := range w.places {

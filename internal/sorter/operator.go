@@ -1,10 +1,13 @@
 package sorter
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"sync"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/guard"
 	"github.com/penstock-etl/penstock/internal/key"
 	"github.com/penstock-etl/penstock/internal/record"
 	"github.com/penstock-etl/penstock/internal/spill"
@@ -98,16 +101,55 @@ func NewFold(env stage.Env, s *schema.Schema, parts []key.Part, inputs int, visi
 }
 
 // Finish walks the rows once the last input has ended.
-func (f *Fold) Finish(_ context.Context, input int) error {
+func (f *Fold) Finish(ctx context.Context, input int) error {
 	if input != f.lastInput {
 		return nil
 	}
-	codec := record.NewCodec(f.kinds)
-	err := f.Each(func(records *batch.Column, starts []int32) error { return f.visit(codec.Unpack(records), starts) })
-	if err = errors.Join(err, f.Sorter.Close()); err != nil {
+	if err := errors.Join(f.walk(ctx), f.Sorter.Close()); err != nil {
 		return err
 	}
 	return f.visit(nil, nil)
+}
+
+// walk visits each morsel while another goroutine unpacks the next.
+func (f *Fold) walk(ctx context.Context) error {
+	if err := f.Sorter.Finish(); err != nil {
+		return err
+	}
+	type morsel struct {
+		reader
+		rows   *batch.Batch
+		starts []int32
+	}
+	const inHand = 4
+	free, ready := make(chan *morsel, inHand), make(chan *morsel, inHand)
+	for range inHand {
+		free <- &morsel{reader: reader{cursor: f.NewCursor(0), codec: record.NewCodec(f.kinds)}}
+	}
+	var readErr error
+	var reading sync.WaitGroup
+	defer reading.Wait()
+	defer close(free)
+	reading.Go(func() {
+		defer close(ready)
+		readErr = guard.Call(func() error {
+			for m := range free {
+				if more, err := m.Claim(); !more {
+					return err
+				}
+				m.rows, m.starts = m.codec.Unpack(m.cursor.Read()), m.cursor.Starts()
+				ready <- m
+			}
+			return nil
+		})
+	})
+	for m := range ready {
+		if err := cmp.Or(f.visit(m.rows, m.starts), ctx.Err()); err != nil {
+			return err
+		}
+		free <- m
+	}
+	return readErr
 }
 
 // NewReader returns one worker's reader of Out.

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"reflect"
+	"slices"
 	"time"
 	"unicode/utf8"
 	"unsafe"
@@ -35,8 +37,10 @@ type columnWriter struct {
 	field  *schema.Field // of the values as they are collected
 	kind   schema.Kind
 	digits int // the precision of a decimal
-	values batch.Column
-	cast   *cast.Cast
+	// smallBelow bounds the digits that a DECIMAL of 128 bits holds as they are.
+	smallBelow uint64
+	values     batch.Column
+	cast       *cast.Cast
 	// add appends the value at a place and returns "", or appends nothing and says why.
 	add func(place unsafe.Pointer) string
 }
@@ -88,6 +92,9 @@ func (w *columnWriter) plan(neighbours []*schema.Schema) (_ *schema.Field, err e
 	emitted := *cmp.Or(w.tagged, w.field)
 	w.field.Name, emitted.Name = name, name
 	w.kind, w.digits = w.field.Kind(), w.field.Size()
+	if w.kind == schema.KindDecimal128 {
+		w.smallBelow = uint64(math.Pow10(min(w.digits, 18)))
+	}
 	w.add = w.adder()
 	w.cast, err = cast.New(w.field, &emitted)
 	return &emitted, err
@@ -146,6 +153,9 @@ func (e *Encoder[T]) Full(rows int) bool { return e.out.Len >= rows || e.size >=
 // fit. Both are valid until Clear.
 func (e *Encoder[T]) Batch() (*batch.Batch, []batch.Fault) {
 	for i, w := range e.writers {
+		if w.kind == schema.KindText {
+			e.faults = w.checkTexts(e.faults)
+		}
 		e.out.Columns[i], e.faults = w.cast.Apply(&w.values, e.faults)
 	}
 	return &e.out, e.faults
@@ -190,12 +200,28 @@ func adderOf[V batch.Fixed](c *batch.Column) func(unsafe.Pointer) string {
 }
 
 func (w *columnWriter) addText(place unsafe.Pointer) string {
-	value := *(*string)(place)
-	if !utf8.ValidString(value) {
-		return "got " + text.Quote([]byte(value)) + ", want valid UTF-8"
-	}
-	w.values.AppendText(value)
+	w.values.AppendText(*(*string)(place))
 	return ""
+}
+
+// checkTexts makes a fault and a NULL of each text that is not UTF-8. One look at them all is
+// enough if none starts within a character.
+func (w *columnWriter) checkTexts(faults []batch.Fault) []batch.Fault {
+	c := &w.values
+	if utf8.Valid(c.Data) && !slices.ContainsFunc(c.Offsets, func(at int32) bool { return int(at) < len(c.Data) && !utf8.RuneStart(c.Data[at]) }) {
+		return faults
+	}
+	var sound batch.Column
+	rows := batch.Sequence(nil, 0, c.Len)
+	for row := range rows {
+		if value := c.Bytes(row); !utf8.Valid(value) {
+			rows[row] = -1
+			faults = append(faults, batch.Fault{Row: row, Column: w.field.Name, Reason: "got " + text.Quote(value) + ", want valid UTF-8"})
+		}
+	}
+	sound.Take(c, rows)
+	*c = sound
+	return faults
 }
 
 func (w *columnWriter) addBytes(place unsafe.Pointer) string {
@@ -247,6 +273,14 @@ func (w *columnWriter) addTime(place unsafe.Pointer) string {
 
 func (w *columnWriter) addDecimal(place unsafe.Pointer) string {
 	d := (*apd.Decimal)(place)
+	if small := d.Coeff.Uint64(); small < w.smallBelow && d.Coeff.IsUint64() && d.Form == apd.Finite && int(d.Exponent) == -w.field.Scale {
+		value := batch.Int128{Lo: small}
+		if d.Negative {
+			value = decimal.Neg(value)
+		}
+		batch.Append(&w.values, value)
+		return ""
+	}
 	digits, ok := batch.Int256{d.Coeff.Uint64()}, true
 	if !d.Coeff.IsUint64() {
 		digits, ok = decimal.FromBig256(d.Coeff.MathBigInt())

@@ -149,6 +149,8 @@ func TestEncodingAltersNothing(t *testing.T) {
 		{encode(number("1E+3"), "DECIMAL(5,2)"), "got 1E+3, want DECIMAL(5,2)"},
 		{encode(number("1.005"), "DECIMAL(5,2)"), "got 1.005, want DECIMAL(5,2)"},
 		{encode(number("-1.005"), "DECIMAL(5,2)", schema.Round(schema.Floor)), "-1.01"},
+		{encode(number("-999.99"), "DECIMAL(5,2)"), "-999.99"},
+		{encode(number("1000.00"), "DECIMAL(5,2)"), "got 1000.00, want DECIMAL(5,2)"},
 		{encode(number("NaN"), "DECIMAL(5,2)"), "got NaN"},
 		{encode(number("1"), "VARCHAR"), "the decimal's digits are unknown"},
 		{encode("\xff", "VARCHAR"), "want valid UTF-8"},
@@ -157,6 +159,21 @@ func TestEncodingAltersNothing(t *testing.T) {
 		if !strings.Contains(c[0], c[1]) {
 			t.Errorf("got %q, want %q", c[0], c[1])
 		}
+	}
+}
+
+func TestHalvesOfOneCharacterAreTwoFaults(t *testing.T) {
+	type row struct{ X string }
+	encoder, err := structs.NewEncoder[row]()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, value := range []string{"é", "\xc3", "\xa9", ""} {
+		encoder.Append(row{value})
+	}
+	b, faults := encoder.Batch()
+	if rows := batch.Without(nil, b.Len, faults); !reflect.DeepEqual(rows, []int32{0, 3}) || b.Columns[0].Text(0) != "é" {
+		t.Errorf("got the sound rows %v of %q", rows, b.Columns[0].Data)
 	}
 }
 

@@ -50,6 +50,22 @@
       line VARCHAR NULL | n INTEGER | reject_reason VARCHAR
       a | 5 | column line: got "a", which has 1 cells; want 2
       "a;b | 6 | column line: got "\"a;b", which has a quote that is not closed
+- name: import with no quotes
+  type: Column Import
+  options: {column: line, fields: [name VARCHAR NULL, size INTEGER NULL], delimiter: ";"}
+  inputs: ["line VARCHAR NULL | n INTEGER\né;1 | 1\n; | 2\n~ | 3\nb;x | 4\nc; | 5"]
+  outputs: ["n INTEGER | name VARCHAR NULL | size INTEGER NULL\n1 | é | 1\n2 | ~ | ~\n3 | ~ | ~\n5 | c | ~"]
+  rejects: ["line VARCHAR NULL | n INTEGER | reject_reason VARCHAR\nb;x | 4 | column size: got \"x\", want INTEGER"]
+- name: import where one record has the cell that another lacks
+  type: Column Import
+  options: {column: line, fields: [a VARCHAR, b VARCHAR], delimiter: ";"}
+  inputs: ["line VARCHAR\na\nb;c;d\ne;f"]
+  outputs: ["a VARCHAR | b VARCHAR\ne | f"]
+  rejects:
+    - |
+      line VARCHAR | reject_reason VARCHAR
+      a | column line: got "a", which has 1 cells; want 2
+      b;c;d | column line: got "b;c;d", which has 3 cells; want 2
 - name: export
   type: Column Export
   options: {column: line, columns: [name, day], delimiter: ";", date_format: DD/MM/YYYY}
