@@ -44,6 +44,7 @@ func (m Merge) Plan(p *stage.Planning) (*stage.Plan, error) {
 		return nil, err
 	}
 	plan := &stage.Plan{InputOrder: join.InputOrder(len(p.Inputs)), Needs: partitionNeeds(steps)}
+	plan.Needs[0].Emits = stage.InputAfterInput // one operator must count an update row, so none can be given all
 	var layout join.Layout
 	var markers []int
 	layout.Add(master.Link, master.Schema)

@@ -124,7 +124,7 @@ func (m *flowMaker) rejectFrom(name string) string {
 func (m *flowMaker) grow() {
 	const fromRight = `, schema: [{name: id, source: rid, type: BIGINT, nullable: true}, "k INTEGER NULL", "s VARCHAR NULL"]`
 	var link string
-	switch m.IntN(11) {
+	switch m.IntN(12) {
 	case 0:
 		options, inputs := m.pick("inner", "left", "right", "full"), []string{m.take(), m.right("r")}
 		if options == "left" && m.IntN(2) == 0 {
@@ -157,6 +157,8 @@ func (m *flowMaker) grow() {
 	case 6:
 		link = m.add(m.pick("Head, count: 7", "Tail", "Subflow, flow: top, parameters: {least: 2}", "Sample, percent: [60], seed: 1", "Surrogate Key"), m.take()) + ", " + rowSchema
 	case 7:
+		link = m.add("Merge, keys: [k = rk], unmatched_masters: "+m.pick("keep", "drop"), m.take(), m.right("r")) + fromRight
+	case 8:
 		keys := m.pick("keys: [k]", "keys: [s caseless, k]")
 		unique := func(fields string) string { return m.add("Remove Duplicates, "+keys, m.take()) + ", " + fields }
 		wider := `schema: ["id BIGINT NULL", "k DECIMAL(12,2) NULL", "s VARCHAR NULL"]`

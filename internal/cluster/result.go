@@ -125,11 +125,11 @@ func (d *Driver) gather(f *fragment) error {
 
 func (d *Driver) absorb(result Result, folder string) error {
 	for _, message := range result.Log {
-		// Every part of a source, or share of a target, finds out the same.
+		// What a source, a target or a keyed stage says once in a run, it says in every task.
 		if n := d.stages[message.Stage]; n != nil && !d.logged[message] {
 			env := d.envOf(n)
 			env.Log().Log(env.Context(), message.Level, message.Text)
-			if n.IsSource() || d.collectors[n.Name] != nil {
+			if n.IsSource() || d.collectors[n.Name] != nil || n.Need(0).Keys != nil {
 				d.logged[message] = true
 			}
 		}
