@@ -39,7 +39,7 @@ func (s stagePart) planShare(p *stage.Planning) (*stage.Plan, error) {
 	whole.Start = func() (stage.Operator, error) {
 		folder := shareFolder(s.task.folder, s.spec.Name)
 		if err := os.Mkdir(folder, 0o700); err != nil {
-			return nil, &transportError{err}
+			return nil, err
 		}
 		return whole.Shares.Start(folder, s.spec.Brief)
 	}

@@ -14,21 +14,25 @@ import (
 	"testing"
 	"time"
 
+	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/flow"
+	"github.com/penstock-etl/penstock/internal/dbtest"
 	"github.com/penstock-etl/penstock/runtime"
 	"github.com/penstock-etl/penstock/runtime/spark"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
 	"github.com/penstock-etl/penstock/stages"
+	"github.com/penstock-etl/penstock/stages/database"
+	"github.com/penstock-etl/penstock/stages/parquet"
 )
 
 func TestMain(m *testing.M) {
 	stage.Register(killer{})
 	spark.Serve()
-	m.Run()
+	dbtest.Main(m)
 }
 
-// killer is a Copy that, the first time it starts on an executor, kills that executor.
+// killer is a Copy that, the first time it is five batches into a task, kills that task's executor.
 type killer struct {
 	stages.Copy
 	Mark string `option:"mark"`
@@ -41,10 +45,21 @@ func (k killer) Info() stage.Info {
 }
 
 func (k killer) Plan(p *stage.Planning) (*stage.Plan, error) {
-	if executor := ownExecutor(); executor > 0 && os.Mkdir(k.Mark, 0o700) == nil {
-		return nil, errors.Join(syscall.Kill(executor, syscall.SIGKILL), syscall.Kill(os.Getpid(), syscall.SIGKILL))
+	batches, executor := 0, ownExecutor()
+	process := func(t stage.Task, in *batch.Batch) error {
+		if executor > 0 {
+			if batches++; batches == 5 && os.Mkdir(k.Mark, 0o700) == nil {
+				return errors.Join(syscall.Kill(executor, syscall.SIGKILL), syscall.Kill(os.Getpid(), syscall.SIGKILL))
+			}
+		}
+		for output := range p.Outputs {
+			t.Emit(output, in, nil)
+		}
+		return nil
 	}
-	return k.Copy.Plan(p)
+	return &stage.Plan{Outputs: p.EmitOnAll(p.Inputs[0].Schema.Downstream()), Start: func() (stage.Operator, error) {
+		return stage.ConsumerFunc(func(int) (stage.Processor, error) { return stage.ProcessorFunc(process), nil }), nil
+	}}, nil
 }
 
 // ownExecutor returns the executor that this process descends from, or 0.
@@ -134,7 +149,19 @@ func TestOnSpark(t *testing.T) {
 		links := f.Chain(f.Add("read", stages.SequentialFile{Path: "${in}/orders.csv"}), f.Add("sort", stages.Sort{Keys: []string{"customer"}}),
 			f.Add("kill", killer{Mark: mark}), f.Add("write", stages.SequentialFile{Path: "${out}/sorted.csv"}))
 		links[0].UseDefinition("testdata/order.yaml")
-		compare(t, outcome(t, f, in, runtime.OnCluster(session)), outcome(t, f, in))
+		kill := f.Stages().Get("kill")
+		kill.ConnectOutputTo(f.Add("columns", parquet.File{Path: "${out}/parts", Split: stages.Split{Rows: 900}}))
+		servers := []*dbtest.Database{dbtest.New(t, "postgres"), dbtest.New(t, "mysql")}
+		for _, db := range servers {
+			f.AddDatastore(db.Dialect, db.URL)
+			kill.ConnectOutputTo(f.Add(db.Dialect, database.Database{Datastore: db.Dialect, Table: "t", Mode: database.Replace, Create: true}))
+		}
+		want, got := outcome(t, f, in), outcome(t, f, in, runtime.OnCluster(session), runtime.BatchRows(1000))
+		for _, db := range servers {
+			db.Want("SELECT count(*), count(DISTINCT id) FROM t", "30000,30000")
+			want["stage "+db.Dialect] = strings.Replace(want["stage "+db.Dialect], "map[]", "map[staged rows:30000]", 1)
+		}
+		compare(t, got, want)
 		if _, err := os.Stat(mark); err != nil {
 			t.Error("no executor was killed")
 		}

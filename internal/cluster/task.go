@@ -8,11 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/plan"
@@ -171,7 +173,7 @@ func (t *Task) Stdout(stageName string) io.Writer {
 // Finish hands in the attempt, unless another has been first. The flow's own
 // failure is part of the result, since a retry would only repeat it.
 func (t *Task) Finish(result Result, failure error) error {
-	if _, transient := errors.AsType[*transportError](failure); transient {
+	if t.isTransient(failure) {
 		return failure
 	}
 	// Each task sends one frame to its namesake, so that no task is left without input and skipped.
@@ -198,6 +200,12 @@ func (t *Task) Finish(result Result, failure error) error {
 		}
 	}
 	return nil
+}
+
+// isTransient reports whether a failure is about moving rows, which includes a target's writing to the attempt's folder.
+func (t *Task) isTransient(failure error) bool {
+	onFile, ok := errors.AsType[*fs.PathError](failure)
+	return ok && strings.HasPrefix(onFile.Path, t.folder) || errors.As(failure, new(*transportError))
 }
 
 func (t *Task) closePrinters() (err error) {
