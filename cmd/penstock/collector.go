@@ -4,14 +4,26 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 )
 
-// delayCollection lets the heap grow to about 32 MB before the collector next
-// runs. A run's first megabytes are buffers that it keeps, so the collections on
-// the way there free nothing, and cost a short run a tenth of its time.
+// delayCollection makes the collector run less often for as long as the heap is small. A run's first
+// megabytes are buffers that it keeps, so collecting on the way there frees nothing and costs a short run
+// a tenth of its time. An interpreted script's garbage would otherwise take a quarter.
 func delayCollection() {
 	if os.Getenv("GOGC") == "" {
-		usual := debug.SetGCPercent(800)
-		runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+		runtime.AddCleanup(new([64]byte), pace, debug.SetGCPercent(800))
 	}
+}
+
+// pace runs after each collection, until one leaves a large heap.
+func pace(usualPercent int) {
+	const smallHeap, smallPercent = 24 << 20, 300
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	if metrics.Read(live); live[0].Value.Uint64() > smallHeap {
+		debug.SetGCPercent(usualPercent)
+		return
+	}
+	debug.SetGCPercent(smallPercent)
+	runtime.AddCleanup(new([64]byte), pace, usualPercent)
 }

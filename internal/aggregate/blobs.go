@@ -3,8 +3,10 @@ package aggregate
 import (
 	"bytes"
 	"slices"
+	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/prefetch"
 	"github.com/penstock-etl/penstock/schema"
 )
 
@@ -87,8 +89,26 @@ func (b *blobs) take(group *blob, values *batch.Column, row int) {
 }
 
 func (b *blobs) update(ids []int32, values *batch.Column) {
-	for row, id := range ids {
-		b.take(&b.groups[id], values, row)
+	for first := 0; first < len(ids); first += 2 * prefetch.Ahead {
+		some := ids[first:min(first+2*prefetch.Ahead, len(ids))]
+		b.fetch(some)
+		for i, id := range some {
+			b.take(&b.groups[id], values, first+i)
+		}
+	}
+}
+
+// fetch asks for some groups, and then for the ends of their values, which lie all over the heap.
+func (b *blobs) fetch(ids []int32) {
+	const cached = 1 << 12
+	if len(b.groups) < cached {
+		return
+	}
+	prefetch.Each(unsafe.Pointer(&b.groups[0]), blobSize, ids)
+	for _, id := range ids {
+		if value := b.groups[id].value; len(value) > 0 {
+			prefetch.Line(unsafe.Pointer(&value[len(value)-1]))
+		}
 	}
 }
 

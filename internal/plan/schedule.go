@@ -74,13 +74,28 @@ func (s *scheduler) pick() (*Node, []*Edge) {
 		if n := s.ready[i]; n.Spool && !s.isOpen(n.Outputs[0]) {
 			continue
 		}
-		if early := s.early(s.ready[i].Leaving()); best < 0 || len(early) < len(fewest) {
+		var early []*Edge
+		if n := s.ready[i]; !n.passesRowsOn() {
+			early = s.early(n.Leaving())
+		}
+		if best < 0 || len(early) < len(fewest) {
 			best, fewest = i, early
 		}
 	}
 	root := s.ready[best]
 	s.ready = slices.Delete(s.ready, best, best+1)
 	return root, fewest
+}
+
+// passesRowsOn reports whether an input reaches all of the stage's links. The step that fed
+// it has then spooled all that was early beyond them, so a long chain is walked only once.
+func (n *Node) passesRowsOn() bool {
+	for i, e := range n.Inputs {
+		if !e.Signal && len(Input{n, i}.Reach()) == len(n.Outputs)+len(n.Rejects) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *scheduler) early(edges []*Edge) (early []*Edge) {

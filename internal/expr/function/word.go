@@ -2,6 +2,7 @@ package function
 
 import (
 	"bytes"
+	"math/bits"
 	"unicode/utf8"
 
 	"github.com/penstock-etl/penstock/internal/expr/typed"
@@ -14,17 +15,17 @@ const whiteSpace = "\t\n\v\f\r \u0085\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\
 type characterSet struct {
 	members []byte
 	// firsts has 1 for a member, 0 for a byte that starts none, and undecided for one that starts a longer member.
-	firsts [256]uint8
+	firsts [256]uint16
 }
 
-const undecided = 2
+const undecided = 1 << 8
 
 // use makes the set that of some characters, as it usually is already.
 func (set *characterSet) use(members []byte) {
 	if bytes.Equal(members, set.members) {
 		return
 	}
-	set.members, set.firsts = append(set.members[:0], members...), [256]uint8{}
+	set.members, set.firsts = append(set.members[:0], members...), [256]uint16{}
 	for _, b := range members {
 		if b < utf8.RuneSelf {
 			set.firsts[b] = 1
@@ -35,9 +36,9 @@ func (set *characterSet) use(members []byte) {
 }
 
 // decide returns 1 if the first character of s is a member and else 0, and its size.
-func (set *characterSet) decide(s []byte) (member uint8, size int) {
+func (set *characterSet) decide(s []byte) (member uint16, size int) {
 	r, size := utf8.DecodeRune(s)
-	return uint8(oneIf(hasRune(set.members, r))), size
+	return uint16(oneIf(hasRune(set.members, r))), size
 }
 
 // span returns the bytes of s before its first member.
@@ -56,7 +57,7 @@ func (set *characterSet) span(s []byte) int {
 
 // nthWord returns a word between members or, if there is no such word, nil and the number of words.
 func (set *characterSet) nthWord(s []byte, n int64) (word []byte, count int64) {
-	before := uint8(1)
+	before := uint16(1)
 	for at := 0; at < len(s); at++ {
 		member, start := set.firsts[s[at]], at
 		if member == undecided {
@@ -69,6 +70,39 @@ func (set *characterSet) nthWord(s []byte, n int64) (word []byte, count int64) {
 		}
 	}
 	return nil, count
+}
+
+// word is like nthWord for an n from 1. In a short text it marks all members at once, and so has no branch to mispredict.
+func (set *characterSet) word(s []byte, n int64) []byte {
+	members, ok := set.mark(s)
+	if !ok {
+		word, _ := set.nthWord(s, n)
+		return word
+	}
+	starts := ^members & (members<<1 | 1)
+	for range min(n-1, 64) {
+		starts &= starts - 1
+	}
+	if starts == 0 {
+		return nil
+	}
+	start := bits.TrailingZeros64(starts)
+	return s[start : start+bits.TrailingZeros64(members>>start)]
+}
+
+// mark returns a bit for each byte that is a member or past the end, if s is short and first bytes tell.
+func (set *characterSet) mark(s []byte) (members uint64, ok bool) {
+	padded := (len(s) + 7) &^ 7
+	if len(s) >= 64 || padded > cap(s) {
+		return 0, false
+	}
+	var seen uint16
+	for t, at := &set.firsts, 0; at < padded; at += 8 {
+		b := (*[8]byte)(s[at : at+8])
+		marks := t[b[0]] + 2*t[b[1]] + 4*(t[b[2]]+2*t[b[3]]) + 16*(t[b[4]]+2*t[b[5]]+4*(t[b[6]]+2*t[b[7]]))
+		members, seen = members|uint64(byte(marks))<<(at&63), seen|marks
+	}
+	return members | ^uint64(0)<<len(s), seen < undecided
 }
 
 func newWord() typed.Kernel {
@@ -88,7 +122,7 @@ func newWord() typed.Kernel {
 			}
 			var found []byte
 			if n > 0 {
-				found, _ = separators.nthWord(s, n)
+				found = separators.word(s, n)
 			}
 			if found == nil {
 				c.Out.SetNull(row)

@@ -141,7 +141,7 @@ func (b *Builder) compute(name string, n *typed.Node) (slot int) {
 func (b *Builder) Derive(f *schema.Field, n *typed.Node) {
 	slot, columns := b.compute(f.Name, n), b.scope.Columns
 	b.loose[slot] = n.Loose
-	if i := slices.Index(columns.Names(), f.Name); i >= 0 {
+	if i := slices.IndexFunc(columns.Fields, func(old *schema.Field) bool { return old.Name == f.Name }); i >= 0 {
 		columns.Fields[i], b.scope.Slots[i] = f, slot
 	} else {
 		columns.Fields, b.scope.Slots = append(columns.Fields, f), append(b.scope.Slots, slot)

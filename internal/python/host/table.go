@@ -54,7 +54,7 @@ func roomFor[T any](s []T, more int) []T {
 	if cap(s)-len(s) >= more {
 		return s
 	}
-	return slices.Grow(s, max(more, len(s)))
+	return append(make([]T, 0, 2*len(s)+more), s...)
 }
 
 func (o *Output) addEachRow(inputRow int, table *schema.Schema, rows *batch.Batch, decimals *decimal.State) {

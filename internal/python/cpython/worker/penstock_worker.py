@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import copy
 import decimal
 import gc
@@ -161,6 +162,7 @@ class Worker:
         self.rows_before = 0  # of earlier batches
         self.script: Callable[[], Any] | None = None
         self.emitted: list[Any] = []  # input row, output and attributes, in turn
+        self.wants_table = False
         self.items: dict[str, Any] = {}
         self.lasting_items: dict[str, Any] = {}
         # What the current run has done; busy says that any of it, or the items, must be reset.
@@ -196,6 +198,7 @@ class Worker:
         lasting = penstock_compile.run_setup(settings.setup["name"], setup, names) | {"output"}
         self.script = penstock_compile.define(settings.script["name"], script, names, lasting)
         self.lasting_items, self.items = self.items, {}
+        self.wants_table = any("INPUT_TABLE" in source["text"] for source in (settings.setup, settings.script))
         sets_context = any("context" in source["text"] for source in (settings.setup, settings.script))
         self.decimal_context = decimal.getcontext().copy() if sets_context else None
 
@@ -332,7 +335,7 @@ class Worker:
         self.finish_run(returned)
 
     def offer_rows(self, stream: bytes) -> None:
-        if any("INPUT_TABLE" in source["text"] for source in (self.settings.setup, self.settings.script)):
+        if self.wants_table:
             self.names["INPUT_TABLE"] = importlib.import_module("pyarrow.ipc").open_stream(stream).read_all()
         if self.settings.wants_rows:
             keys = [column.name for column in self.columns]
@@ -408,5 +411,9 @@ def main() -> None:
             worker.report(raised)
         working.clear()
         channel.send(b"d", flush=True)
+        if request[0] == b"c" and worker.wants_table:
+            # The import is slow, and the input is still being read. If it fails, it fails again when it counts.
+            with contextlib.suppress(Exception):
+                importlib.import_module("pyarrow.ipc")
     sys.stdout = sys.stderr
     worker.names.clear()  # closes the files that the script left open
