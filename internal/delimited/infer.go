@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 
 	"github.com/penstock-etl/penstock/internal/header"
 	"github.com/penstock-etl/penstock/internal/infer"
@@ -89,45 +88,31 @@ func (s *Source) survey(given spelling.Given) ([]*infer.Column, error) {
 		}
 		return columns
 	}
-	var (
-		mu               sync.Mutex
-		group            sync.WaitGroup
-		claims, failedAt int
-		failure          error
-	)
-	feed, all, ctx := &feed{source: s, end: len(s.files)}, newColumns(), s.env.Context()
+	feed, ctx := &feed{source: s, end: len(s.files)}, s.env.Context()
 	defer feed.close()
-	for range s.env.Workers() {
-		group.Go(func() {
-			w := &worker{feed: feed}
-			var own []*infer.Column
-			mu.Lock()
-			defer mu.Unlock()
-			for failure == nil && ctx.Err() == nil && w.take() {
-				claims++
-				claim := claims
-				mu.Unlock()
-				if own == nil {
-					own = newColumns()
-				}
-				err := w.read(ctx, func(in *input, t *table) error {
-					if faults := in.strayRows(t); len(faults) > 0 { // which would spoil the types
-						return &placedError{in.file, t.lineOf(faults[0].Row), errors.New(faults[0].Reason)}
-					}
-					for i, c := range own {
-						c.Observe(t.cells(in.columns[i], "", nulls{empty: true}))
-					}
-					return nil
-				})
-				if mu.Lock(); err != nil && (failure == nil || claim < failedAt) {
-					failure, failedAt = err, claim
-				}
+	surveyors, seen := make([]infer.Surveyor, s.env.Workers()), make([][]*infer.Column, s.env.Workers())
+	for n := range surveyors {
+		w := &worker{feed: feed}
+		surveyors[n] = infer.Surveyor{Claim: w.take, Read: func(int) error {
+			if seen[n] == nil {
+				seen[n] = newColumns()
 			}
-			for i, c := range own {
-				all[i].Merge(c)
-			}
-		})
+			return w.read(ctx, func(in *input, t *table) error {
+				if faults := in.strayRows(t); len(faults) > 0 { // which would spoil the types
+					return &placedError{in.file, t.lineOf(faults[0].Row), errors.New(faults[0].Reason)}
+				}
+				for i, c := range seen[n] {
+					c.Observe(t.cells(in.columns[i], "", nulls{empty: true}))
+				}
+				return nil
+			})
+		}}
 	}
-	group.Wait()
-	return all, errors.Join(failure, ctx.Err())
+	all, err := newColumns(), infer.Survey(ctx, surveyors)
+	for _, own := range seen {
+		for i, c := range own {
+			all[i].Merge(c)
+		}
+	}
+	return all, err
 }

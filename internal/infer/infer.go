@@ -56,9 +56,6 @@ func (c *Column) Empty() bool { return !c.values }
 // Numeric reports whether every cell so far could be a number.
 func (c *Column) Numeric() bool { return c.numbers.alive != 0 }
 
-// AddNull notes a NULL, as for a file that lacks the column.
-func (c *Column) AddNull() { c.nulls = true }
-
 // Observe takes more cells.
 func (c *Column) Observe(cells text.Cells) {
 	for row := 0; row < cells.Len && !c.nulls; row++ {

@@ -3,11 +3,9 @@ package tabular
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/penstock-etl/penstock/internal/infer"
 	"github.com/penstock-etl/penstock/internal/spelling"
@@ -158,41 +156,27 @@ func (s *scan) infer() error {
 }
 
 // survey shows all cells to the findings, on all workers.
-func (s *scan) survey() (surveyors []*surveyor, failure error) {
-	var (
-		mu               sync.Mutex
-		group            sync.WaitGroup
-		claims, failedAt int
-	)
-	feed, ctx := s.newFeed(s.inputs, true), s.env.Context()
+func (s *scan) survey() (surveyors []*surveyor, _ error) {
+	feed := s.newFeed(s.inputs, true)
 	defer feed.close()
 	given := s.Spelling
 	given.CommaLikely = s.NumbersInText // a number that is text often has the spelling of another country
+	var parts []infer.Surveyor
 	for range s.env.Workers() {
 		w := &surveyor{worker: feed.newWorker()}
 		surveyors = append(surveyors, w)
-		group.Go(func() {
-			mu.Lock()
-			defer mu.Unlock()
-			for failure == nil && ctx.Err() == nil && w.claim() {
-				claims++
-				claim := claims
-				mu.Unlock()
-				err := w.read(func() error {
-					w.observe(claim, given)
-					return nil
-				})
-				if err == nil {
-					w.observe(claim, given) // a header names columns even with no rows
-				}
-				if mu.Lock(); err != nil && (failure == nil || claim < failedAt) {
-					failure, failedAt = err, claim
-				}
+		parts = append(parts, infer.Surveyor{Claim: w.claim, Read: func(claim int) error {
+			err := w.read(func() error {
+				w.observe(claim, given)
+				return nil
+			})
+			if err == nil {
+				w.observe(claim, given) // a header names columns even with no rows
 			}
-		})
+			return err
+		}})
 	}
-	group.Wait()
-	return surveyors, errors.Join(failure, ctx.Err())
+	return surveyors, infer.Survey(s.env.Context(), parts)
 }
 
 // name is what messages about all the files call them.
