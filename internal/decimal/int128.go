@@ -25,9 +25,6 @@ func FromUint64(v uint64) Int128 { return Int128{Lo: v} }
 // Int64 narrows v, and reports whether it fits.
 func Int64(v Int128) (int64, bool) { return int64(v.Lo), v.Hi == int64(v.Lo)>>63 }
 
-// Uint64 narrows v, and reports whether it fits.
-func Uint64(v Int128) (uint64, bool) { return v.Lo, v.Hi == 0 }
-
 // Sign returns -1, 0 or 1.
 func Sign(v Int128) int { return Compare(v, Int128{}) }
 

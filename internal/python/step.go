@@ -20,9 +20,6 @@ type Attribute = host.Attribute
 // TextAttribute returns an attribute whose value is a str.
 func TextAttribute(name, value string) Attribute { return host.NewAttribute(name, object.Str(value)) }
 
-// ColumnAttribute returns an attribute with a field's name, and its value in the first row of a column.
-func ColumnAttribute(f *schema.Field, c *batch.Column) Attribute { return host.AttributeOf(f, c) }
-
 // Step is one run of a script that has no links, as a job makes it.
 type Step struct {
 	Config

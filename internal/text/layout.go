@@ -45,8 +45,8 @@ var codes = []element{
 	{code: meridiem, text: "AM"}, {code: meridiem, text: "PM"},
 }
 
-// DefaultPivot makes the two-digit years 00 to 68 mean 2000 to 2068, as POSIX does.
-const DefaultPivot = 69
+// pivot makes the two-digit years 00 to 68 mean 2000 to 2068, as POSIX does.
+const pivot = 69
 
 // Layout is a compiled format of dates and times, such as DD/MM/YYYY HH24:MI:SS.
 // It is safe for concurrent use.
@@ -57,14 +57,13 @@ const DefaultPivot = 69
 type Layout struct {
 	source   string
 	elements []element
-	pivot    int
 	clock    bool
 	fixed    *fixedLayout // nil unless every part has its place
 }
 
 // CompileLayout compiles a format.
 func CompileLayout(format string) (*Layout, error) {
-	l := &Layout{source: format, pivot: DefaultPivot}
+	l := &Layout{source: format}
 	for rest := format; rest != ""; {
 		var e element
 		e, rest = cutElement(rest)
@@ -120,13 +119,6 @@ func cutElement(format string) (e element, rest string) {
 		return element{text: quoted}, rest
 	}
 	return element{text: format[:1]}, format[1:]
-}
-
-// WithPivot returns the layout with two-digit years below pivot read as 20YY, and the others as 19YY.
-func (l *Layout) WithPivot(pivot int) *Layout {
-	changed := *l
-	changed.pivot = pivot
-	return &changed
 }
 
 // String returns the format as it was written.
@@ -198,7 +190,7 @@ func (l *Layout) scan(m *moment, s []byte) (rest []byte, ok bool) {
 			m.year, s, ok = cutDigits(s, 4, 4)
 		case year2:
 			m.year, s, ok = cutDigits(s, 2, 2)
-			m.year += 1900 + 100*oneIf(m.year < l.pivot)
+			m.year += 1900 + 100*oneIf(m.year < pivot)
 		case monthNumber:
 			m.month, s, ok = cutDigits(s, 1, 2)
 		case monthShort, monthLong:
