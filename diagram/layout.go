@@ -12,7 +12,7 @@ import (
 // Distances, in pixels.
 const (
 	margin    = 12
-	columnGap = 22
+	columnGap = 24
 	rowGap    = 16
 )
 
@@ -21,6 +21,7 @@ type place struct {
 	column        int
 	width, height float64
 	x, y          float64 // of the centre
+	span          float64 // the width of its column
 	before, after []*place
 }
 
@@ -122,9 +123,7 @@ func (l *layout) spreadColumns(columns [][]*place) {
 			widest = max(widest, p.width)
 		}
 		for _, p := range column {
-			if p.x = left + widest/2; p.column%2 == 1 || p.width == 0 {
-				p.width = widest // an arrow runs straight across its column
-			}
+			p.x, p.span = left+widest/2, widest
 		}
 		left += widest + columnGap
 	}

@@ -58,8 +58,7 @@ func (d *Diagram) SVG() string {
 	}
 	for i, arrow := range d.Arrows {
 		if label := *l.labels[i]; len(arrow.Lines) > 0 {
-			label.width, _ = textSize(arrow.Lines)
-			label.width += padding / 2
+			label.width -= padding / 2
 			drawText(&out, &label, "", arrow.Lines)
 		}
 	}
@@ -73,24 +72,22 @@ func (d *Diagram) SVG() string {
 	return out.String() + "</svg>\n"
 }
 
-// drawArrow runs straight through each place of a route, and curves between them.
+// drawArrow runs straight across each column of a route, and curves only between them, where there is no box.
 func drawArrow(out *strings.Builder, route []*place, class string) {
 	const head = 7
-	direction := math.Copysign(1, route[1].x-route[0].x)
-	x, y := route[0].x+direction*route[0].width/2, route[0].y
-	fmt.Fprintf(out, `<path class="%s" d="M%.1f %.1f`, escapeXML(class), x, y)
+	first, last := route[0], route[len(route)-1]
+	direction := math.Copysign(1, route[1].x-first.x)
+	fmt.Fprintf(out, `<path class="%s" d="M%.1f %.1f`, escapeXML(class), first.x+direction*first.width/2, first.y)
 	for i, p := range route[1:] {
-		last := i == len(route)-2
-		enter := p.x - direction*p.width/2
-		if last {
-			enter -= direction * head
+		from, reach := route[i], p.span/2
+		if p == last {
+			reach = max(reach, p.width/2+head)
 		}
-		fmt.Fprintf(out, " C%.1f %.1f %.1[1]f %.1[3]f %.1[4]f %.1[3]f", (x+enter)/2, y, p.y, enter)
-		if x, y = enter, p.y; !last {
-			x += direction * p.width
-			fmt.Fprintf(out, " H%.1f", x)
-		}
+		leave, enter := from.x+direction*from.span/2, p.x-direction*reach
+		fmt.Fprintf(out, " H%.1f C%.1f %.1f %.1[2]f %.1[4]f %.1[5]f %.1[4]f", leave, (leave+enter)/2, from.y, p.y, enter)
 	}
+	x, y := last.x-direction*(last.width/2+head), last.y
+	fmt.Fprintf(out, " H%.1f", x)
 	fmt.Fprintf(out, `"/><polygon points="%.1f,%.1f %.1f,%.1f %.1f,%.1f"/>`+"\n", x, y-4, x+direction*head, y, x, y+4)
 }
 

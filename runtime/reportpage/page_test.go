@@ -60,8 +60,11 @@ func checkPage(t *testing.T, page string) {
 }
 
 func TestPage(t *testing.T) {
-	_, page := save(t, "run.html")
-	checkPage(t, page)
+	var page strings.Builder
+	if err := reportpage.Write(&page, failedRun(t)); err != nil {
+		t.Fatal(err)
+	}
+	checkPage(t, page.String())
 }
 
 func TestJobPage(t *testing.T) {
