@@ -134,6 +134,13 @@ func TestLoopEmitsRowsAndRejectsThemWhole(t *testing.T) {
 	expectRows(t, f, map[string]table{"out": {{"trail"}, {"1-1"}, {"1-1-2"}, {"4-1"}}, "bad": ids(3, 5)})
 }
 
+func TestLoopFailsOnlyOnWhatItReaches(t *testing.T) {
+	f := around(stages.Transformer{Loop: &stages.Loop{While: "$iteration <= least(n, 1)", Variables: []stages.StageVariable{
+		{Name: "text", Value: "upper(nvl(shop, '-')) || $iteration || 7 % n"},
+	}}, Derive: derive("text", "$text")}, "out")
+	expectRows(t, f, map[string]table{"out": {{"text"}, {"A11"}, {"B11"}, {"-10"}, {"B11"}}})
+}
+
 func TestLoopOfUnevenRows(t *testing.T) {
 	const count = 300
 	type row struct{ N, Turn, Sum int }

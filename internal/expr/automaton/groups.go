@@ -14,7 +14,7 @@ type backtracker struct {
 	program    *syntax.Prog
 	text       []byte
 	start, end int
-	// tried has a bit for each offset and instruction, so that no path is tried twice.
+	// tried has a bit for each offset and instruction, and is set at the forks, so that no path is tried twice.
 	tried  []uint64
 	bounds []int
 }
@@ -43,15 +43,18 @@ func (a *Automaton) Groups(bounds []int, text []byte, matches []int) (_ []int, s
 	return bounds, true
 }
 
+func (b *backtracker) firstTime(fork uint32, at int) bool {
+	place := uint((at-b.start)*len(b.program.Inst)) + uint(fork)
+	word, bit := &b.tried[place/64], uint64(1)<<(place%64)
+	first := *word&bit == 0
+	*word |= bit
+	return first
+}
+
 // try reports whether a path leads from an instruction and an offset to the match's end.
 func (b *backtracker) try(next uint32, at int) bool {
 	for {
-		place := uint((at-b.start)*len(b.program.Inst)) + uint(next)
-		if b.tried[place/64]&(1<<(place%64)) != 0 {
-			return false
-		}
-		b.tried[place/64] |= 1 << (place % 64)
-		inst := &b.program.Inst[next]
+		here, inst := next, &b.program.Inst[next]
 		switch next = inst.Out; inst.Op {
 		case syntax.InstFail:
 			return false
@@ -59,6 +62,9 @@ func (b *backtracker) try(next uint32, at int) bool {
 			return at == b.end
 		case syntax.InstNop:
 		case syntax.InstAlt, syntax.InstAltMatch:
+			if !b.firstTime(here, at) {
+				return false
+			}
 			if b.try(next, at) {
 				return true
 			}

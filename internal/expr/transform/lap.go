@@ -9,7 +9,7 @@ import (
 	"github.com/penstock-etl/penstock/schema"
 )
 
-// lap takes some rows round a loop together. Each leaves when the condition fails it.
+// lap takes some rows round a loop together. Each leaves once the condition no longer holds for it.
 type lap struct {
 	loopPlan
 	test             *typed.Evaluator

@@ -29,8 +29,27 @@ func (b *Builder) Loop(loop Loop) {
 
 	plan := loopPlan{counter: counter, cells: b.declare(loop.Variables), limit: loop.Limit}
 	b.planCells(plan.cells, loop.Variables, new(*b.scope))
-	plan.condition = b.use(b.Condition("loop", loop.While))
+	plan.condition = b.hoist(plan, b.Condition("loop", loop.While))
+	for _, c := range plan.cells {
+		c.value = b.hoist(plan, c.value)
+	}
 	b.steps = append(b.steps, plan)
+}
+
+// hoist computes before the loop those parts of an expression that are the same on each turn and cannot fail.
+func (b *Builder) hoist(loop loopPlan, n *typed.Node) *typed.Node {
+	if n == nil {
+		return nil
+	}
+	varies := func(slot int) bool {
+		return slot == loop.counter.slot || slices.ContainsFunc(loop.cells, func(c *cell) bool { return c.slot == slot })
+	}
+	return b.use(n.Rewrite(func(part *typed.Node) *typed.Node {
+		if !part.IsInvariant(varies) || part.CanFail() || part.ColumnIndex() >= 0 {
+			return nil
+		}
+		return typed.Column(&part.Type, b.compute("", part))
+	}))
 }
 
 type loopPlan struct {

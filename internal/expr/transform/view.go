@@ -34,7 +34,7 @@ type window struct {
 func (v *rowView) evaluator(n *typed.Node) *typed.Evaluator {
 	isOwn := func(slot int) bool { return slices.Contains(v.own, slot) }
 	return typed.NewEvaluator(n.Rewrite(func(part *typed.Node) *typed.Node {
-		if part.Effect() != typed.Pure || part.Reads(isOwn) || !part.Reads(func(int) bool { return true }) {
+		if !part.IsInvariant(isOwn) {
 			return nil
 		}
 		return v.show(part)

@@ -249,6 +249,11 @@ func (n *Node) Reads(wanted func(column int) bool) (found bool) {
 	return found
 }
 
+// IsInvariant reports whether the expression has no effect and reads columns, but none that varies.
+func (n *Node) IsInvariant(varies func(column int) bool) bool {
+	return n.effect == Pure && !n.Reads(varies) && n.Reads(func(int) bool { return true })
+}
+
 // VisitColumns calls visit for each column that the expression reads.
 func (n *Node) VisitColumns(visit func(column int)) {
 	if n.form == formColumn {

@@ -94,6 +94,19 @@
   type: Remove Duplicates
   inputs: ["a INTEGER NULL | b VARBINARY\n~ | 00\n~ | 0000\n~ | 00"]
   outputs: ["a INTEGER NULL | b VARBINARY\n~ | 00\n~ | 0000"]
+- name: frequent values that come after many others
+  type: Match Frequency
+  options: {max_values: 2}
+  inputs: ["a VARCHAR | b VARCHAR\na | a\nb | b\nb | c\nc | d\nd | e\ne | f\nf | g\nf | h\ng | i\ng | j\ng | k"]
+  outputs:
+    - |
+      qsFreqValue VARCHAR | qsFreqCounts VARCHAR | qsFreqColumnID INTEGER | qsFreqHeaderFlag TINYINT
+      a | 11 | 1 | 0
+      g | 3 | 1 | 1
+      b | 2 | 1 | 1
+      b | 11 | 2 | 0
+      a | 1 | 2 | 1
+      b | 1 | 2 | 1
 - name: frequencies
   type: Match Frequency
   options: {max_values: 2}

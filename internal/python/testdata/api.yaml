@@ -528,6 +528,36 @@
   script: return INPUT_TABLE
   input: *types
   same_as_input: true
+- name: a table's columns convert as single values do
+  engine: cpython
+  needs: pyarrow
+  options: {mode: bulk}
+  script: |
+    import pyarrow
+    from decimal import Decimal
+    return pyarrow.table({"d": [Decimal("1.005"), None], "S": ["lost", "lost"], "s": ["a", None], "n": [7, 8]})
+  schema: ["d DECIMAL(5,2) NULL", s CHAR(2) NULL, n TINYINT, unset DATE NULL]
+  rows: ["1.01|a |7|NULL", "NULL|NULL|8|NULL"]
+- name: a bad value in a long table is named by its row
+  engine: cpython
+  needs: pyarrow
+  options: {mode: bulk}
+  script: |
+    import pyarrow
+    from decimal import Decimal
+    return pyarrow.table({"d": [Decimal("1.00")] * 70000 + [Decimal("1000.00")]})
+  schema: ["d DECIMAL(5,2)"]
+  fails: [row 70001 of what, "1000.00"]
+- name: a row script pushes a table
+  engine: cpython
+  needs: pyarrow
+  script: |
+    import pyarrow
+    return pyarrow.table({"s": ["x", "y" * _input.n]})
+  schema: [s VARCHAR(2)]
+  reject: true
+  rows: [x, y, x, yy]
+  rejected: ["3|c|"]
 - name: bulk returns a DataFrame
   engine: cpython
   needs: pyarrow, pandas
