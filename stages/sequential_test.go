@@ -193,6 +193,7 @@ func TestUnitsAndTotals(t *testing.T) {
 		{name: "totals of a long stream", in: long + "Total,100000\n", read: seq{Path: "-"}, fields: fields, fails: "stdin:100002"},
 		{name: "units", in: units, fields: fields, fails: "in0.csv:2: stage read: the row looks like units"},
 		{name: "units, inferred", in: units, fails: "set skip_after_header"},
+		{name: "names under groups", in: "Who,Sales,\ns,a,b\nx,1,2\n", fails: "in0.csv:2: the row looks like the names of the columns"},
 		{name: "units left out", in: units, more: []string{"s,n\n,g\n"}, read: seq{SkipAfterHeader: 1}, want: rows},
 		{name: "units kept", in: units, read: seq{AllRowsAreData: true}, want: strings.Replace(units, ",kg", "~,kg", 1)},
 	})

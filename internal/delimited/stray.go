@@ -9,14 +9,16 @@ import (
 	"github.com/penstock-etl/penstock/internal/text"
 )
 
-// strayRows returns the faults of a file's first row, if that has units, and of its last, if that has totals.
+// strayRows returns the faults of a file's first row, if that belongs to the header, and of its last, if that has totals.
 func (in *input) strayRows(t *table) (faults []batch.Fault) {
 	o := &in.source.options
 	if o.AllData {
 		return nil
 	}
-	if o.Header && o.SkipAfterHeader == 0 && t.opensChunk && t.chunk.line == in.line && t.startsWithUnits() {
-		faults = append(faults, batch.Fault{Row: 0, Reason: stray.ErrUnits.Error()})
+	if o.Header && o.SkipAfterHeader == 0 && t.opensChunk && t.chunk.line == in.line {
+		if err := t.checkFirst(in.form.names); err != nil {
+			faults = append(faults, batch.Fault{Row: 0, Reason: err.Error()})
+		}
 	}
 	if last := t.rows - 1; o.Footer == 0 && t.chunk.last && t.next >= len(t.chunk.bounds)-1 {
 		if totals := stray.NewTotals(t.texts(last)); totals != nil && in.endsWith(totals, t.lineOf(last)) {
@@ -26,16 +28,16 @@ func (in *input) strayRows(t *table) (faults []batch.Fault) {
 	return faults
 }
 
-func (t *table) startsWithUnits() bool {
+func (t *table) checkFirst(header []string) error {
 	first := t.texts(0)
-	if !stray.MayBeUnits(first) {
-		return false
+	if !stray.MayBeHeading(first) {
+		return nil
 	}
 	var below []stray.Row
 	for row := 1; row < min(t.rows, 1+stray.SampleRows); row++ {
 		below = append(below, t.texts(row))
 	}
-	return stray.AreUnits(first, below)
+	return stray.CheckFirst(header, first, below)
 }
 
 // endsWith reads the file again, to see if the row on a line is its last and sums the others.

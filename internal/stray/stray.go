@@ -1,5 +1,5 @@
 // Package stray finds the rows that people put in a table and that are not its
-// data: units under the header, and totals at the end.
+// data: units or more names under the header, and totals at the end.
 //
 // Such a row is never left out on a guess, since data can look the same. It is
 // a bad row, whose reason names the option that leaves it out and the one that
@@ -16,6 +16,7 @@ import (
 
 // The reasons for which a row is refused.
 var (
+	ErrNames  = errors.New("the row looks like the names of the columns, under a row that groups them; set skip to leave out the rows above it, or all_rows_are_data to keep it")
 	ErrUnits  = errors.New("the row looks like units or more of the header; set skip_after_header to 1 to leave it out, or all_rows_are_data to keep it")
 	ErrTotals = errors.New("the row looks like the totals of those above it; set footer to 1 to leave it out, or all_rows_are_data to keep it")
 )

@@ -1,6 +1,7 @@
 package stray_test
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
@@ -33,7 +34,22 @@ func TestUnits(t *testing.T) {
 		"| a|1":                           false,
 		"|note a|1 b|text c|words d|more": false,
 	} {
-		if rows := table(text); stray.AreUnits(rows[0], rows[1:]) != want {
+		if rows := table(text); errors.Is(stray.CheckFirst(stray.Row{"a", "b", "c"}, rows[0], rows[1:]), stray.ErrUnits) != want {
+			t.Errorf("%s: want %v", text, want)
+		}
+	}
+}
+
+func TestNamesUnderGroups(t *testing.T) {
+	for text, want := range map[string]bool{
+		"Who|Sales| name|east|west a|1|2": true,
+		"|Sales| |east|west a|1|2":        true,
+		"name|n| a|1|x b|2|3":             false,
+		"name|s| a|b|n/a c|d|3":           false,
+		"name|s| a|b|c d|e|f":             false,
+		"|a|b x|y|z 1|2|3":                false,
+	} {
+		if rows := table(text); errors.Is(stray.CheckFirst(rows[0], rows[1], rows[2:]), stray.ErrNames) != want {
 			t.Errorf("%s: want %v", text, want)
 		}
 	}

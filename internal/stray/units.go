@@ -6,7 +6,7 @@ import (
 	"unicode"
 )
 
-// SampleRows is how many rows [AreUnits] wants to see under the first.
+// SampleRows is how many rows [CheckFirst] wants to see under the first.
 const SampleRows = 20
 
 var (
@@ -15,22 +15,45 @@ var (
 	missingWords = strings.Fields("na n/a #n/a n.a. nan null none nil missing unknown tbd ?")
 )
 
-// MayBeUnits reports whether the first row under a header is worth showing to [AreUnits].
-func MayBeUnits(first Row) bool { return len(first) > 1 && !slices.ContainsFunc(first, isFigure) }
+// MayBeHeading reports whether the first row under a header is worth showing to [CheckFirst].
+func MayBeHeading(first Row) bool { return len(first) > 1 && !slices.ContainsFunc(first, isFigure) }
 
-// AreUnits reports whether the first row under a header describes the columns
-// of figures below it. Either it has nothing but units, or it has words above
-// such columns alone and nothing where a row begins.
-func AreUnits(first Row, below []Row) bool {
-	if !MayBeUnits(first) {
-		return false
+// CheckFirst returns why the first row under a header is not data, or nil. A
+// column without a name is empty in header.
+func CheckFirst(header, first Row, below []Row) error {
+	switch {
+	case !MayBeHeading(first):
+	case areNames(header, first, below):
+		return ErrNames
+	case areUnits(first, below):
+		return ErrUnits
 	}
+	return nil
+}
+
+// areNames reports whether a row has a word in every column, also above figures
+// that the header leaves unnamed, as one does whose names span several columns.
+func areNames(header, first Row, below []Row) bool {
+	for column := 1; column < len(first); column++ {
+		if header.at(column) == "" && holdsFigures(below, column) {
+			return !slices.ContainsFunc(first[1:], func(cell string) bool { return cell == "" || isMissing(cell) })
+		}
+	}
+	return false
+}
+
+func isMissing(cell string) bool { return slices.Contains(missingWords, strings.ToLower(cell)) }
+
+// areUnits reports whether a row describes the columns of figures below it.
+// Either it has nothing but units, or it has words above such columns alone and
+// nothing where a row begins.
+func areUnits(first Row, below []Row) bool {
 	allUnits, onlyAboveFigures, describes := true, first[0] == "" && len(below) > 2 && below[0].at(0) != "", false
 	for column, cell := range first {
 		if cell == "" {
 			continue
 		}
-		if slices.Contains(missingWords, strings.ToLower(cell)) {
+		if isMissing(cell) {
 			return false
 		}
 		aboveFigures := holdsFigures(below, column)

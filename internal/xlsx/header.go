@@ -47,7 +47,10 @@ func (in *input) findHeader(r *tabular.Request) error {
 	if err := in.bind(r); err != nil {
 		return err
 	}
-	if in.findUnits(); at > 0 {
+	if at >= 0 {
+		in.checkFirst(rows[at])
+	}
+	if at > 0 {
 		say := r.Note
 		if r.Count("title lines", int64(at)); r.Inferred {
 			say = r.Warn

@@ -19,17 +19,17 @@ func (in *input) texts(b *block, r row) stray.Row {
 	return texts
 }
 
-// findUnits looks at the head's first row.
-func (in *input) findUnits() {
-	if in.AllData || !in.Header || in.SkipAfterHeader > 0 || len(in.head.rows) == 0 {
+// checkFirst looks at the row under the header.
+func (in *input) checkFirst(header row) {
+	if in.AllData || in.SkipAfterHeader > 0 || len(in.head.rows) == 0 {
 		return
 	}
 	var rows []stray.Row
 	for _, r := range in.head.rows[:min(len(in.head.rows), 1+stray.SampleRows)] {
 		rows = append(rows, in.texts(in.head, r))
 	}
-	if stray.AreUnits(rows[0], rows[1:]) {
-		in.head.strays = append(in.head.strays, strayRow{in.head.rows[0].number, stray.ErrUnits})
+	if err := stray.CheckFirst(in.texts(in.head, header), rows[0], rows[1:]); err != nil {
+		in.head.strays = append(in.head.strays, strayRow{in.head.rows[0].number, err})
 	}
 }
 

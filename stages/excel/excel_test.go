@@ -93,6 +93,7 @@ func TestReading(t *testing.T) {
 		{Name: "a number that reads in two ways", In: sheet("n", "3", "1,500"), Fails: "in: column n: its numbers may have a decimal mark or a thousands separator"},
 		{Name: "dates without their format", In: sheet("Due Date", "45322"), Fails: "column Due Date: its numbers may be a spreadsheet's dates"},
 		{Name: "units", In: units, Fails: "in:2: the row looks like units"},
+		{Name: "names under groups", In: sheet("Who|Sales", "s|a|b", "x|1|2"), Fails: "in:2: the row looks like the names of the columns"},
 		{Name: "units left out", In: units, Source: excel.File{SkipAfterHeader: 1}, Want: "x,1\n"},
 		{Name: "units kept", In: units, Source: excel.File{AllRowsAreData: true}, Want: "~,kg\nx,1\n"},
 		{Name: "totals", In: totals, Fails: "in:4096: the row looks like the totals"},

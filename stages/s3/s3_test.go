@@ -13,9 +13,11 @@ import (
 
 	"github.com/penstock-etl/penstock/flow"
 	"github.com/penstock-etl/penstock/internal/clustertest"
+	"github.com/penstock-etl/penstock/internal/filetest"
 	"github.com/penstock-etl/penstock/runtime"
 	"github.com/penstock-etl/penstock/stage"
 	"github.com/penstock-etl/penstock/stages"
+	"github.com/penstock-etl/penstock/stages/excel"
 	"github.com/penstock-etl/penstock/stages/parquet"
 	_ "github.com/penstock-etl/penstock/stages/s3"
 )
@@ -93,6 +95,21 @@ func TestS3(t *testing.T) {
 		must(t, run(t, stages.FromSlice(rows), columns, set))
 		wantRows(t, columns, rows)
 		wantRows(t, set, rows)
+	})
+	t.Run("formats of text", func(t *testing.T) {
+		rows := someRows(10_000)
+		for _, file := range []stage.Type{
+			stages.JSONFile{Path: "s3://data/text/a.jsonl"}, stages.JSONFile{Path: "s3://data/text/a.json.zst"}, excel.File{Path: "s3://data/text/a.xlsx"},
+		} {
+			must(t, run(t, stages.FromSlice(rows), file))
+			wantRows(t, file, rows)
+		}
+		fixed, fields := stages.SequentialFile{Path: "s3://data/text/a.txt", FixedWidth: true}, filetest.Fields("s VARCHAR(3)|d DATE")
+		const lines = "s,d\nab,2024-01-31\n"
+		_, err := filetest.Run(t, filetest.Pair(filetest.CSV(), fields, fixed), lines)
+		must(t, err)
+		got, err := filetest.Run(t, filetest.Pair(fixed, fields, filetest.CSV()), "")
+		filetest.Want(t, got, err, lines)
 	})
 	t.Run("a failed run leaves what was there", func(t *testing.T) {
 		old := parquet.File{Path: "s3://data/failed/old.parquet"}
