@@ -1,4 +1,4 @@
-// Package runtime runs flows in this process.
+// Package runtime runs flows and jobs, in this process or with a cluster.
 //
 // [Run] validates a flow, plans it, moves its rows on all cores and, only if
 // every stage succeeds, commits its outputs. It keeps five promises:

@@ -53,3 +53,13 @@ func splitAssignment(assignment string) (name, value string, err error) {
 	}
 	return name, value, nil
 }
+
+// loadAny is like load for a file that may hold a job instead of a flow.
+func (p *parameterFlags) loadAny(path string) (*flow.Flow, *flow.Job, []runtime.Option, error) {
+	options, err := p.options()
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	f, job, err := flow.LoadAny(path)
+	return f, job, options, invalid(err)
+}

@@ -32,16 +32,6 @@ func (j *jobFlags) refuseJobFlags() error {
 	return invalid(errors.New("--resume, --restart and --state-dir are for jobs; a flow that failed has changed nothing, so just run it again"))
 }
 
-// loadAny is like load for a file that may hold a job instead of a flow.
-func (p *parameterFlags) loadAny(path string) (*flow.Flow, *flow.Job, []runtime.Option, error) {
-	options, err := p.options()
-	if err != nil {
-		return nil, nil, nil, err
-	}
-	f, job, err := flow.LoadAny(path)
-	return f, job, options, invalid(err)
-}
-
 func (r *runFlags) runJob(cmd *cobra.Command, job *flow.Job, options []runtime.Option, screen *screen) error {
 	options = append(options, runtime.StateDir(r.stateDir))
 	if r.resume {

@@ -28,8 +28,8 @@ const (
 
 var groupNames = []string{"execution", "database_access", "database_connection", "flat_file", "file_access"}
 
-// ParseGroup reads a group's name or number.
-func ParseGroup(text string) (Group, error) {
+// parseGroup reads a group's name or number.
+func parseGroup(text string) (Group, error) {
 	for i, name := range groupNames {
 		if strings.EqualFold(name, text) {
 			return Execution + Group(i), nil
@@ -41,9 +41,9 @@ func ParseGroup(text string) (Group, error) {
 	return 0, errors.New(mistake.Unknown("group of errors", text, groupNames))
 }
 
-// UnmarshalText reads what [ParseGroup] does.
+// UnmarshalText reads what [parseGroup] does.
 func (g *Group) UnmarshalText(text []byte) (err error) {
-	*g, err = ParseGroup(string(text))
+	*g, err = parseGroup(string(text))
 	return err
 }
 

@@ -207,7 +207,7 @@ func (p *parser) attempt(at syntax.Pos) statement {
 func (p *parser) groups() (groups []Group) {
 	for more := !p.accept("ALL"); more; more = p.accept(",") {
 		t := p.Next()
-		group, err := ParseGroup(t.Text)
+		group, err := parseGroup(t.Text)
 		if err != nil {
 			p.fail(t.Pos, "%s", err)
 		}

@@ -15,9 +15,9 @@ import (
 	"github.com/penstock-etl/penstock/stage"
 )
 
-// StageShare is the part of the budget for a stage that only sorts. The rest is
+// stageShare is the part of the budget for a stage that only sorts. The rest is
 // for the stages before and after it.
-const StageShare = 0.8
+const stageShare = 0.8
 
 // Emitter takes a morsel of sorted rows on one worker.
 type Emitter func(t stage.Task, rows *batch.Batch, from *Cursor) error
@@ -37,7 +37,7 @@ type Operator struct {
 
 // NewOperator returns an operator for some inputs, which it takes in order.
 func NewOperator(env stage.Env, s *schema.Schema, parts []key.Part, inputs int) *Operator {
-	return &Operator{Sorter: New(env, StageShare), parts: parts, kinds: record.Kinds(s), lastInput: inputs - 1}
+	return &Operator{Sorter: New(env, stageShare), parts: parts, kinds: record.Kinds(s), lastInput: inputs - 1}
 }
 
 // NewProcessor returns one worker's processor.

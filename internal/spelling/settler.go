@@ -127,7 +127,7 @@ func (c *column) vote(form int) {
 func (c *column) observeDate(cell []byte) (rivals [2]text.Spelling, doubtful bool) {
 	found := -1
 	for i, form := range c.forms {
-		if !ReadsDate(form, cell) {
+		if !readsDate(form, cell) {
 			continue
 		}
 		if found >= 0 {
@@ -143,9 +143,9 @@ func (c *column) observeDate(cell []byte) (rivals [2]text.Spelling, doubtful boo
 	return rivals, false
 }
 
-// ReadsDate reports whether a cell is a date in a candidate form. Digits alone
+// readsDate reports whether a cell is a date in a candidate form. Digits alone
 // are one only if there are eight.
-func ReadsDate(form text.Spelling, cell []byte) bool {
+func readsDate(form text.Spelling, cell []byte) bool {
 	_, ok := form.ScanMoment(cell)
 	return ok && (len(cell) >= 8 || form.Layout.String() != "YYYYMMDD")
 }
@@ -309,7 +309,7 @@ func (s *Settler) Matters(i int, cells text.Cells) bool {
 			continue
 		}
 		if !c.number {
-			if slices.ContainsFunc(c.forms, func(form text.Spelling) bool { return ReadsDate(form, cell) }) {
+			if slices.ContainsFunc(c.forms, func(form text.Spelling) bool { return readsDate(form, cell) }) {
 				return true
 			}
 		} else if _, _, mark, plain := Plain(cell); !plain || mark != 0 {

@@ -17,7 +17,7 @@ func dataStageFunctions() []Function {
 		{
 			"squeeze(s text, [set text])",
 			"`s` without the characters of `set`, or blanks and tabs, at its ends, and with each inner run of them cut to its first.",
-			"squeeze('  a   b ')", "a b", WithDefaults(Total(textType, squeeze), 1, " \t"),
+			"squeeze('  a   b ')", "a b", withDefaults(Total(textType, squeeze), 1, " \t"),
 		},
 		{
 			"concat_strict(values text...)", "The values joined, or NULL if any is.",
@@ -30,7 +30,7 @@ func dataStageFunctions() []Function {
 		{
 			"field(s text, delimiter text, n integer, [count integer])",
 			"`count` fields of `s` from the `n`th on, between the first character of `delimiter`. Empty if there is none.",
-			"field('a,b,c,d', ',', 2, 2)", "b,c", WithDefaults(Total(textType, field), 3, 1),
+			"field('a,b,c,d', ',', 2, 2)", "b,c", withDefaults(Total(textType, field), 3, 1),
 		},
 		{
 			"index_nth(s text, find text, n integer)", "The position of the `n`th `find` in `s`, or 0.",
@@ -154,7 +154,7 @@ func bindDecimalText(rewrite func(out, number []byte, whole int) []byte) Binder 
 		if err != nil {
 			return nil, err
 		}
-		return Rewriting(func(out, s []byte) []byte { return rewrite(out, s, whole) })([]*typed.Node{plain})
+		return rewriting(func(out, s []byte) []byte { return rewrite(out, s, whole) })([]*typed.Node{plain})
 	}
 }
 

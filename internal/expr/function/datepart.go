@@ -36,7 +36,7 @@ func datePartFunctions() []Function {
 			"week_in_year(d date, [kind text])",
 			"The week in blocks of seven days from 1 January (`'WW'`, the default), or the ISO week (`'IW'`).",
 			"week_in_year('2021.01.03', 'IW')", "53",
-			WithDefaults(withSetting(typed.Spec{Type: integerType, Safe: true}, choice("WW", "IW"), weekInYear, 1), 1, "WW"),
+			withDefaults(withSetting(typed.Spec{Type: integerType, Safe: true}, choice("WW", "IW"), weekInYear, 1), 1, "WW"),
 		},
 		{"hour(t any)", "The hour of a time or timestamp.", "hour('2024.02.29 13:45:10')", "13", fixedPart("HH")},
 		{"minute(t any)", "The minute of a time or timestamp.", "minute('2024.02.29 13:45:10')", "45", fixedPart("MI")},
@@ -109,7 +109,7 @@ func parseUnit(texts []string) (int, error) {
 	return units[index], err
 }
 
-func fixedPart(part string) Binder { return WithDefaults(bindDatePart, 1, part) }
+func fixedPart(part string) Binder { return withDefaults(bindDatePart, 1, part) }
 
 // toMicros returns a time as it is, and anything else as a timestamp. Both count microseconds.
 func toMicros(n *typed.Node) (*typed.Node, error) {

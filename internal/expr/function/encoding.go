@@ -23,11 +23,11 @@ func encodingFunctions() []Function {
 		{
 			"base64_encode(x any, [encoding text])", "Bytes, or the UTF-8 of text, in Base64. The encoding can only be `'UTF-8'`.",
 			"base64_encode('é!', 'UTF-8')", "w6kh",
-			ofBytes(WithDefaults(withSetting(typed.Spec{Type: textType, Safe: true}, encoding, base64Encode, 1), 1, "UTF-8")),
+			ofBytes(withDefaults(withSetting(typed.Spec{Type: textType, Safe: true}, encoding, base64Encode, 1), 1, "UTF-8")),
 		},
 		{
 			"base64_decode(s text, [encoding text])", "The text that Base64 holds.", "base64_decode('w6kh', 'UTF-8')", "é!",
-			WithDefaults(withSetting(typed.Spec{Type: textType}, encoding, base64Decode, 1), 1, "UTF-8"),
+			withDefaults(withSetting(typed.Spec{Type: textType}, encoding, base64Decode, 1), 1, "UTF-8"),
 		},
 		{
 			"md5(x any)", "The MD5 of bytes, or of the UTF-8 of any other value's text, in hexadecimal.",
@@ -44,7 +44,7 @@ func encodingFunctions() []Function {
 		},
 		{
 			"soundex(s text)", "The American Soundex code of the letters A to Z in `s`, or `0000` if it has none.",
-			"soundex('Ashcraft')", "A261", Rewriting(soundex),
+			"soundex('Ashcraft')", "A261", rewriting(soundex),
 		},
 	}
 }

@@ -208,9 +208,9 @@ func Total(t schema.Field, kernel typed.Kernel) Binder {
 	return Of(typed.Spec{Type: t, Safe: true, Kernel: kernel})
 }
 
-// WithDefaults supplies the last arguments of a call that leaves them out.
+// withDefaults supplies the last arguments of a call that leaves them out.
 // The defaults belong to the parameters from the index first on.
-func WithDefaults(bind Binder, first int, defaults ...any) Binder {
+func withDefaults(bind Binder, first int, defaults ...any) Binder {
 	return func(args []*typed.Node) (*typed.Node, error) {
 		for len(args) < first+len(defaults) {
 			switch value := defaults[len(args)-first].(type) {

@@ -33,7 +33,7 @@ func roundingFunctions() []Function {
 }
 
 func bindRounding(how schema.Rounding, setsScale bool) Binder {
-	return WithDefaults(func(args []*typed.Node) (*typed.Node, error) {
+	return withDefaults(func(args []*typed.Node) (*typed.Node, error) {
 		x, places := args[0], args[1]
 		fixed, constant := operator.ConstantInt(places)
 		switch kind := x.Kind(); {

@@ -15,7 +15,7 @@ func searchFunctions() []Function {
 		{
 			"index(s text, find text, [start integer])",
 			"The position of `find` in `s`, at or after `start`. NULL, not 0, if it is not there.",
-			"index('banana', 'an', 3)", "4", WithDefaults(Total(nullableIntegerType, index), 2, 1),
+			"index('banana', 'an', 3)", "4", withDefaults(Total(nullableIntegerType, index), 2, 1),
 		},
 		{"contains(s text, find text)", "Whether `find` is in `s`.", "contains('banana', 'nan')", "1", bindTest(bytes.Contains)},
 		{"starts_with(s text, find text)", "Whether `s` starts with `find`.", "starts_with('banana', 'ba')", "1", bindTest(bytes.HasPrefix)},
@@ -111,7 +111,7 @@ var errGrowth = errors.New("replacing makes the text grow past the limit of 16 M
 func bindReplace(args []*typed.Node) (*typed.Node, error) {
 	t := textType
 	t.Nullable = args[0].Type.Nullable
-	return WithDefaults(Of(typed.Spec{Type: t, SeesNulls: true, Kernel: replace}), 3, 1, 0)(args)
+	return withDefaults(Of(typed.Spec{Type: t, SeesNulls: true, Kernel: replace}), 3, 1, 0)(args)
 }
 
 func replace(c *typed.Call) {

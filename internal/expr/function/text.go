@@ -13,8 +13,8 @@ import (
 const longestMade = 1 << 20
 
 func textFunctions() []Function {
-	padLeft := WithDefaults(Of(typed.Spec{Type: textType, Kernel: pad(true)}), 2, " ")
-	padRight := WithDefaults(Of(typed.Spec{Type: textType, Kernel: pad(false)}), 2, " ")
+	padLeft := withDefaults(Of(typed.Spec{Type: textType, Kernel: pad(true)}), 2, " ")
+	padRight := withDefaults(Of(typed.Spec{Type: textType, Kernel: pad(false)}), 2, " ")
 	return []Function{
 		{
 			"length(s text)", "The number of characters, trailing blanks included.",
@@ -23,7 +23,7 @@ func textFunctions() []Function {
 		{
 			"substr(s text, start integer, [length integer])",
 			"The part of `s` from `start`, which counts from the end if negative. NULL if `start` is past the end.",
-			"substr('94025-3373', 7, 4)", "3373", WithDefaults(Total(nullableTextType, substr), 2, math.MaxInt32),
+			"substr('94025-3373', 7, 4)", "3373", withDefaults(Total(nullableTextType, substr), 2, math.MaxInt32),
 		},
 		{"left(s text, n integer)", "The first `n` characters.", "left('Penstock', 3)", "Pen", Total(textType, left)},
 		{"right(s text, n integer)", "The last `n` characters.", "right('Penstock', 5)", "stock", Total(textType, right)},
@@ -47,7 +47,7 @@ func textFunctions() []Function {
 			"repeat(s text, n integer)", "`s`, `n` times over.", "repeat('ab', 3)", "ababab",
 			Of(typed.Spec{Type: textType, Kernel: repeat}),
 		},
-		{"reverse(s text)", "The characters from last to first.", "reverse('née')", "eén", Rewriting(reverse)},
+		{"reverse(s text)", "The characters from last to first.", "reverse('née')", "eén", rewriting(reverse)},
 		{
 			"ascii(s text)", "The code of the first character, -1 if it is not ASCII, and NULL for empty text.",
 			"ascii('A')", "65", Total(nullableIntegerType, firstCode),
@@ -59,8 +59,8 @@ func textFunctions() []Function {
 	}
 }
 
-// Rewriting binds a function that appends a new form of its one text argument.
-func Rewriting(appendValue func(out, s []byte) []byte) Binder {
+// rewriting binds a function that appends a new form of its one text argument.
+func rewriting(appendValue func(out, s []byte) []byte) Binder {
 	return Total(textType, func(c *typed.Call) {
 		c.EachText(func(out []byte, row int) []byte { return appendValue(out, c.Text(0, row)) })
 	})

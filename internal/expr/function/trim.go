@@ -23,18 +23,18 @@ func trimFunctions() []Function {
 		{
 			"ltrim_blanks_ext(s text)", "`s` without blanks and control characters at its start.",
 			"ltrim_blanks_ext(chr(9) || ' a')", "a",
-			Rewriting(func(out, s []byte) []byte { return append(out, bytes.TrimLeftFunc(s, invisible)...) }),
+			rewriting(func(out, s []byte) []byte { return append(out, bytes.TrimLeftFunc(s, invisible)...) }),
 		},
 		{
 			"rtrim_blanks_ext(s text)", "`s` without blanks and control characters at its end.",
 			"rtrim_blanks_ext('a ' || chr(13))", "a",
-			Rewriting(func(out, s []byte) []byte { return append(out, bytes.TrimRightFunc(s, invisible)...) }),
+			rewriting(func(out, s []byte) []byte { return append(out, bytes.TrimRightFunc(s, invisible)...) }),
 		},
 	}
 }
 
 func bindTrim(trim func(s []byte, set string) []byte) Binder {
-	return WithDefaults(Total(textType, func(c *typed.Call) {
+	return withDefaults(Total(textType, func(c *typed.Call) {
 		c.EachText(func(out []byte, row int) []byte {
 			return typed.Append(out, trim(c.Text(0, row), borrow(c.Text(1, row))))
 		})

@@ -10,8 +10,8 @@ import (
 	"github.com/penstock-etl/penstock/schema"
 )
 
-// ErrDivisionByZero is why a row with a zero divisor fails.
-var ErrDivisionByZero = errors.New("division by zero")
+// errDivisionByZero is why a row with a zero divisor fails.
+var errDivisionByZero = errors.New("division by zero")
 
 // Arithmetic returns x op y for one of + - * / %.
 //
@@ -111,7 +111,7 @@ func integerKernel(op string) typed.Kernel {
 		default:
 			for row := range out {
 				if y[row] == 0 {
-					c.Fail(row, ErrDivisionByZero)
+					c.Fail(row, errDivisionByZero)
 				} else {
 					out[row] = x[row] % y[row]
 				}
@@ -191,7 +191,7 @@ func floatKernel(op string) typed.Kernel {
 			switch {
 			case isFinite(result):
 			case y[row] == 0 && (op == "/" || op == "%"):
-				c.Fail(row, ErrDivisionByZero)
+				c.Fail(row, errDivisionByZero)
 			case isFinite(x[row]) && isFinite(y[row]):
 				c.Failf(row, "overflow: %g %s %g does not fit DOUBLE", x[row], op, y[row])
 			}

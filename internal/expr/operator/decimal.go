@@ -97,7 +97,7 @@ func (d *decimalOperation) narrow(c *typed.Call) {
 		for row := range out {
 			switch {
 			case y[row] == batch.Int128{}:
-				c.Fail(row, ErrDivisionByZero)
+				c.Fail(row, errDivisionByZero)
 			case isQuotient:
 				out[row], _ = decimal.Div(multiply(x[row], power), y[row], schema.HalfAwayFromZero)
 			default:
@@ -132,7 +132,7 @@ func (d *decimalOperation) wide(c *typed.Call) {
 	divides := d.op == "/" || d.op == "%"
 	typed.Each(c, func(row int) batch.Int256 {
 		if divides && y[row] == (batch.Int256{}) {
-			c.Fail(row, ErrDivisionByZero)
+			c.Fail(row, errDivisionByZero)
 			return batch.Int256{}
 		}
 		result, fits := d.wideValue(x[row], y[row])

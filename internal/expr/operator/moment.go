@@ -46,7 +46,7 @@ func momentArithmetic(op string, x, y *typed.Node) (*typed.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return AddMicroseconds(x, micros)
+	return addMicroseconds(x, micros)
 }
 
 func readsAsNumber(text *typed.Node) bool {
@@ -82,8 +82,8 @@ func Microseconds(days *typed.Node) (*typed.Node, error) {
 	return Arithmetic("*", units, Int(unit))
 }
 
-// AddMicroseconds moves a date or timestamp, giving a timestamp, or a time, which goes round the clock.
-func AddMicroseconds(moment, micros *typed.Node) (*typed.Node, error) {
+// addMicroseconds moves a date or timestamp, giving a timestamp, or a time, which goes round the clock.
+func addMicroseconds(moment, micros *typed.Node) (*typed.Node, error) {
 	spec := typed.Spec{Type: schema.Field{Type: schema.Time, Timezone: moment.Type.Timezone}, Loose: moment.Loose}
 	if moment.Kind() == schema.KindTime {
 		spec.Safe, spec.Kernel = true, func(c *typed.Call) {

@@ -72,7 +72,7 @@ func printValues(a Args) Value {
 
 // attrOrNil is getattr, with nil for an AttributeError.
 func attrOrNil(a Args) (v Value) {
-	a.In.Catch(AttributeError, func() { v = FindAttr(a.V[0], a.Str(1)) })
+	a.In.Catch(AttributeError, func() { v = findAttr(a.V[0], a.Str(1)) })
 	return v
 }
 
@@ -86,7 +86,7 @@ func defineObjectBuiltins(m *Module) {
 	m.Func("ord(character)", func(a Args) Value { return ord(a.V[0]) })
 	m.Func("hash(object)", func(a Args) Value { return Int(Hash(a.V[0])) })
 	m.Func("id(object)", func(a Args) Value { return Int(address(a.V[0])) })
-	m.Func("isinstance(object, classes)", func(a Args) Value { return Bool(IsInstance(a.V[0], a.V[1])) })
+	m.Func("isinstance(object, classes)", func(a Args) Value { return Bool(isInstance(a.V[0], a.V[1])) })
 	m.Func("issubclass(class, classes)", func(a Args) Value {
 		t, ok := a.V[0].(*Type)
 		if !ok {
@@ -201,8 +201,8 @@ func extreme(name string, beats Order) func(Args) Value {
 	}
 }
 
-// Reversed is reversed(v).
-func Reversed(v Value) Value {
+// reversed is reversed(v).
+func reversed(v Value) Value {
 	if it := Special(v, "__reversed__"); it != nil {
 		return it
 	}
@@ -254,7 +254,7 @@ func zipped(iterables []Value, strict bool) func() Value {
 // Lazy adds to m a type whose instances are iterators; start returns the function that feeds one.
 func (m *Module) Lazy(signature string, start func(Args) func() Value) *Type {
 	name, params, _ := strings.Cut(signature, "(")
-	t := IteratorType(name)
+	t := iteratorType(name)
 	t.Constructor("("+params, func(a Args) Value { return NewIterator(t, start(a)) })
 	m.Types(t)
 	return t
@@ -299,7 +299,7 @@ func next(a Args) Value {
 func defineIterationBuiltins(m *Module) {
 	m.Func("min(*values, key=, default=)", extreme("min", Less))
 	m.Func("max(*values, key=, default=)", extreme("max", Greater))
-	m.Func("reversed(sequence)", func(a Args) Value { return Reversed(a.V[0]) })
+	m.Func("reversed(sequence)", func(a Args) Value { return reversed(a.V[0]) })
 	m.Func("next(iterator, default=)", next)
 	m.Func("iter(object, sentinel=)", func(a Args) Value {
 		if a.V[1] == nil {

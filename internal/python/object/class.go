@@ -179,8 +179,8 @@ func unite(a, b Value) Value {
 	return u
 }
 
-// IsInstance is isinstance(v, classes).
-func IsInstance(v, classes Value) bool { return isSubclass(TypeOf(v), classes) }
+// isInstance is isinstance(v, classes).
+func isInstance(v, classes Value) bool { return isSubclass(TypeOf(v), classes) }
 
 func isSubclass(t *Type, classes Value) bool {
 	switch c := classes.(type) {

@@ -195,7 +195,7 @@ func defineView(name string, class *Type, pick func(*entry) Value) {
 	method := Methods[*view](class)
 	method("__len__()", func(v *view, _ Args) Value { return Int(v.dict.live) })
 	method("__iter__()", func(v *view, _ Args) Value { return v.dict.iterator(pick) })
-	method("__reversed__()", func(v *view, _ Args) Value { return Reversed(NewList(Items(v))) })
+	method("__reversed__()", func(v *view, _ Args) Value { return reversed(NewList(Items(v))) })
 	method("__repr__()", func(v *view, _ Args) Value {
 		name := class.Name
 		if v.dict.Class().Name == "OrderedDict" {
@@ -256,7 +256,7 @@ func init() {
 	method("update(source=, /, **kwargs)", func(d *Dict, a Args) Value { d.Fill(a, 0); return nil })
 	method("clear()", func(d *Dict, _ Args) Value { d.table = table{}; return nil })
 	method("copy()", func(d *Dict, _ Args) Value { return d.Copy() })
-	method("__reversed__()", func(d *Dict, _ Args) Value { return Reversed(NewList(Items(d))) })
+	method("__reversed__()", func(d *Dict, _ Args) Value { return reversed(NewList(Items(d))) })
 	method("__ior__(other)", func(d *Dict, a Args) Value { d.Update(a.V[0]); return d })
 	method("__or__(other)", func(d *Dict, a Args) Value {
 		other, ok := a.V[0].(*Dict)

@@ -8,7 +8,7 @@ import (
 )
 
 // GeneratorType is the type of generator expressions and of what generator functions return.
-var GeneratorType = IteratorType("generator")
+var GeneratorType = iteratorType("generator")
 
 // generators tracks the coroutines behind an interpreter's generator functions, each of which holds
 // a goroutine until it is finished or stopped.

@@ -16,10 +16,10 @@ type Iterator struct {
 	result *Value // what a generator function returned
 }
 
-var plainIterator = IteratorType("iterator")
+var plainIterator = iteratorType("iterator")
 
-// IteratorType returns a new type for values made by [NewIterator].
-func IteratorType(name string) *Type { return NewType(name, ObjectType) }
+// iteratorType returns a new type for values made by [NewIterator].
+func iteratorType(name string) *Type { return NewType(name, ObjectType) }
 
 // NewIterator returns an iterator over what next returns, up to its first nil. The class may be nil.
 func NewIterator(class *Type, next func() Value) *Iterator {

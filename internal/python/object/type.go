@@ -128,7 +128,7 @@ type Dynamic interface {
 
 // GetAttr is v.name.
 func GetAttr(v Value, name string) Value {
-	if found := FindAttr(v, name); found != nil {
+	if found := findAttr(v, name); found != nil {
 		return found
 	}
 	if t, ok := v.(*Type); ok {
@@ -137,8 +137,8 @@ func GetAttr(v Value, name string) Value {
 	panic(AttributeError.Errorf("'%s' object has no attribute '%s'", TypeName(v), name))
 }
 
-// FindAttr is v.name, or nil if CPython would have no such attribute either.
-func FindAttr(v Value, name string) Value {
+// findAttr is v.name, or nil if CPython would have no such attribute either.
+func findAttr(v Value, name string) Value {
 	t := TypeOf(v)
 	member := t.Lookup(name)
 	switch m := member.(type) {
