@@ -165,7 +165,7 @@ func TestLoopOfUnevenRows(t *testing.T) {
 		Derive: derive("Sum", "$sum", "Turn", "$iteration"),
 	}, stages.ToSlice(&got))
 	f.Stages().Get("s1").ConnectOutputTo(f.Add("bad", stages.ForEach(func(r numbered) error {
-		failed = append(failed, row{N: int(r.N)})
+		failed = append(failed, row{N: r.N})
 		return nil
 	}))).Reject()
 	if expectRun(t, f, ""); !slices.Equal(got, want) || !slices.Equal(failed, wantFailed) {
