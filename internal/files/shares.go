@@ -26,17 +26,17 @@ const sectionName = "section"
 
 // shares returns nil where tasks cannot write the file.
 func (t Target) shares(env stage.Env, format Format) (*stage.Shares, error) {
-	if env == nil || t.Section == nil || t.isStream() {
+	if env == nil || t.Section == nil || t.isStream() || t.Append && !IsLocal(t.Path) {
 		return nil, nil
 	}
-	// A task follows the form of an old file by itself, so that file must be cheap to look at.
+	// A task follows the form of an old file by itself, so that file must be local and plain.
 	var oldSize int64
 	if t.Append {
 		old, err := Existing(env, t.Path)
 		if err == nil {
 			err = t.matchExisting(env)
 		}
-		if err != nil || !IsLocal(t.Path) || old != nil && t.Compression != None {
+		if err != nil || old != nil && t.Compression != None {
 			return nil, err
 		}
 		if old != nil {
