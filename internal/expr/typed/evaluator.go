@@ -21,9 +21,10 @@ func (f Failure) Fault(column string) batch.Fault {
 
 // Evaluator computes one expression on one goroutine, one call at a time.
 type Evaluator struct {
-	root step
-	ctx  context.Context
-	in   *batch.Batch
+	root   step
+	slicer *slicer // nil unless the expression is large
+	ctx    context.Context
+	in     *batch.Batch
 
 	failures []Failure
 	failed   []bool // by row of the batch; empty until one fails
@@ -71,7 +72,12 @@ type step func(f frame) *batch.Column
 // NewEvaluator returns an evaluator of the node, with state of its own.
 func NewEvaluator(n *Node) *Evaluator {
 	e := &Evaluator{}
-	e.root = e.compile(n)
+	if n.countNodes() <= mostUnslicedNodes {
+		e.root = e.compile(n)
+		return e
+	}
+	e.slicer = &slicer{rows: 1}
+	e.slicer.whole, e.root = e.compile(n), e.slicer.eval
 	return e
 }
 
@@ -131,6 +137,13 @@ func (e *Evaluator) fail(row int, err error) {
 }
 
 func (e *Evaluator) compile(n *Node) step {
+	if e.slicer != nil {
+		return e.slicer.meter(e.compileForm(n))
+	}
+	return e.compileForm(n)
+}
+
+func (e *Evaluator) compileForm(n *Node) step {
 	switch n.form {
 	case formConstant, formVariable:
 		return (&repeater{value: n.value, varies: n.form == formVariable}).eval
