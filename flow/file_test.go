@@ -157,3 +157,26 @@ func FuzzLoad(f *testing.F) {
 		}
 	})
 }
+
+// FuzzLoadJob also reaches the parser and the checker of scripts.
+func FuzzLoadJob(f *testing.F) {
+	for _, name := range []string{"job.yaml", "prepare.yaml"} {
+		source, err := os.ReadFile("../examples/nightly/" + name)
+		if err != nil {
+			f.Fatal(err)
+		}
+		f.Add(string(source))
+	}
+	path := filepath.Join(f.TempDir(), "job.yaml")
+	f.Fuzz(func(t *testing.T, source string) {
+		loaded, err := flow.ReadJob(strings.NewReader(source), path)
+		if err != nil || loaded.Validate() != nil {
+			return
+		}
+		if saved, err := loaded.Marshal(); err == nil {
+			if _, err := flow.ReadJob(bytes.NewReader(saved), path); err != nil {
+				t.Errorf("what was saved loads with %v:\n%s", err, saved)
+			}
+		}
+	})
+}

@@ -26,6 +26,7 @@ type expansion struct {
 	prefix     string // of the names of its stages and links
 	datastores map[string]stage.Datastore
 	settings   plan.Settings // of the run
+	stages     *int          // of the whole flow, so far
 
 	nodes          map[string]*plan.Node
 	subflows       map[string]*expansion
@@ -35,9 +36,14 @@ type expansion struct {
 func (f *Flow) resolve(settings plan.Settings) *plan.Graph {
 	x := &expansion{
 		scope: scope{graph: &plan.Graph{Name: f.Name, Dir: filepath.Dir(f.path), Secrets: slices.Clone(settings.Secrets)}, dir: filepath.Dir(f.path), incomplete: settings.Incomplete},
-		flow:  f, settings: settings,
+		flow:  f, settings: settings, stages: new(len(f.stages)),
 	}
 	x.run(settings, cmp.Or(settings.InheritedIn, "."), f.at)
+	if *x.stages > maxStages { // so that nothing goes on to check them all
+		x.graph.Nodes, x.graph.Edges, x.graph.Mistakes = nil, nil, nil
+		x.mistakef(f.at, "the flow has over %d stages once its subflows are expanded", maxStages)
+		return x.graph
+	}
 	if len(f.stages) == 0 {
 		x.mistakef(f.at, "flow %s has no stages", f.Name)
 	}

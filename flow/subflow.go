@@ -106,16 +106,19 @@ func (x *expansion) addSubflow(n *plan.Node, use Subflow) *expansion {
 		x.graph.Mistakes.Absorb(n.At, "stage "+n.Name+": ", err)
 		return nil
 	}
-	inner.parent, inner.prefix, inner.settings = x, n.Name+"/", x.settings
+	inner.parent, inner.prefix, inner.settings, inner.stages = x, n.Name+"/", x.settings, x.stages
 	depth := 0
 	for outer := x; outer != nil; outer = outer.parent {
-		if depth++; depth > maxSubflowDepth || outer.flow == inner.flow || outer.flow.path != "" && outer.flow.path == inner.flow.path {
+		if depth++; depth > maxSubflowDepth {
+			x.mistakef(n.At, "subflows are nested over %d deep", maxSubflowDepth)
+			return nil
+		}
+		if outer.flow == inner.flow || outer.flow.path != "" && outer.flow.path == inner.flow.path {
 			x.mistakef(n.At, "stage %s: subflow %s contains itself", n.Name, use.Flow)
 			return nil
 		}
 	}
-	if len(x.graph.Nodes)+len(x.graph.Mistakes) > maxStages {
-		x.mistakef("", "the flow has over %d stages once its subflows are expanded", maxStages)
+	if *x.stages += len(inner.flow.stages); *x.stages > maxStages {
 		return nil
 	}
 	settings := plan.Settings{Values: map[string]any{}}

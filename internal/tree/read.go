@@ -2,6 +2,7 @@ package tree
 
 import (
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -18,6 +19,7 @@ import (
 // Limits on one document.
 const (
 	maxDepth = 200
+	maxMarks = 1_000_000
 	maxNodes = 2_000_000 // counted with aliases expanded
 )
 
@@ -33,6 +35,9 @@ func Parse(name, source string) (root *Node, err error) {
 		return nil, mistake.List{{At: name, Message: "the file is not UTF-8 text"}}
 	}
 	source = strings.ReplaceAll(source, "\r\n", "\n")
+	if countMarks(source) > maxMarks {
+		return nil, mistake.List{{At: name, Message: fmt.Sprintf("the file has over %d line ends, list dashes, commas, colons and brackets", maxMarks)}}
+	}
 	tokens := lexer.Tokenize(source)
 	if deep := tooDeep(tokens); deep != nil {
 		r.mistakes.Addf(r.at(deep), "values are nested over %d deep", maxDepth)
@@ -56,6 +61,14 @@ func Parse(name, source string) (root *Node, err error) {
 		root = r.node(doc.Body, 0)
 	}
 	return root, r.mistakes.Err()
+}
+
+// countMarks estimates the tokens before the lexer, which takes hundreds of bytes for each, makes them all.
+func countMarks(source string) (count int) {
+	for _, mark := range []string{"\n", "- ", ",", ":", "[", "]", "{", "}"} {
+		count += strings.Count(source, mark)
+	}
+	return count
 }
 
 // tooDeep finds deep nesting before the parser, which is slow on it, does.

@@ -46,17 +46,18 @@ func drawNode(t *rapid.T, kind Kind, depth int) *Node {
 }
 
 func TestWhatIsWrittenReadsBackTheSame(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		root := drawNode(t, Map, 0)
+	trees := rapid.Custom(func(t *rapid.T) *Node { return drawNode(t, Map, 0) })
+	for seed := range 300 {
+		root := trees.Example(seed)
 		root.Put("version", Text("1"))
 		written, err := Format(root)
 		if err != nil {
 			t.Fatal(err)
 		}
 		if read, err := Parse("f", string(written)); err != nil || !same(root, read) {
-			t.Fatalf("error %v in:\n%s", err, written)
+			t.Fatalf("seed %d: error %v in:\n%s", seed, err, written)
 		}
-	})
+	}
 }
 
 func TestScalarsKeepTheirSpellingAndPlace(t *testing.T) {

@@ -156,3 +156,21 @@ func TestLongDictionaryEntriesKeepTheirRows(t *testing.T) {
 		t.Fatalf("got %d rows that differ from those written", len(got))
 	}
 }
+
+// Another program's Data Set has no checksums, so the seeds lose theirs.
+func FuzzReadDataSet(f *testing.F) {
+	paths, err := filepath.Glob("testdata/*.parquet")
+	must(f, err)
+	for _, path := range paths {
+		if stored, err := run(f, pair(parquet.File{Path: path}, nil, stages.DataSet{Path: "-"})); err == nil {
+			f.Add(stored)
+			f.Add(strings.ReplaceAll(stored, "penstock", "another_"))
+		}
+	}
+	f.Fuzz(func(t *testing.T, stored string) {
+		_, err := run(t, pair(stages.DataSet{Path: "-"}, nil, stages.Copy{}), runtime.Stdin(strings.NewReader(stored)))
+		if err != nil && !isClear(err) {
+			t.Fatal(err)
+		}
+	})
+}
