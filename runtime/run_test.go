@@ -163,6 +163,9 @@ func TestHeadStopsItsSourceAndLaterRowsCannotFail(t *testing.T) {
 		mustRun(t, chain(counter(math.MaxInt64/2), rejecting(is(10)), head(10), out), options...)
 		wantRows(t, out.rows, upTo(10))
 		wantFailure(t, chain(counter(100), rejecting(is(9)), head(10), &sink{}), "got 9", options...)
+		none := chain(counter(100), rejecting(is(0)), stages.Head{}, &sink{})
+		none.Stages().Get("s2").Set("count", 0)
+		mustRun(t, none, options...)
 
 		all := &sink{}
 		f := chain(counter(2000), stages.Copy{}, rejecting(is(10)), head(10), &sink{})

@@ -119,6 +119,7 @@ type Plan struct {
 	Omit func(output int, columns []int)
 
 	// Start is called once, after every stage has planned and before any row moves.
+	// It may return [ErrEnough] with its operator, to take no rows at all.
 	Start func() (Operator, error)
 
 	// Parts lets a cluster read a source side by side, Shares write a target so, and

@@ -36,7 +36,10 @@ func (h Head) Plan(p *stage.Planning) (*stage.Plan, error) {
 	return &stage.Plan{
 		Outputs: p.EmitOnAll(p.Inputs[0].Schema.Downstream()),
 		Needs:   []stage.Need{{Ordered: true, AllRows: true}},
-		Start:   func() (stage.Operator, error) { return &head{Head: h, next: h.Skip}, nil },
+		Start: func() (stage.Operator, error) {
+			started := &head{Head: h, next: h.Skip}
+			return started, started.enough()
+		},
 	}, nil
 }
 
@@ -48,6 +51,13 @@ type head struct {
 
 func (h *head) wantsMore() bool { return h.All || h.kept < h.Count }
 
+func (h *head) enough() error {
+	if h.wantsMore() {
+		return nil
+	}
+	return stage.ErrEnough
+}
+
 func (h *head) NewProcessor(int) (stage.Processor, error) {
 	var picked pickedRows
 	return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error {
@@ -56,10 +66,8 @@ func (h *head) NewProcessor(int) (stage.Processor, error) {
 			h.next += min(h.Period, math.MaxInt-h.next)
 		}
 		h.next -= in.Len
-		if picked.emit(t, 0, in); h.wantsMore() {
-			return nil
-		}
-		return stage.ErrEnough
+		picked.emit(t, 0, in)
+		return h.enough()
 	}), nil
 }
 

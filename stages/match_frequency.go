@@ -80,8 +80,9 @@ func (f *frequencies) NewProcessor(int) (stage.Processor, error) {
 	texts, err := newColumnTexts(f.in, f.columns)
 	var ids, taken batch.Column
 	var present []int32
+	var zeros oneZero
 	return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error {
-		for i, column := range texts.of(in) {
+		for i, column := range texts.of(zeros.of(in)) {
 			values := &column
 			if column.MayHaveNulls() {
 				present = slices.DeleteFunc(batch.Sequence(present[:0], 0, in.Len), func(row int32) bool { return column.IsNull(int(row)) })
@@ -103,6 +104,42 @@ func (f *frequencies) NewProcessor(int) (stage.Processor, error) {
 		}
 		return nil
 	}), err
+}
+
+// oneZero shows -0 as 0, which it equals, though its text differs.
+type oneZero struct {
+	rows   batch.Batch
+	floats []batch.Column
+}
+
+// of returns a view of the rows, borrowed until the next call.
+func (z *oneZero) of(in *batch.Batch) *batch.Batch {
+	if z.floats == nil {
+		z.floats = make([]batch.Column, len(in.Columns))
+	}
+	z.rows.Len, z.rows.Columns = in.Len, append(z.rows.Columns[:0], in.Columns...)
+	for i, column := range in.Columns {
+		switch column.Kind {
+		case schema.KindFloat32:
+			z.rows.Columns[i] = unsignZeros[float32](&z.floats[i], column)
+		case schema.KindFloat64:
+			z.rows.Columns[i] = unsignZeros[float64](&z.floats[i], column)
+		}
+	}
+	return &z.rows
+}
+
+func unsignZeros[T float32 | float64](out, in *batch.Column) *batch.Column {
+	out.Reset(in.Kind, in.Len)
+	out.CopyNulls(in)
+	values := batch.Values[T](out)
+	for row, value := range batch.Values[T](in) {
+		if value == 0 {
+			value = 0
+		}
+		values[row] = value
+	}
+	return out
 }
 
 func (f *frequencies) Finish(ctx context.Context, input int) error {

@@ -138,7 +138,7 @@ func (e *Engine) start(n *node) error {
 	}
 	return n.call(func() error {
 		operator, err := n.Plan.Start()
-		if err != nil {
+		if err = e.noteEnough(n, err); err != nil {
 			return err
 		}
 		n.operator = operator
@@ -217,6 +217,16 @@ func (n *node) close() error {
 	}
 	n.closed = true
 	return n.call(closer.Close)
+}
+
+// noteEnough takes in a stage's word that it wants no more rows, and returns any other error.
+func (e *Engine) noteEnough(n *node, err error) error {
+	if !errors.Is(err, stage.ErrEnough) {
+		return err
+	}
+	n.enough.Store(true)
+	e.satisfied.Store(true)
+	return nil
 }
 
 // wants reports whether more rows into, or out of, a stage would change anything.

@@ -107,11 +107,7 @@ func (s *station) call(in *batch.Batch, last bool, do func() error) error {
 		s.reset()
 		return s.unlessSwallowed(s.halted)
 	}
-	if errors.Is(err, stage.ErrEnough) {
-		s.node.enough.Store(true)
-		s.satisfied.Store(true)
-		err = nil
-	}
+	err = s.noteEnough(s.node, err)
 	if sendErr := s.send(last && err == nil, true); sendErr != nil {
 		return s.unlessSwallowed(sendErr)
 	}

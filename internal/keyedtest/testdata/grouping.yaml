@@ -126,6 +126,16 @@
       none | 0 | 2 | 0
       n | 3 | 3 | 0
       5 | 3 | 3 | 1
+- name: both zeros are one value
+  type: Match Frequency
+  inputs: ["d DOUBLE NULL | r REAL\n-0 | 0\n0 | -0\n~ | -0"]
+  outputs:
+    - |
+      qsFreqValue VARCHAR | qsFreqCounts VARCHAR | qsFreqColumnID INTEGER | qsFreqHeaderFlag TINYINT
+      d | 2 | 1 | 0
+      0 | 2 | 1 | 1
+      r | 3 | 2 | 0
+      0 | 3 | 2 | 1
 - name: an overflow names its group
   type: Aggregator
   options: {keys: [k], compute: {s: sum(v)}}
