@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"maps"
@@ -13,6 +12,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/penstock-etl/penstock/internal/commit"
 	"github.com/penstock-etl/penstock/internal/mistake"
 	"github.com/penstock-etl/penstock/internal/plan"
 	"github.com/penstock-etl/penstock/stage"
@@ -95,20 +95,12 @@ func (e *env) Cleanup(do func()) {
 }
 
 func (e *env) TempFile() (*os.File, error) {
-	file, err := os.CreateTemp(e.run.tempDir, "penstock-")
-	if err != nil {
-		return nil, fmt.Errorf("cannot create a temporary file: %w", err)
+	e.run.tempCleared.Do(func() { commit.ClearTemp(e.run.ctx, e.run.tempDir) })
+	file, remove, err := commit.TempFile(e.run.tempDir)
+	if err == nil {
+		e.Cleanup(remove)
 	}
-	// A file with no name goes with the process, however that ends. Windows keeps
-	// the name of an open file, so there it goes with the run.
-	unlinked := os.Remove(file.Name()) == nil
-	e.Cleanup(func() {
-		_ = file.Close() // its stage may have closed it already
-		if !unlinked {
-			_ = os.Remove(file.Name())
-		}
-	})
-	return file, nil
+	return file, err
 }
 
 func (e *env) Datastore(name string) (stage.Datastore, error) {

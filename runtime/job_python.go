@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/cast"
+	"github.com/penstock-etl/penstock/internal/commit"
 	"github.com/penstock-etl/penstock/internal/job"
 	"github.com/penstock-etl/penstock/internal/python"
 	"github.com/penstock-etl/penstock/stage"
@@ -28,10 +28,11 @@ func (t *thread) pythonStep(ctx context.Context, s *job.Step, report *StepReport
 	script := s.Script(options, variables)
 	script.Input, script.Stdout, script.Log = t.pythonInput(options), t.stdout, t.log.With("step", s.ID)
 	if len(options.Inputs)+len(options.Outputs) > 0 {
-		if script.Dir, err = os.MkdirTemp(t.tempDir, "penstock-files-"); err != nil {
+		var remove func()
+		if script.Dir, remove, err = commit.TempDir(t.tempDir); err != nil {
 			return err
 		}
-		defer os.RemoveAll(script.Dir)
+		defer remove()
 	} else if options.Engine == python.CPython {
 		script.Dir = s.Job.Dir
 	}

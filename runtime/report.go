@@ -45,7 +45,8 @@ type Report struct {
 	Duration    time.Duration `json:"duration"`
 
 	// RowsRead counts the rows of all sources, RowsWritten those that targets
-	// took, and RowsRejected those sent down reject links.
+	// took, and RowsRejected those sent down reject links. A rejected row does
+	// not count as written too.
 	RowsRead     int64 `json:"rows_read"`
 	RowsWritten  int64 `json:"rows_written"`
 	RowsRejected int64 `json:"rows_rejected"`
@@ -130,9 +131,14 @@ func (r *run) report() *Report {
 		Version: reportVersion, Flow: r.graph.Name, State: Running,
 		Started: r.started, Duration: time.Since(r.started), Warnings: slices.Clone(r.warnings), Log: slices.Clone(r.logged),
 	}
+	rejectsOnly := map[*plan.Node]bool{}
 	for _, n := range r.graph.Nodes {
-		if !n.Internal {
-			r.reportStage(report, n)
+		if n.Internal {
+			continue
+		}
+		s := r.reportStage(report, n)
+		if len(n.Outputs) == 0 && !takesOnlyRejects(n, rejectsOnly) {
+			report.RowsWritten += s.RowsIn - s.RowsRejected
 		}
 	}
 	for _, e := range r.graph.Edges {
@@ -149,7 +155,7 @@ func (r *run) report() *Report {
 	return report
 }
 
-func (r *run) reportStage(report *Report, n *plan.Node) {
+func (r *run) reportStage(report *Report, n *plan.Node) StageReport {
 	s, hide := StageReport{Name: n.Name, Type: n.TypeName}, r.graph.Secrets.Hide
 	if env := r.envs[n]; env != nil {
 		s.Counts, s.Printed = maps.Clone(env.counts), hide(string(env.printed))
@@ -170,9 +176,19 @@ func (r *run) reportStage(report *Report, n *plan.Node) {
 	}
 	report.Stages = append(report.Stages, s)
 	report.RowsRejected += s.RowsRejected
-	if len(n.Outputs) == 0 {
-		report.RowsWritten += s.RowsIn - s.RowsRejected
+	return s
+}
+
+// takesOnlyRejects reports whether every way to a stage has a reject link, so
+// that its rows have been counted as rejected.
+func takesOnlyRejects(n *plan.Node, known map[*plan.Node]bool) bool {
+	if _, seen := known[n]; !seen {
+		known[n] = false // ends the search in an invalid flow's cycle
+		known[n] = len(n.Inputs) > 0 && !slices.ContainsFunc(n.Inputs, func(e *plan.Edge) bool {
+			return !e.Reject && !e.Reference && !takesOnlyRejects(e.From, known)
+		})
 	}
+	return known[n]
 }
 
 func shortForms(s *schema.Schema) []string {

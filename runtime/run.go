@@ -45,7 +45,7 @@ func Run(ctx context.Context, f *flow.Flow, options ...Option) (*Report, error) 
 	}
 	err = r.graph.Secrets.HideIn(err)
 	report := r.report()
-	report.conclude(err, ctx.Err() != nil)
+	report.conclude(err, ctx.Err() != nil && !errors.As(err, new(commit.PartialError)))
 	return report, err
 }
 
@@ -101,6 +101,8 @@ type run struct {
 	engine  *engine.Engine
 	staged  *commit.Set
 	budget  *budget
+	// tempCleared is for what dead runs left, which a run clears when it first needs the folder.
+	tempCleared sync.Once
 
 	mu       sync.Mutex
 	envs     map[*plan.Node]*env

@@ -13,6 +13,7 @@ import (
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/commit"
+	"github.com/penstock-etl/penstock/internal/disk"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
 )
@@ -32,6 +33,7 @@ func (SurrogateKey) Info() stage.Info {
 		Name:    "Surrogate Key",
 		Summary: "Numbers the rows in their order, and can continue from the last run.",
 		Doc: "The state commits with the flow's outputs, so a failed run uses up no keys. " +
+			"It goes just before a database's commit, so a failure there may skip keys but never repeats one. " +
 			"While one stage uses a state file, any other that asks for it fails.",
 		Inputs: stage.One, Outputs: stage.One, Rejects: stage.Optional,
 	}
@@ -83,7 +85,7 @@ func (c *keyCounter) load() error {
 	if err := commit.Recover(c.env.Context(), filepath.Dir(path)); err != nil {
 		return err
 	}
-	file, err := os.Open(path)
+	file, err := disk.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
@@ -93,6 +95,9 @@ func (c *keyCounter) load() error {
 	const longest = 1 << 10
 	saved := keyState{Next: math.MinInt64}
 	err = json.NewDecoder(io.LimitReader(file, longest)).Decode(&saved)
+	if _, unread := errors.AsType[*fs.PathError](err); unread {
+		return err
+	}
 	if err != nil || saved.Version != keyStateVersion || saved.Next == math.MinInt64 {
 		return fmt.Errorf(`%s is no state of a Surrogate Key; want a file such as {"version": %d, "next": 1000}`, c.path, keyStateVersion)
 	}
@@ -125,5 +130,6 @@ func (c *keyCounter) Finish(context.Context, int) error {
 	if err != nil {
 		return err
 	}
+	commit.Ahead(file)
 	return errors.Join(json.NewEncoder(file).Encode(c.keyState), file.Close())
 }

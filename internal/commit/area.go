@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/penstock-etl/penstock/internal/disk"
 )
 
 const (
@@ -30,15 +32,15 @@ type area struct {
 func (a *area) dir() string { return filepath.Dir(a.path) }
 func (a *area) id() string  { return strings.TrimPrefix(filepath.Base(a.path), areaPrefix) }
 
-func (d disk) newArea(dir string) (*area, error) {
+func newArea(dir string) (*area, error) {
 	path := filepath.Join(dir, areaPrefix+rand.Text())
-	if err := d.mkdir(path, 0o700); err != nil {
+	if err := disk.Mkdir(path, 0o700); err != nil {
 		return nil, err
 	}
-	l, err := d.tryLock(filepath.Join(path, lockName))
+	l, err := tryLock(filepath.Join(path, lockName))
 	if err != nil {
-		_ = d.remove(filepath.Join(path, lockName))
-		_ = d.remove(path)
+		_ = disk.Remove(filepath.Join(path, lockName))
+		_ = disk.Remove(path)
 		return nil, err
 	}
 	return &area{path, l}, nil
@@ -51,60 +53,60 @@ func isOwnArea(path string) bool {
 }
 
 // sweep removes an area if its run is dead and left no journal.
-func (d disk) sweep(path string) {
-	l, err := d.tryLock(filepath.Join(path, lockName))
+func sweep(path string) {
+	l, err := tryLock(filepath.Join(path, lockName))
 	if err != nil {
 		return
 	}
 	defer l.release()
 	if _, err := os.Lstat(filepath.Join(path, journalName)); errors.Is(err, fs.ErrNotExist) {
-		_ = d.removeArea(&area{path, l}) // a leftover is no reason to fail this run
+		_ = removeArea(&area{path, l}) // a leftover is no reason to fail this run
 	}
 }
 
 // removeArea takes the mark and the journal first, so that a half-removed area
 // is never carried out, and the lock last.
-func (d disk) removeArea(a *area) error {
+func removeArea(a *area) error {
 	defer a.lock.release()
-	for _, name := range append([]string{bindingName, journalName}, entryNames(a.path)...) {
+	names, unlisted := entryNames(a.path)
+	for _, name := range append([]string{bindingName, journalName}, names...) {
 		if name == lockName {
 			continue
 		}
-		if err := d.removeAll(filepath.Join(a.path, name)); err != nil {
+		if err := disk.RemoveAll(filepath.Join(a.path, name)); err != nil {
 			return err
 		}
+	}
+	if unlisted != nil {
+		return unlisted
 	}
 	if a.lock != nil {
 		a.lock.remove()
 	} else {
-		_ = d.remove(filepath.Join(a.path, lockName))
+		_ = disk.Remove(filepath.Join(a.path, lockName))
 	}
-	_ = d.remove(a.path) // fails if a run that was waiting has made the lock anew; that run removes it
+	_ = disk.Remove(a.path) // fails if a run that was waiting has made the lock anew; that run removes it
 	return nil
 }
 
 // lock is an exclusive lock on a file, which ends with its process.
 type lock struct {
-	disk disk
-	file *os.File
+	file *disk.File
 }
 
 var errLocked = errors.New("another run holds the lock")
 
-func (d disk) tryLock(path string) (*lock, error) {
-	if err := d.step("lock"); err != nil {
-		return nil, err
-	}
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|noFollow, 0o666)
+func tryLock(path string) (*lock, error) {
+	file, err := disk.OpenFile(path, os.O_RDWR|os.O_CREATE|noFollow, 0o666)
 	if errors.Is(err, fs.ErrPermission) { // another user's
-		file, err = os.OpenFile(path, os.O_RDONLY|noFollow, 0)
+		file, err = disk.OpenFile(path, os.O_RDONLY|noFollow, 0)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if err = lockFile(file); err == nil {
+	if err = lockFile(file.OS); err == nil {
 		// The last holder may have removed the file since it was opened.
-		held, _ := file.Stat()
+		held, _ := file.OS.Stat()
 		if named, _ := os.Stat(path); !os.SameFile(held, named) {
 			err = errLocked
 		}
@@ -113,12 +115,12 @@ func (d disk) tryLock(path string) (*lock, error) {
 		file.Close()
 		return nil, err
 	}
-	return &lock{d, file}, nil
+	return &lock{file}, nil
 }
 
-func (d disk) waitLock(ctx context.Context, path string) (*lock, error) {
+func waitLock(ctx context.Context, path string) (*lock, error) {
 	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
-		if l, err := d.tryLock(path); !errors.Is(err, errLocked) {
+		if l, err := tryLock(path); !errors.Is(err, errLocked) {
 			return l, err
 		}
 		select {
@@ -141,6 +143,6 @@ func (l *lock) remove() {
 	if !removesOpenFiles {
 		l.release()
 	}
-	_ = l.disk.remove(l.file.Name()) // a lock file that stays is used again
+	_ = disk.Remove(l.file.Name()) // a lock file that stays is used again
 	l.release()
 }

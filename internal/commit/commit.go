@@ -9,7 +9,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/penstock-etl/penstock/internal/disk"
 )
+
+// PartialError is the failure of a commit past the point of cancelling, which may have changed outputs.
+type PartialError struct{ error }
+
+func (e PartialError) Unwrap() error { return e.error }
 
 // Commit makes all staged work take effect, and ends the set. The context can
 // stop it only until the first output has changed. An error says so if any has.
@@ -38,12 +45,12 @@ func (s *Set) Commit(ctx context.Context) error {
 	// One order of locking for all runs rules out a deadlock.
 	slices.SortFunc(s.areas, func(a, b *area) int { return strings.Compare(a.dir(), b.dir()) })
 	for _, a := range s.areas {
-		l, err := s.disk.waitLock(ctx, filepath.Join(a.dir(), directoryLock))
+		l, err := waitLock(ctx, filepath.Join(a.dir(), directoryLock))
 		if err != nil {
 			return writeError(a.dir(), err)
 		}
 		locks = append(locks, l)
-		if err := s.disk.settle(ctx, a.dir(), false); err != nil {
+		if err := settle(ctx, a.dir(), false); err != nil {
 			return err
 		}
 	}
@@ -66,12 +73,12 @@ func (s *Set) prepare(ctx context.Context) error {
 			if err := t.file.Close(); err != nil {
 				return err
 			}
-		} else if err := s.disk.sealFolder(t.From, t.Folder); err != nil {
+		} else if err := sealFolder(t.From, t.Folder); err != nil {
 			return writeError(t.To, err)
 		}
 	}
 	for _, dir := range s.madeDirs {
-		if err := s.disk.syncDir(filepath.Dir(dir)); err != nil {
+		if err := syncDir(filepath.Dir(dir)); err != nil {
 			return writeError(dir, err)
 		}
 	}
@@ -98,35 +105,49 @@ func (s *Set) inherit(t *target) error {
 	case t.extend && old.Size() > 0:
 		tail := t.From
 		t.From += ".whole"
-		err = s.disk.concatenate(t.From, t.To, tail)
+		err = concatenate(t.From, t.To, tail)
 	}
 	if err != nil {
 		return err
 	}
-	return s.disk.copyPermissions(t.From, old)
+	return copyPermissions(t.From, old)
 }
 
 func (s *Set) publish(ctx context.Context) error {
-	var j journal
+	var j, ahead journal
 	for _, a := range s.areas {
 		j.Areas = append(j.Areas, a.path)
 	}
 	for _, t := range s.targets {
-		j.Moves = append(j.Moves, t.move)
+		if t.file != nil && t.file.ahead && len(s.transactions) > 0 {
+			ahead.Areas, ahead.Moves = append(ahead.Areas, t.area.path), append(ahead.Moves, t.move)
+		} else {
+			j.Moves = append(j.Moves, t.move)
+		}
 	}
 	journalled := len(j.Moves) > 1 || len(j.Moves) == 1 && (j.Moves[0].Folder != "" || len(s.transactions) > 0)
 	if journalled {
-		if err := s.disk.writeJournal(j); err != nil {
+		if err := writeJournal(j); err != nil {
 			return writeError(j.Moves[0].To, err)
 		}
 	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	if _, err := apply(ahead); err != nil {
+		return err
+	}
 
+	if err := s.takeEffect(context.WithoutCancel(ctx), j, journalled); err != nil {
+		return PartialError{err}
+	}
+	return nil
+}
+
+func (s *Set) takeEffect(ctx context.Context, j journal, journalled bool) error {
 	total := len(s.transactions)
 	for done := range total {
-		if err := s.transactions[0].Commit(context.WithoutCancel(ctx)); err != nil {
+		if err := s.transactions[0].Commit(ctx); err != nil {
 			if done > 0 {
 				err = fmt.Errorf("%w; %d of %d transactions had already committed, and no local file has changed", err, done, total)
 			}
@@ -138,7 +159,7 @@ func (s *Set) publish(ctx context.Context) error {
 	if journalled {
 		return s.carryOut(j, total > 0)
 	}
-	_, err := s.disk.apply(j)
+	_, err := apply(j)
 	return err
 }
 
@@ -146,14 +167,14 @@ func (s *Set) publish(ctx context.Context) error {
 // has changed, the commit is withdrawn; after that it is left for the next run.
 func (s *Set) carryOut(j journal, transacted bool) error {
 	mark, changed := filepath.Join(j.Areas[0], bindingName), false
-	err := s.disk.bind(j)
+	err := bind(j)
 	if err != nil {
 		err = writeError(j.Moves[0].To, err)
-	} else if changed, err = s.disk.apply(j); err == nil {
+	} else if changed, err = apply(j); err == nil {
 		return nil
 	}
 	if !changed && !transacted {
-		_ = s.disk.remove(mark)
+		_ = disk.Remove(mark)
 	}
 	if _, unbound := os.Lstat(mark); unbound != nil {
 		if transacted {

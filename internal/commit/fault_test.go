@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/penstock-etl/penstock/internal/disk"
 )
 
 func must(t *testing.T, err error) {
@@ -58,20 +60,14 @@ func putFolder(s *Set, path, text string) error {
 	return os.WriteFile(filepath.Join(dir, text), []byte(text), 0o666)
 }
 
+// withoutExchange is the workload on a system that cannot swap two folders.
+const withoutExchange = "folder without exchange"
+
 var workloads = map[string]func(s *Set, root, text string) error{
-	"file":   func(s *Set, root, text string) error { return put(s, root+"/a/file", text, false) },
-	"append": func(s *Set, root, text string) error { return put(s, root+"/a/log", text, true) },
-	"folder": func(s *Set, root, text string) error { return putFolder(s, root+"/a/parts", text) },
-	"folder without exchange": func(s *Set, root, text string) error {
-		inner := s.disk
-		s.disk.fail = func(operation string) error {
-			if operation == "exchange" {
-				return errors.ErrUnsupported
-			}
-			return inner.step(operation)
-		}
-		return putFolder(s, root+"/a/parts", text)
-	},
+	"file":          func(s *Set, root, text string) error { return put(s, root+"/a/file", text, false) },
+	"append":        func(s *Set, root, text string) error { return put(s, root+"/a/log", text, true) },
+	"folder":        func(s *Set, root, text string) error { return putFolder(s, root+"/a/parts", text) },
+	withoutExchange: func(s *Set, root, text string) error { return putFolder(s, root+"/a/parts", text) },
 	"several": func(s *Set, root, text string) error {
 		return errors.Join(put(s, root+"/b/file", text, false), put(s, root+"/a/log", text, true), putFolder(s, root+"/b/parts", text))
 	},
@@ -101,15 +97,21 @@ func TestEveryStepMayFail(t *testing.T) {
 				after, _ := contents(t, model)
 
 				for failAt := int64(1); ; failAt++ {
-					root := t.TempDir()
+					root, err := filepath.EvalSymlinks(t.TempDir())
+					must(t, err)
 					must(t, os.CopyFS(root, os.DirFS(start)))
 					var steps atomic.Int64
-					err := run(&Set{disk: disk{func(string) error {
+					remove := disk.Inject(root, func(operation, _ string) error {
+						if operation == "exchange" && name == withoutExchange {
+							return errors.ErrUnsupported
+						}
 						if n := steps.Add(1); n == failAt || dies && n > failAt {
 							return injected
 						}
 						return nil
-					}}}, work, root, "new")
+					})
+					err = run(New(), work, root, "new")
+					remove()
 					if err != nil && !errors.Is(err, injected) {
 						t.Fatalf("step %d: the error hides its cause: %v", failAt, err)
 					}

@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/penstock-etl/penstock/internal/disk"
 )
 
 // ManifestName is the file in a committed folder that lists what the commit put there.
@@ -70,9 +72,12 @@ func (m Manifest) Check(found []string) error {
 	return nil
 }
 
-func readManifest(dir string) Manifest {
-	text, _ := os.ReadFile(filepath.Join(dir, ManifestName))
-	return ParseManifest(text)
+func readManifest(dir string) (Manifest, error) {
+	text, err := disk.ReadFile(filepath.Join(dir, ManifestName))
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return ParseManifest(text), err
 }
 
 func checkReplaceable(dir string) error {
@@ -89,11 +94,15 @@ func checkReplaceable(dir string) error {
 	if err != nil {
 		return err
 	}
-	return readManifest(dir).Check(found.Files)
+	listed, err := readManifest(dir)
+	if err != nil {
+		return err
+	}
+	return listed.Check(found.Files)
 }
 
 // sealFolder adds the manifest to a staged folder and syncs all that is in it.
-func (d disk) sealFolder(dir, id string) error {
+func sealFolder(dir, id string) error {
 	m, err := NewManifest(dir, id)
 	if err != nil {
 		return err
@@ -102,16 +111,16 @@ func (d disk) sealFolder(dir, id string) error {
 	if err != nil {
 		return err
 	}
-	if err := d.writeFile(filepath.Join(dir, ManifestName), text); err != nil {
+	if err := writeFile(filepath.Join(dir, ManifestName), text); err != nil {
 		return err
 	}
 	var syncs errgroup.Group
 	syncs.SetLimit(16) // the file system commits concurrent syncs together
 	err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
-			syncs.Go(func() error { return d.syncDir(path) })
+			syncs.Go(func() error { return syncDir(path) })
 		} else if err == nil {
-			syncs.Go(func() error { return d.syncPath(path, os.O_WRONLY) })
+			syncs.Go(func() error { return syncPath(path, os.O_WRONLY) })
 		}
 		return err
 	})
@@ -120,21 +129,22 @@ func (d disk) sealFolder(dir, id string) error {
 
 // replaceFolder swaps the folders in one step where the system can, and else
 // moves the old one aside first. Either way the old one ends up in the area.
-func (d disk) replaceFolder(m move) error {
-	if readManifest(m.To).ID == m.Folder {
-		return nil
+func replaceFolder(m move) error {
+	// After an exchange the staged name holds the old folder, which must not come back.
+	if inPlace, err := readManifest(m.To); err != nil || inPlace.ID == m.Folder {
+		return err
 	}
 	if _, err := os.Lstat(m.To); err == nil {
 		// Files may have been added since, if this finishes a dead run's commit.
 		if err := checkReplaceable(m.To); err != nil {
 			return err
 		}
-		if d.step("exchange") == nil && exchange(m.From, m.To) == nil {
+		if disk.Step("exchange", m.From) == nil && exchange(m.From, m.To) == nil {
 			return nil
 		}
-		if err := d.rename(m.To, m.From+displacedSuffix); err != nil {
+		if err := disk.Rename(m.To, m.From+displacedSuffix); err != nil {
 			return err
 		}
 	}
-	return d.rename(m.From, m.To)
+	return disk.Rename(m.From, m.To)
 }

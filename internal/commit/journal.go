@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/penstock-etl/penstock/internal/disk"
 )
 
 const (
@@ -44,7 +46,7 @@ func (j journal) mapPaths(change func(string) string) journal {
 	return mapped
 }
 
-func (d disk) writeJournal(j journal) error {
+func writeJournal(j journal) error {
 	for _, area := range j.Areas {
 		text, err := json.Marshal(j.mapPaths(func(path string) string {
 			if relative, err := filepath.Rel(area, path); err == nil {
@@ -56,13 +58,13 @@ func (d disk) writeJournal(j journal) error {
 			return err
 		}
 		path := filepath.Join(area, journalName)
-		if err := d.writeFile(path+".new", text); err != nil {
+		if err := writeFile(path+".new", text); err != nil {
 			return err
 		}
-		if err := d.rename(path+".new", path); err != nil {
+		if err := disk.Rename(path+".new", path); err != nil {
 			return err
 		}
-		if err := errors.Join(d.syncDir(area), d.syncDir(filepath.Dir(area))); err != nil {
+		if err := errors.Join(syncDir(area), syncDir(filepath.Dir(area))); err != nil {
 			return err
 		}
 	}
@@ -71,7 +73,7 @@ func (d disk) writeJournal(j journal) error {
 
 func readJournal(area string) (journal, error) {
 	var j journal
-	text, err := os.ReadFile(filepath.Join(area, journalName))
+	text, err := disk.ReadFile(filepath.Join(area, journalName))
 	if err != nil {
 		return j, err
 	}
@@ -94,23 +96,23 @@ func readJournal(area string) (journal, error) {
 }
 
 // bind is the point after which the commit will happen, in this run or the next.
-func (d disk) bind(j journal) error {
-	if err := d.mkdir(filepath.Join(j.Areas[0], bindingName), 0o700); err != nil {
+func bind(j journal) error {
+	if err := disk.Mkdir(filepath.Join(j.Areas[0], bindingName), 0o700); err != nil {
 		return err
 	}
-	return d.syncDir(j.Areas[0])
+	return syncDir(j.Areas[0])
 }
 
 // apply does the renames that are still to do, and reports whether it did any.
-func (d disk) apply(j journal) (changed bool, err error) {
+func apply(j journal) (changed bool, err error) {
 	for _, m := range j.Moves {
 		if _, err = os.Lstat(m.From); errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
 		if m.Folder == "" {
-			err = d.rename(m.From, m.To)
+			err = disk.Rename(m.From, m.To)
 		} else {
-			err = d.replaceFolder(m)
+			err = replaceFolder(m)
 			_, displaced := os.Lstat(m.From + displacedSuffix)
 			changed = changed || displaced == nil
 		}
@@ -120,7 +122,7 @@ func (d disk) apply(j journal) (changed bool, err error) {
 		changed = true
 	}
 	for _, area := range j.Areas {
-		if err := d.syncDir(filepath.Dir(area)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := syncDir(filepath.Dir(area)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return changed, fmt.Errorf("the new files are in %s, but may not be on disk: %w", filepath.Dir(area), err)
 		}
 	}
@@ -131,25 +133,24 @@ func (d disk) apply(j journal) (changed bool, err error) {
 // committed folder that holds it, and waits for one that is under way. Call it
 // before reading there.
 func Recover(ctx context.Context, dir string) error {
-	var d disk
-	if err := d.recoverFolders(ctx, dir); err != nil {
+	if err := recoverFolders(ctx, dir); err != nil {
 		return err
 	}
 	resolved, err := resolve(dir)
 	if err != nil {
 		return nil // opening the file will say what is wrong with the path
 	}
-	return d.settle(ctx, resolved, false)
+	return settle(ctx, resolved, false)
 }
 
 // recoverFolders settles the directories in which path, or a folder above it,
 // may be the target of a commit.
-func (d disk) recoverFolders(ctx context.Context, path string) error {
+func recoverFolders(ctx context.Context, path string) error {
 	path, err := resolve(path)
 	for ; err == nil && filepath.Dir(path) != path; path = filepath.Dir(path) {
 		_, missing := os.Lstat(path)
 		if _, unmarked := os.Lstat(filepath.Join(path, ManifestName)); missing != nil || unmarked == nil {
-			if err := d.settle(ctx, filepath.Dir(path), false); err != nil {
+			if err := settle(ctx, filepath.Dir(path), false); err != nil {
 				return err
 			}
 		}
@@ -157,10 +158,14 @@ func (d disk) recoverFolders(ctx context.Context, path string) error {
 	return nil
 }
 
-// settle resolves every journal in a directory. With sweep, it also clears what
+// settle resolves every journal in a directory. When sweeping, it also clears what
 // dead runs had only staged.
-func (d disk) settle(ctx context.Context, dir string, sweep bool) error {
-	for _, name := range entryNames(dir) {
+func settle(ctx context.Context, dir string, sweeping bool) error {
+	names, err := entryNames(dir)
+	if err != nil {
+		return fmt.Errorf("cannot look for an interrupted commit: %w", err)
+	}
+	for _, name := range names {
 		path := filepath.Join(dir, name)
 		if !strings.HasPrefix(name, areaPrefix) || !isOwnArea(path) {
 			continue
@@ -168,10 +173,10 @@ func (d disk) settle(ctx context.Context, dir string, sweep bool) error {
 		j, err := readJournal(path)
 		switch {
 		case err == nil:
-			err = d.finish(ctx, j)
+			err = finish(ctx, j)
 		case errors.Is(err, fs.ErrNotExist):
-			if err = nil; sweep {
-				d.sweep(path)
+			if err = nil; sweeping {
+				sweep(path)
 			}
 		}
 		if err != nil {
@@ -183,21 +188,21 @@ func (d disk) settle(ctx context.Context, dir string, sweep bool) error {
 
 // finish carries out a binding journal, and drops any other. The first area
 // holds the mark, so its lock stands for all, and it is removed last.
-func (d disk) finish(ctx context.Context, j journal) error {
-	first, err := d.waitLock(ctx, filepath.Join(j.Areas[0], lockName))
+func finish(ctx context.Context, j journal) error {
+	first, err := waitLock(ctx, filepath.Join(j.Areas[0], lockName))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	defer first.release()
 	if _, err := os.Lstat(filepath.Join(j.Areas[0], bindingName)); err == nil {
-		if _, err := d.apply(j); err != nil {
+		if _, err := apply(j); err != nil {
 			return err
 		}
 	}
 	for _, path := range j.Areas[1:] {
-		if err := d.removeArea(&area{path: path}); err != nil {
+		if err := removeArea(&area{path: path}); err != nil {
 			return err
 		}
 	}
-	return d.removeArea(&area{j.Areas[0], first})
+	return removeArea(&area{j.Areas[0], first})
 }

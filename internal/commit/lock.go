@@ -2,13 +2,14 @@ package commit
 
 import (
 	"io"
-	"os"
+
+	"github.com/penstock-etl/penstock/internal/disk"
 )
 
 // TryLock takes the lock that a file stands for, or fails at once if another
 // holds it. The lock ends with Close, which also removes the file, or with the process.
 func TryLock(path string) (io.Closer, error) {
-	l, err := disk{}.tryLock(path)
+	l, err := tryLock(path)
 	if err != nil {
 		return nil, err
 	}
@@ -18,7 +19,7 @@ func TryLock(path string) (io.Closer, error) {
 type namedLock struct{ *lock }
 
 func (l namedLock) Close() error {
-	_ = os.Remove(l.file.Name()) // Windows keeps an open file, which the next holder then reuses
+	_ = disk.Remove(l.file.Name()) // Windows keeps an open file, which the next holder then reuses
 	l.release()
 	return nil
 }

@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+
+	"github.com/penstock-etl/penstock/internal/disk"
 )
 
 // resolve returns the absolute path that writing to path would reach. It follows
@@ -60,18 +62,21 @@ func inside(path, dir string) bool {
 	return len(path) > len(dir) && os.IsPathSeparator(path[len(dir)]) && samePath(path[:len(dir)], dir)
 }
 
-// entryNames lists a directory, as far as it can be listed.
-func entryNames(dir string) []string {
+// entryNames lists a directory. One that is missing, or not the user's to list, has none.
+func entryNames(dir string) ([]string, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil
+		return nil, nil
 	}
-	file, err := os.Open(dir)
-	if err != nil {
-		return nil
+	var names []string
+	file, err := disk.Open(dir)
+	if err == nil {
+		defer file.Close()
+		names, err = file.OS.Readdirnames(-1)
 	}
-	defer file.Close()
-	names, _ := file.Readdirnames(-1)
-	return names
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+		return nil, nil
+	}
+	return names, err
 }
 
 // escape makes a name safe for JSON, which would alter bytes that are not UTF-8.

@@ -11,7 +11,8 @@
 //     joined to their old contents, and permissions are copied.
 //  3. Each area gets a journal of all renames, unless there is only one.
 //  4. Transactions commit. They go first, since they fail more often than a
-//     rename does, and a failure here still leaves every old file.
+//     rename does, and a failure here still leaves every old file, but for
+//     those marked [Ahead].
 //  5. A mark in the first area makes the journal binding.
 //  6. Staged files and folders are renamed into place.
 //
@@ -31,19 +32,18 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/penstock-etl/penstock/internal/disk"
 	"github.com/penstock-etl/penstock/stage"
 )
 
 // Set is the staged work of one run. It is safe for concurrent use.
 type Set struct {
-	disk disk
-
 	mu           sync.Mutex
 	ended        bool
 	claimed      []string
 	areas        []*area
 	targets      []*target
-	streams      []*os.File
+	streams      []*disk.File
 	transactions []stage.Transaction
 	madeDirs     []string
 }
@@ -88,15 +88,23 @@ func (s *Set) createFile(path string, extend bool) (io.WriteCloser, error) {
 	}
 	info, err = os.Stat(t.To)
 	t.extend, t.fresh = extend, err != nil || info.Size() == 0
-	if t.file, err = s.disk.createStaged(t.From, path); err != nil {
+	if t.file, err = createStaged(t.From, path); err != nil {
 		return nil, err
 	}
 	s.targets = append(s.targets, t)
 	return t.file, nil
 }
 
+// Ahead makes a staged file take effect before the run's transactions, if it has
+// any. It is for a counter, which may run ahead of the rows but never lag behind.
+func Ahead(file io.WriteCloser) {
+	if staged, ok := file.(*stagedFile); ok {
+		staged.ahead = true
+	}
+}
+
 func (s *Set) stream(path string, info fs.FileInfo) (io.WriteCloser, error) {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0) // a pipe waits here for its reader
+	file, err := disk.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0) // a pipe waits here for its reader
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +134,7 @@ func (s *Set) CreateFolder(path string) (string, error) {
 		err = checkReplaceable(t.To)
 	}
 	if err == nil {
-		err = s.disk.mkdir(t.From, 0o777)
+		err = disk.Mkdir(t.From, 0o777)
 	}
 	if err != nil {
 		return "", writeError(path, err)
@@ -140,7 +148,7 @@ func (s *Set) newTarget(path string) (*target, error) {
 	if s.ended {
 		return nil, errEnded
 	}
-	if err := s.disk.recoverFolders(context.Background(), path); err != nil {
+	if err := recoverFolders(context.Background(), path); err != nil {
 		return nil, err
 	}
 	resolved, err := resolve(path)
@@ -175,16 +183,16 @@ func (s *Set) areaIn(dir string) (*area, error) {
 	if i := slices.IndexFunc(s.areas, func(a *area) bool { return a.dir() == dir }); i >= 0 {
 		return s.areas[i], nil
 	}
-	if err := s.disk.settle(context.Background(), dir, true); err != nil {
+	if err := settle(context.Background(), dir, true); err != nil {
 		return nil, err
 	}
 	for attempt := 1; ; attempt++ {
-		made, err := s.disk.mkdirAll(dir)
+		made, err := mkdirAll(dir)
 		s.madeDirs = append(s.madeDirs, made...)
 		if err != nil {
 			return nil, err
 		}
-		a, err := s.disk.newArea(dir)
+		a, err := newArea(dir)
 		if err == nil {
 			s.areas = append(s.areas, a)
 			return a, nil
@@ -229,10 +237,10 @@ func (s *Set) discard() {
 	}
 	// What cannot be removed now is cleared by the next run.
 	for _, a := range slices.Backward(s.areas) {
-		_ = s.disk.removeArea(a)
+		_ = removeArea(a)
 	}
 	for _, dir := range slices.Backward(s.madeDirs) {
-		_ = s.disk.remove(dir) // fails, as it should, once the folder holds something
+		_ = disk.Remove(dir) // fails, as it should, once the folder holds something
 	}
 	s.transactions, s.streams, s.targets, s.areas, s.madeDirs = nil, nil, nil, nil, nil
 }

@@ -31,7 +31,7 @@ func TestMissingFoldersStayOnlyAfterACommit(t *testing.T) {
 	root, aborted, committed := t.TempDir(), New(), New()
 	must(t, put(aborted, root+"/a/b/file", "lost", false))
 	aborted.Abort()
-	if names := entryNames(root); len(names) > 0 {
+	if names, _ := entryNames(root); len(names) > 0 {
 		t.Fatalf("an aborted run left %v", names)
 	}
 	wantError(t, aborted.Commit(t.Context()), "has ended")

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/penstock-etl/penstock/internal/commit"
+	"github.com/penstock-etl/penstock/internal/disk"
 	"github.com/penstock-etl/penstock/stage"
 )
 
@@ -167,7 +168,7 @@ func (w *walk) match(dir string, names []string) error {
 		}
 		return w.enter(dir+name, names[1:])
 	}
-	entries, err := os.ReadDir(dir + ".")
+	entries, err := disk.ReadDir(dir + ".")
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return readError(dir+".", err)
 	}

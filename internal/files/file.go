@@ -12,8 +12,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
+	"path/filepath"
 
+	"github.com/penstock-etl/penstock/internal/disk"
 	"github.com/penstock-etl/penstock/stage"
 )
 
@@ -53,15 +54,15 @@ type readCloser struct {
 }
 
 func localFile(env stage.Env, path string, info fs.FileInfo) File {
-	f := File{Name: path, Size: -1, env: env, stream: func() (io.ReadCloser, error) { return os.Open(path) }}
+	f := File{Name: path, Size: -1, env: env, stream: func() (io.ReadCloser, error) { return disk.Open(path) }}
 	if info.Mode().IsRegular() {
 		f.Size = info.Size()
 		f.random = func() (Random, error) {
-			file, err := os.Open(path)
+			file, err := disk.Open(path)
 			if err != nil {
 				return nil, err
 			}
-			info, err := file.Stat()
+			info, err := file.OS.Stat()
 			if err != nil {
 				file.Close()
 				return nil, err
@@ -122,7 +123,12 @@ func (f File) OpenPlain() (Random, error) {
 		return nil, readError(f.Name, err)
 	}
 	var head [magicBytes]byte
-	if n, _ := r.ReadAt(head[:], 0); compressionOf(head[:n]) != None {
+	n, err := r.ReadAt(head[:], 0)
+	if err != nil && !errors.Is(err, io.EOF) {
+		r.Close()
+		return nil, readError(f.Name, err)
+	}
+	if compressionOf(head[:n]) != None {
 		return nil, r.Close()
 	}
 	return r, nil
@@ -154,11 +160,14 @@ func (f File) spool(r io.ReadCloser) (Random, error) {
 
 // Spool copies a stream into a temporary file.
 func Spool(env stage.Env, r io.Reader) (Random, error) {
-	temp, err := env.TempFile()
+	temp, err := disk.Wrap(env.TempFile())
 	if err != nil {
 		return nil, err
 	}
 	size, err := io.Copy(temp, r)
+	if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Path == temp.Name() {
+		err = fmt.Errorf("cannot copy the input to the temporary folder %s: %w", filepath.Dir(failed.Path), failed.Err)
+	}
 	if err != nil {
 		temp.Close()
 		return nil, err

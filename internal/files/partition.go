@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/disk"
 	"github.com/penstock-etl/penstock/internal/guard"
 	"github.com/penstock-etl/penstock/internal/spill"
 	"github.com/penstock-etl/penstock/internal/text"
@@ -150,7 +151,7 @@ func tooManyValues(column string) error {
 }
 
 func makePartitionFolder(dir string) error {
-	err := os.Mkdir(dir, 0o777)
+	err := disk.Mkdir(dir, 0o777)
 	if errors.Is(err, os.ErrExist) {
 		return errors.New("another value differs only in letter case, which this file system ignores")
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/disk"
 	"github.com/penstock-etl/penstock/stage"
 )
 
@@ -117,7 +118,7 @@ func (p *parts) next(ctx context.Context) error {
 	if p.count++; p.count > maxParts {
 		return p.target.tooManyFiles()
 	}
-	file, err := os.OpenFile(filepath.Join(p.dir, p.target.partName(p.count)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := disk.OpenFile(filepath.Join(p.dir, p.target.partName(p.count)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", p.target.Path, err)
 	}

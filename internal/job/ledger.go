@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/penstock-etl/penstock/internal/commit"
+	"github.com/penstock-etl/penstock/internal/disk"
 	"github.com/penstock-etl/penstock/internal/sqldb"
 )
 
@@ -110,7 +111,7 @@ func (l *Ledger) readFile(ctx context.Context) (*State, error) {
 	if err := commit.Recover(ctx, filepath.Dir(l.path)); err != nil {
 		return nil, err
 	}
-	content, err := os.ReadFile(l.path)
+	content, err := disk.ReadFile(l.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
@@ -266,7 +267,7 @@ func (l *Ledger) Conclude(ctx context.Context, state *State) error {
 		}
 	}
 	if erase {
-		if err := os.Remove(l.path); !errors.Is(err, fs.ErrNotExist) && !l.warned {
+		if err := disk.Remove(l.path); !errors.Is(err, fs.ErrNotExist) && !l.warned {
 			return l.tolerate(err)
 		}
 	}

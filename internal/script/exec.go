@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/penstock-etl/penstock/internal/child"
 	"github.com/penstock-etl/penstock/internal/expr"
 	"github.com/penstock-etl/penstock/internal/expr/function"
 	"github.com/penstock-etl/penstock/internal/expr/operator"
@@ -53,7 +54,7 @@ func (c *compiler) callExec(checker *expr.Checker, call *syntax.Call) (*typed.No
 		a := arguments{call}
 		command := exec.CommandContext(call.Context(), a.text(len(roles)), splitArguments(a, roles)...)
 		command.Dir, c.HadEffect = c.Dir, true
-		bytes, err := command.CombinedOutput()
+		bytes, err := child.CombinedOutput(command)
 		output := strings.TrimRight(strings.ToValidUTF8(string(bytes), "\uFFFD"), "\r\n")
 		if flag != "0" && (err == nil || errors.As(err, new(*exec.ExitError))) {
 			output, err = fmt.Sprintf("%7d: %s", command.ProcessState.ExitCode(), output), nil

@@ -233,7 +233,7 @@ func (m *machine) contextFunctions() []function.Function {
 		define("job_run_id()", "A number for the run, which a resumed run keeps.", func(arguments) (int64, error) { return m.RunID, nil }),
 		define("dataflow_name()", "The name of the last flow. Before the first it is NULL, as the counts are.", ofLastFlow(m, func(c RowCounts) string { return c.Flow })),
 		define("rows_read()", "The rows that the last flow's sources read.", ofLastFlow(m, func(c RowCounts) int64 { return c.Read })),
-		define("rows_written()", "The rows that its targets took, those behind reject links included; 0 if it failed.", ofLastFlow(m, func(c RowCounts) int64 { return c.Written })),
+		define("rows_written()", "The rows that its targets took, but for those behind reject links; 0 if it failed.", ofLastFlow(m, func(c RowCounts) int64 { return c.Written })),
 		define("rows_rejected()", "The rows that went down its reject links.", ofLastFlow(m, func(c RowCounts) int64 { return c.Rejected })),
 		define("link_rows(link text)", "The rows that one of its links carried.", func(a arguments) (int64, error) {
 			rows, ok := m.Rows.Links[a.text(0)]

@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -19,6 +18,7 @@ import (
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/disk"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
 )
@@ -43,7 +43,7 @@ type Block struct {
 type File struct {
 	env  stage.Env
 	mu   sync.Mutex
-	file *os.File
+	file *disk.File
 	size int64
 }
 
@@ -75,7 +75,7 @@ func (f *File) allot(size int) (Block, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.file == nil {
-		file, err := f.env.TempFile()
+		file, err := disk.Wrap(f.env.TempFile())
 		if err != nil {
 			return Block{}, fmt.Errorf("cannot create a file for rows that do not fit in memory: %w", err)
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/penstock-etl/penstock/internal/disk"
 	"github.com/penstock-etl/penstock/stage"
 )
 
@@ -166,8 +167,10 @@ type Tx struct {
 }
 
 func (tx *Tx) exec(ctx context.Context, statement string) error {
-	_, err := tx.tx.ExecContext(ctx, statement)
-	return err
+	return disk.Do("execute", tx.Store.file, func() error {
+		_, err := tx.tx.ExecContext(ctx, statement)
+		return err
+	})
 }
 
 // These set, drop and go back to the point before an attempt.
@@ -229,7 +232,8 @@ func (tx *Tx) Prepare(ctx context.Context) error {
 func (tx *Tx) Commit(context.Context) error {
 	tx.done = true
 	defer tx.Store.release(tx.conn)
-	if err := tx.tx.Commit(); err != nil {
+	if err := disk.Do("commit", tx.Store.file, tx.tx.Commit); err != nil {
+		_ = tx.tx.Rollback() // frees the connection, if the commit was never sent
 		discard(tx.conn)
 		return In(tx.Store.Name, fmt.Errorf("cannot commit: %w", err))
 	}

@@ -2,8 +2,8 @@ package xlsx
 
 import (
 	"fmt"
-	"os"
 
+	"github.com/penstock-etl/penstock/internal/disk"
 	"github.com/penstock-etl/penstock/stage"
 )
 
@@ -14,7 +14,7 @@ type sharedStrings struct {
 	// held has the texts after the first spilled bytes.
 	held    []byte
 	spilled int64
-	file    *os.File
+	file    *disk.File
 
 	memory   stage.Memory
 	reserved int64
@@ -53,7 +53,7 @@ func (s *sharedStrings) read(env stage.Env, part *scanner) error {
 
 func (s *sharedStrings) spill(env stage.Env) (err error) {
 	if s.file == nil {
-		if s.file, err = env.TempFile(); err != nil {
+		if s.file, err = disk.Wrap(env.TempFile()); err != nil {
 			return err
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"path"
 	"strconv"
 	"strings"
@@ -94,6 +95,8 @@ func (b *workbook) open(env stage.Env, file files.Random, limit int64) error {
 func notAZip(file io.ReaderAt, err error) error {
 	head := make([]byte, 4)
 	switch n, _ := file.ReadAt(head, 0); {
+	case errors.As(err, new(*fs.PathError)): // the disk's fault, not the file's
+		return err
 	case n == 0:
 		return errors.New("the file is empty")
 	case string(head) == "\xd0\xcf\x11\xe0":
@@ -184,6 +187,9 @@ func (b *workbook) scan(name string) (*scanner, error) {
 }
 
 func damaged(part string, err error) error {
+	if errors.As(err, new(*fs.PathError)) {
+		return err
+	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		err = errors.New("it is cut short")
 	}

@@ -50,18 +50,16 @@ func (store) CreateFolder(env stage.Env, url string) (string, error) {
 		return "", l.failed("write", err)
 	}
 
-	// Staging a folder that is never committed gives a private directory, which a
-	// later run clears if this one dies.
-	temp, err := env.TempFile()
+	temp, err := env.TempFile() // which tells where the run's temporary folder is
 	if err != nil {
 		return "", err
 	}
 	temp.Close()
-	local := commit.New()
-	env.Cleanup(local.Abort)
-	if f.dir, err = local.CreateFolder(filepath.Join(filepath.Dir(temp.Name()), rand.Text())); err != nil {
+	var remove func()
+	if f.dir, remove, err = commit.TempDir(filepath.Dir(temp.Name())); err != nil {
 		return "", err
 	}
+	env.Cleanup(remove)
 	env.Enlist(f)
 	return f.dir, nil
 }

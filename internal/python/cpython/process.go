@@ -15,6 +15,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/penstock-etl/penstock/internal/child"
 )
 
 //go:embed worker/*.py
@@ -91,8 +93,10 @@ func (p *process) launch() (err error) {
 	}
 	defer childStdout.Close()
 	p.cmd.Stdout, p.reader = childStdout, bufio.NewReaderSize(p.stdout, 64<<10)
+	var release func()
 	if p.stdin, err = p.cmd.StdinPipe(); err == nil {
-		p.writer, err = bufio.NewWriterSize(p.stdin, 64<<10), p.cmd.Start()
+		p.writer = bufio.NewWriterSize(p.stdin, 64<<10)
+		release, err = child.StartGroup(p.cmd)
 	}
 	if err != nil {
 		return errors.Join(err, p.stdout.Close())
@@ -101,6 +105,7 @@ func (p *process) launch() (err error) {
 		_ = p.cmd.Wait()                   // the state is read from the command
 		_ = killGroup(p.cmd.Process)       // whatever it started; usually there is nothing
 		_, _ = p.stray.Write([]byte("\n")) // ends its last line, and cannot fail
+		release()
 		close(p.exited)
 	}()
 	return nil

@@ -9,89 +9,56 @@ import (
 	"runtime"
 	"sync"
 	"syscall"
+
+	"github.com/penstock-etl/penstock/internal/disk"
 )
 
-// disk makes every change to the file system, so that tests can fail each one.
-type disk struct {
-	fail func(operation string) error
-}
-
-func (d disk) step(operation string) error {
-	if d.fail == nil {
-		return nil
-	}
-	return d.fail(operation)
-}
-
-func (d disk) do(operation string, change func() error) error {
-	if err := d.step(operation); err != nil {
-		return err
-	}
-	return change()
-}
-
-func (d disk) mkdir(path string, mode fs.FileMode) error {
-	return d.do("mkdir", func() error { return os.Mkdir(path, mode) })
-}
-
-func (d disk) rename(from, to string) error {
-	return d.do("rename", func() error { return os.Rename(from, to) })
-}
-
-func (d disk) remove(path string) error {
-	return d.do("remove", func() error { return os.Remove(path) })
-}
-
-func (d disk) removeAll(path string) error {
-	return d.do("remove", func() error { return os.RemoveAll(path) })
-}
-
 // mkdirAll returns the folders that it made, outermost first.
-func (d disk) mkdirAll(dir string) ([]string, error) {
+func mkdirAll(dir string) ([]string, error) {
 	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || filepath.Dir(dir) == dir {
 		return nil, err
 	}
-	made, err := d.mkdirAll(filepath.Dir(dir))
+	made, err := mkdirAll(filepath.Dir(dir))
 	if err != nil {
 		return made, err
 	}
-	if err = d.mkdir(dir, 0o777); errors.Is(err, fs.ErrExist) {
+	if err = disk.Mkdir(dir, 0o777); errors.Is(err, fs.ErrExist) {
 		return made, nil
 	}
 	return append(made, dir), err
 }
 
-func (d disk) copyPermissions(path string, old fs.FileInfo) error {
+func copyPermissions(path string, old fs.FileInfo) error {
 	copyOwner(path, old)
-	err := d.do("chmod", func() error { return os.Chmod(path, old.Mode()&(fs.ModePerm|fs.ModeSetgid|fs.ModeSticky)) })
+	err := disk.Do("chmod", path, func() error { return os.Chmod(path, old.Mode()&(fs.ModePerm|fs.ModeSetgid|fs.ModeSticky)) })
 	if now, _ := os.Stat(path); now != nil && now.Mode() == old.Mode() {
 		return nil // some mounts give all files one mode and refuse to set it
 	}
 	return err
 }
 
-func (d disk) syncPath(path string, flag int) error {
-	file, err := os.OpenFile(path, flag, 0)
+func syncPath(path string, flag int) error {
+	file, err := disk.OpenFile(path, flag, 0)
 	if err != nil {
 		return err
 	}
-	return errors.Join(d.do("sync", file.Sync), file.Close())
+	return errors.Join(file.Sync(), file.Close())
 }
 
 // syncDir makes a directory's names durable, where the system has a way to.
-func (d disk) syncDir(dir string) error {
+func syncDir(dir string) error {
 	if runtime.GOOS == "windows" {
 		return nil
 	}
-	err := d.syncPath(dir, os.O_RDONLY)
+	err := syncPath(dir, os.O_RDONLY)
 	if errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) || errors.Is(err, fs.ErrPermission) {
 		return nil
 	}
 	return err
 }
 
-func (d disk) writeFile(path string, content []byte) error {
-	file, err := d.createStaged(path, "")
+func writeFile(path string, content []byte) error {
+	file, err := createStaged(path, "")
 	if err != nil {
 		return err
 	}
@@ -99,19 +66,19 @@ func (d disk) writeFile(path string, content []byte) error {
 	return file.Close()
 }
 
-func (d disk) concatenate(path string, parts ...string) error {
-	whole, err := d.createStaged(path, "")
+func concatenate(path string, parts ...string) error {
+	whole, err := createStaged(path, "")
 	if err != nil {
 		return err
 	}
 	defer whole.drop()
 	for _, name := range parts {
-		part, err := os.Open(name)
+		part, err := disk.Open(name)
 		if err != nil {
 			return err
 		}
-		err = d.do("write", func() error {
-			_, err := io.Copy(whole.file, part) // the kernel copies, or shares the blocks
+		err = disk.Do("copy", path, func() error {
+			_, err := io.Copy(whole.file.OS, part.OS) // the kernel copies, or shares the blocks
 			return err
 		})
 		if part.Close(); err != nil {
@@ -129,22 +96,19 @@ const syncAheadBytes = 8 << 20
 // stagedFile remembers its first error, so that a file with a hole in it cannot
 // be committed even if its writer went on.
 type stagedFile struct {
-	disk   disk
 	target string // for errors, if the file is a target's
+	ahead  bool   // see [Ahead]
 
 	mu       sync.Mutex
-	file     *os.File
+	file     *disk.File
 	unsynced int
 	syncing  chan error // gives the result of the sync that is under way, if one is
 	err      error
 }
 
-func (d disk) createStaged(path, target string) (*stagedFile, error) {
-	f := &stagedFile{disk: d, target: target}
-	return f, d.do("create", func() (err error) {
-		f.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-		return err
-	})
+func createStaged(path, target string) (*stagedFile, error) {
+	file, err := disk.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	return &stagedFile{file: file, target: target}, err
 }
 
 func (f *stagedFile) note(err error) error {
@@ -162,14 +126,14 @@ func (f *stagedFile) Write(p []byte) (n int, err error) {
 	if f.file == nil {
 		return 0, f.note(fs.ErrClosed)
 	}
-	if f.note(f.disk.step("write")) != nil {
+	if f.err != nil {
 		return 0, f.err
 	}
 	n, err = f.file.Write(p)
 	if f.unsynced += n; f.unsynced >= syncAheadBytes && (f.syncing == nil || len(f.syncing) > 0) {
 		f.awaitSync()
 		f.unsynced, f.syncing = 0, make(chan error, 1)
-		go func(file *os.File, result chan<- error) { result <- file.Sync() }(f.file, f.syncing)
+		go func(file *disk.File, result chan<- error) { result <- file.Sync() }(f.file, f.syncing)
 	}
 	return n, f.note(err)
 }
@@ -188,7 +152,7 @@ func (f *stagedFile) Close() error {
 	defer f.mu.Unlock()
 	if f.file != nil {
 		if f.awaitSync(); f.err == nil {
-			_ = f.note(f.disk.do("sync", f.file.Sync))
+			_ = f.note(f.file.Sync())
 		}
 		_ = f.note(f.file.Close())
 		f.file = nil

@@ -1,0 +1,208 @@
+//go:build linux
+
+package faulttest
+
+import (
+	"archive/zip"
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// endless repeats a text, so that only a limit can end the run that reads it.
+// It is not for a source that first copies its stream to disk.
+type endless struct {
+	text string
+	at   int
+}
+
+func (e *endless) Read(p []byte) (int, error) {
+	n := copy(p, e.text[e.at:])
+	e.at = (e.at + n) % len(e.text)
+	return n, nil
+}
+
+func forever(start, text string) io.Reader {
+	return io.MultiReader(strings.NewReader(start), &endless{text: strings.Repeat(text, 1<<16)})
+}
+
+// numbered joins n texts, each with its number in place of %d.
+func numbered(n int, format, separator string) string {
+	parts := make([]string, n)
+	for i := range parts {
+		parts[i] = strings.ReplaceAll(format, "%d", fmt.Sprint(i))
+	}
+	return strings.Join(parts, separator)
+}
+
+func nested(depth int, open, inner, end string) string {
+	return strings.Repeat(open, depth) + inner + strings.Repeat(end, depth)
+}
+
+// pipe is a flow of stages one after another. The first link has the schema, if there is one.
+func pipe(schema string, stages ...string) string {
+	text := "version: 1\nstages:\n"
+	links := "links:\n"
+	for i, stage := range stages {
+		if text += fmt.Sprintf("  s%d: {type: %s}\n", i, stage); i > 0 {
+			links += fmt.Sprintf("  - {from: s%d, to: s%d%s}\n", i-1, i, map[bool]string{true: ", schema: [" + schema + "]"}[i == 1 && schema != ""])
+		}
+	}
+	return text + links
+}
+
+const (
+	csvIn    = `Sequential File, path: "-"`
+	jsonIn   = `JSON File, path: "-"`
+	excelIn  = `Excel File, path: "-"`
+	oneRow   = "Row Generator, records: 1"
+	manyRows = "Row Generator, records: 2000000000"
+	discard  = "Sequential File, path: /dev/null"
+)
+
+func deriving(expression string) string {
+	return pipe("n INTEGER", oneRow, fmt.Sprintf("Transformer, derive: {x: %q}", expression), discard)
+}
+
+func scripting(script, options string) string {
+	return pipe("n INTEGER", oneRow, fmt.Sprintf("Python Script, pass_through: true, script: %q%s", script, options), discard)
+}
+
+// subflows is a flow of so many levels, each of which uses the next so many times.
+func subflows(levels, uses int) string {
+	text := "version: 1\nstages: {s: {type: Subflow, flow: f0}}\nsubflows:\n"
+	for level := range levels {
+		text += fmt.Sprintf("  f%d: {stages: {%s}}\n", level, numbered(uses, "s%d: {type: Subflow, flow: f"+fmt.Sprint(level+1)+"}", ", "))
+	}
+	return text + fmt.Sprintf("  f%d: {stages: {a: {type: Row Generator}, b: {type: Peek}}, links: [{from: a, to: b, schema: [n BIT]}]}", levels)
+}
+
+func job(steps string) string { return "version: 1\nkind: job\nsteps: " + steps }
+
+// zipClaiming returns an archive whose list gives each of its files a size.
+func zipClaiming(size uint64, names ...string) io.Reader {
+	var packed bytes.Buffer
+	archive := zip.NewWriter(&packed)
+	for _, name := range names {
+		_, _ = archive.CreateRaw(&zip.FileHeader{Name: name, Method: zip.Deflate, UncompressedSize64: size}) // a buffer cannot fail
+	}
+	archive.Close()
+	return &packed
+}
+
+func zipOf(name string, content io.Reader, size int64) io.Reader {
+	var packed bytes.Buffer
+	archive := zip.NewWriter(&packed)
+	file, _ := archive.Create(name) // a buffer cannot fail
+	_, _ = io.CopyN(file, content, size)
+	archive.Close()
+	return &packed
+}
+
+type limitCase struct {
+	name string
+	// file is run, unless args say what to do with it.
+	file  string
+	stdin io.Reader
+	want  string
+	args  []string
+}
+
+func limitCases() []limitCase {
+	archive := func(r io.Reader) string { content, _ := io.ReadAll(r); return string(content) }
+	importing := []string{"import", "file", "-o", "out"}
+	return []limitCase{
+		{name: "flow file size", stdin: forever("version: 1\n", "# more\n"), args: []string{"run", "/dev/stdin"}, want: "16 MiB"},
+		{name: "flow file depth", file: "version: 1\nname: " + nested(100_000, "[", "", "]"), want: "200 deep"},
+		{name: "flow file depth in blocks", file: "version: 1\nname:\n" + strings.Repeat("- ", 100_000), want: "200 deep"},
+		{name: "flow file values", file: "version: 1\nname: [" + strings.Repeat("1,", 4_000_000) + "1]", want: "1000000"},
+		{name: "flow file aliases", file: "version: 1\na: &a [" + numbered(2000, "%d", ",") + "]\nb: [" + numbered(2000, "*a", ",") + "]", want: "values"},
+		{name: "subflow depth", file: subflows(51, 1), want: "50 deep"},
+		{name: "stages", file: subflows(9, 10), want: "100000 stages"},
+		{name: "workers", file: deriving("1"), args: []string{"run", "file", "--workers=1025"}, want: "want 1 to 1024"},
+		{name: "batch rows", file: deriving("1"), args: []string{"run", "file", "--batch-rows=16777217"}, want: "want 1 to 16777216"},
+		{name: "decimal digits", file: pipe(`"n DECIMAL(77,0)"`, oneRow, discard), want: "76"},
+		{name: "padded length", file: pipe("n CHAR(1048577)", oneRow, discard), want: "1048576"},
+
+		{name: "expression depth", file: deriving(nested(100_000, "(", "n", ")")), want: "200"},
+		{name: "expression operands", file: deriving(numbered(100_000, "n", "+")), want: "50000"},
+		{name: "padding", file: deriving("lpad('a', n + 2000000000, 'b')"), want: "1048576"},
+		{name: "repeat", file: deriving("repeat('a', n + 2000000000)"), want: "1048576"},
+		{name: "replacing", file: deriving("replace_substr(repeat('a', n + 1000000), 'a', repeat('b', 1000000))"), want: "MiB"},
+		{name: "loop turns", file: pipe("n INTEGER", oneRow, `Transformer, loop: {while: "1 = 1"}`, discard), want: "100000"},
+
+		{name: "delimited record", file: pipe("a VARCHAR", csvIn, discard), stdin: forever("a\n", "x"), want: "max_record_size"},
+		{name: "delimited open quote", file: pipe("a VARCHAR", csvIn, discard), stdin: forever("a\n\"", "x\n"), want: "max_record_size"},
+		{name: "delimited cells", file: pipe("a VARCHAR", csvIn, discard), stdin: forever("a\n1\n", ","), want: "10000"},
+		{name: "delimited columns", file: pipe("", csvIn, discard), stdin: strings.NewReader(numbered(100_000, "c%d", ",") + "\n"), want: "10000"},
+		{name: "delimited header", file: pipe("a VARCHAR", csvIn, discard), stdin: forever("", "x"), want: "MiB"},
+		{name: "record size option", file: pipe("a VARCHAR", csvIn+", max_record_size: 513MiB", discard), want: "512"},
+		{name: "fixed-width record", file: pipe("a CHAR(5)", csvIn+", fixed_width: true", discard), stdin: io.LimitReader(forever("", "x"), 80<<20), want: "max_record_size"},
+		{name: "JSON record", file: pipe("a VARCHAR", jsonIn, discard), stdin: io.LimitReader(forever(`{"a": "`, "x"), 80<<20), want: "max_record_size"},
+		{name: "JSON depth", file: pipe("a VARCHAR", jsonIn, discard), stdin: strings.NewReader(`{"a": ` + nested(1_000_000, "[", "", "]") + "}"), want: "1000"},
+		{name: "JSON columns", file: pipe("", jsonIn, discard), stdin: strings.NewReader(numbered(17_000, `{"c%d": 1}`, "\n")), want: "16384"},
+		{name: "workbook size", file: pipe("", excelIn, discard), stdin: zipClaiming(5<<30, "xl/workbook.xml"), want: "max_unpacked_size"},
+		{name: "workbook list", file: pipe("", excelIn, discard), stdin: zipOf("_rels/.rels", forever("<Relationships>", "<!-- -->"), 65<<20), want: "64"},
+		{name: "sheet rows", file: pipe("n BIT", manyRows, "Excel File, path: out.xlsx"), want: "rows"},
+		{name: "cell text", file: pipe("n CHAR(32768)", oneRow, "Excel File, path: out.xlsx"), want: "32767"},
+		{name: "split values", file: pipe("n INTEGER", manyRows, "Sequential File, path: out, split: {by: n}"), want: "100000 values"},
+
+		{name: "script time", file: scripting("while True: pass", ", timeout: 10ms"), want: "10ms"},
+		{name: "script steps", file: scripting("while True: pass", ", max_steps: 1000"), want: "steps"},
+		{name: "script calls", file: scripting("def f(): f()\nf()", ""), want: "recursion"},
+		{name: "script text", file: scripting("x = 'a' * (_input.n + 10**10)", ""), want: "256 MiB"},
+		{name: "script items", file: scripting("x = [1] * (_input.n + 10**10)", ""), want: "50000000 items"},
+		{name: "script depth", file: scripting("x = "+nested(100_000, "(", "1", ")"), ""), want: "nested"},
+		{name: "job calls", file: job(`[{script: "CREATE FUNCTION f() BEGIN f(); END f();"}]`), want: "1000 deep"},
+		{name: "job that runs itself", file: job(`[{job: file}]`), want: "itself"},
+
+		{name: "import size", file: archive(zipClaiming(5<<30, "a.json")), args: importing, want: "4 GiB"},
+		{name: "import files", file: archive(zipClaiming(0, strings.Fields(numbered(200_001, "%d", " "))...)), args: importing, want: "200000"},
+	}
+}
+
+// runCapped runs the command where the system refuses it more than 1 GiB of memory,
+// a file of some hundred MiB or a minute of processor time.
+func runCapped(t *testing.T, c limitCase) (status int, stderr string) {
+	if c.args == nil {
+		c.args = []string{"run", "file", "--workers=2", "--memory=256MiB", "--quiet"}
+	}
+	cmd := exec.CommandContext(t.Context(), "sh", "-c", `ulimit -d 1048576 && ulimit -f 524288 && ulimit -t 60 && exec "$0" "$@"`)
+	cmd.Args = append(cmd.Args, penstock(t, c.args...).Args...)
+	cmd.Dir, cmd.Stdin = t.TempDir(), c.stdin
+	must(t, os.WriteFile(filepath.Join(cmd.Dir, "file"), []byte(c.file), 0o666))
+	p := start(t, cmd)
+	_ = p.wait(t) // the status tells more
+	t.Log(cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime(), "of processor time")
+	return cmd.ProcessState.ExitCode(), p.stderr.String()
+}
+
+func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it only runs the command")
+	}
+	for _, c := range limitCases() {
+		t.Run(c.name, func(t *testing.T) {
+			status, message := runCapped(t, c)
+			if status < 1 || !strings.Contains(message, c.want) || strings.Contains(message, "goroutine") || len(message) > 4000 {
+				t.Errorf("got status %d and %d bytes, want a short refusal with %q:\n%.600s", status, len(message), c.want, message)
+			}
+		})
+	}
+}
+
+func TestLargeExpressionsRunUnderAMemoryCap(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it only runs the command")
+	}
+	derive := fmt.Sprintf("Transformer, derive: {x: %q}", numbered(3000, "length(s || '%d')", " + "))
+	file := pipe("s CHAR(1000)", "Row Generator, records: 500", derive, discard)
+	if status, message := runCapped(t, limitCase{file: file}); status != 0 {
+		t.Errorf("got status %d: %.600s", status, message)
+	}
+}
