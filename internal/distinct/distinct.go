@@ -3,12 +3,14 @@
 // A hash table has the keys seen so far, and the first row of a new key goes on
 // at once. Rows whose fate is open wait in a spool: all of them if the last is
 // kept, and otherwise those that come once the table has outgrown memory. A
-// full table moves to a sorter, which in the end names the rows to keep.
+// full table moves to a sorter, which in the end names the rows to keep. Until
+// then, the spool is thinned whenever most of its rows have been superseded.
 package distinct
 
 import (
 	"context"
 	"errors"
+	"math/bits"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/hashtable"
@@ -25,6 +27,7 @@ const tableShare, sortShare = 0.4, 0.25
 
 // Operator removes duplicates.
 type Operator struct {
+	env   stage.Env
 	parts []key.Part
 	last  bool
 
@@ -46,7 +49,7 @@ type Operator struct {
 // New returns an operator that keeps each key's first row, or its last.
 func New(env stage.Env, parts []key.Part, last bool) *Operator {
 	return &Operator{
-		parts: parts, last: last, allowance: spill.NewAllowance(env, tableShare), table: hashtable.New(),
+		env: env, parts: parts, last: last, allowance: spill.NewAllowance(env, tableShare), table: hashtable.New(),
 		sorter: sorter.New(env, sortShare), waiting: spill.NewSpool(env),
 	}
 }
@@ -72,7 +75,10 @@ func (o *Operator) NewProcessor(int) (stage.Processor, error) {
 			for row, id := range ids {
 				o.winners[id] = o.rows + 1 + int64(row)
 			}
-			return o.wait(in)
+			if err := o.wait(in); err != nil {
+				return err
+			}
+			return o.thin()
 		}
 		from = append(from[:0], o.probe.Added...)
 		if firsts.Take(in, from); !o.spilled {
@@ -94,6 +100,48 @@ func (o *Operator) wait(rows *batch.Batch) error {
 	return o.waiting.Add(rows)
 }
 
+// thin drops the waiting rows that cannot be kept, if they are enough to pay for copying the rest.
+func (o *Operator) thin() (err error) {
+	const leastBatches, leastForEachKey = 64, 4
+	if o.spilled || o.rows < int64(max(leastBatches*o.env.BatchRows(), leastForEachKey*len(o.winners))) {
+		return nil
+	}
+	o.keepWinners()
+	before := make([]int64, len(o.kept)) // how many are kept before each word
+	for i, word := range o.kept[:len(o.kept)-1] {
+		before[i+1] = before[i] + int64(bits.OnesCount64(word))
+	}
+	for id, number := range o.winners {
+		o.winners[id] = before[number/64] + int64(bits.OnesCount64(o.kept[number/64]<<(63-number%64)))
+	}
+	old, survivors := o.waiting, o.newReader()
+	defer func() { err = errors.Join(err, old.Close()) }()
+	o.waiting, o.starts, o.rows = spill.NewSpool(o.env), nil, 0
+	for more := true; more; {
+		if more, err = survivors.Claim(); more {
+			err = survivors.gather()
+		}
+		if err == nil && (!more || survivors.out.Len >= o.env.BatchRows() || survivors.out.Size() >= spill.BlockSize(o.env)) {
+			err = o.wait(&survivors.out)
+			survivors.out.Clear()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o *Operator) keep(number int64) { o.kept[number/64] |= 1 << (number % 64) }
+
+// keepWinners marks the rows that the table names, and no others.
+func (o *Operator) keepWinners() {
+	o.kept = make([]uint64, o.rows/64+1)
+	for _, number := range o.winners {
+		o.keep(number)
+	}
+}
+
 func (o *Operator) spillTable() error {
 	codec, winners := record.NewCodec([]schema.Kind{schema.KindInt64}), &batch.Column{}
 	var records batch.Column
@@ -110,27 +158,24 @@ func (o *Operator) spillTable() error {
 
 // Finish decides which of the waiting rows are kept.
 func (o *Operator) Finish(context.Context, int) error {
-	o.kept = make([]uint64, o.rows/64+1)
-	keep := func(number int64) { o.kept[number/64] |= 1 << (number % 64) }
 	defer func() {
 		o.table, o.winners = nil, nil
 		o.allowance.Release()
 	}()
 	if !o.spilled {
-		for _, number := range o.winners {
-			keep(number)
-		}
+		o.keepWinners()
 		return nil
 	}
 	if err := o.spillTable(); err != nil {
 		return err
 	}
+	o.kept = make([]uint64, o.rows/64+1)
 	var winner int64
 	err := o.sorter.Each(func(records *batch.Column, starts []int32) error {
 		for row := range records.Len {
 			first := len(starts) > 0 && int(starts[0]) == row
 			if first {
-				keep(winner)
+				o.keep(winner)
 				starts = starts[1:]
 			}
 			if first || o.last {
@@ -139,35 +184,47 @@ func (o *Operator) Finish(context.Context, int) error {
 		}
 		return nil
 	})
-	keep(winner)
+	o.keep(winner)
 	return errors.Join(err, o.sorter.Close())
 }
 
 // NewReader returns one worker's reader of the rows that waited.
-func (o *Operator) NewReader() (stage.Reader, error) {
-	return &reader{Cursor: o.waiting.NewCursor(), operator: o}, nil
+func (o *Operator) NewReader() (stage.Reader, error) { return o.newReader(), nil }
+
+func (o *Operator) newReader() *reader {
+	return &reader{Cursor: o.waiting.NewCursor(), starts: o.starts, kept: o.kept}
 }
 
 type reader struct {
 	*spill.Cursor
-	operator *Operator
-	rows     []int32
-	out      batch.Batch
+	starts []int64
+	kept   []uint64
+	rows   []int32
+	out    batch.Batch
 }
 
 func (r *reader) Read(t stage.Task) error {
+	r.out.Clear()
+	err := r.gather()
+	if err == nil {
+		t.Emit(0, &r.out, nil)
+	}
+	return err
+}
+
+// gather adds to out those of the claimed rows that are kept.
+func (r *reader) gather() error {
 	in, err := r.Rows()
 	if err != nil {
 		return err
 	}
 	r.rows = r.rows[:0]
 	for row := range in.Len {
-		if number := r.operator.starts[r.Index()] + int64(row); r.operator.kept[number/64]&(1<<(number%64)) != 0 {
+		if number := r.starts[r.Index()] + int64(row); r.kept[number/64]&(1<<(number%64)) != 0 {
 			r.rows = append(r.rows, int32(row))
 		}
 	}
-	r.out.Take(in, r.rows)
-	t.Emit(0, &r.out, nil)
+	r.out.AppendRows(in, r.rows)
 	return nil
 }
 
