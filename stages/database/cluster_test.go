@@ -136,6 +136,37 @@ func TestTheDriverSendsWhatIsNotStaged(t *testing.T) {
 	})
 }
 
+// hindered is a cluster that calls a function before each job.
+type hindered struct {
+	*clustertest.Cluster
+	before func()
+}
+
+func (h hindered) Run(ctx context.Context, job cluster.Job) error {
+	h.before()
+	return h.Cluster.Run(ctx, job)
+}
+
+func TestALoadThatCannotBeStagedWarnsAndSucceeds(t *testing.T) {
+	eachServer(t, func(t *testing.T, db *dbtest.Database) {
+		load := func(in *lines, name, warning string, before func()) {
+			t.Helper()
+			report, err := runtime.Run(t.Context(), spread(db, in, created(name)), quiet, runtime.OnCluster(hindered{clustertest.New(t, 3), before}))
+			if err != nil {
+				t.Fatal(err)
+			}
+			mentions(t, report.Warnings, warning)
+			db.Want("SELECT count(*) FROM "+name, fmt.Sprint(len(in.rows)))
+		}
+		load(rowsOf("penstock_row INTEGER", "1", "2"), "a", "cannot create a staging table", func() {})
+		load(numbers(9), "b", "cannot load the staging table", func() { db.Exec("ALTER TABLE " + stagingTables(db) + " DROP COLUMN name") })
+		if db.Dialect == "postgres" {
+			db.Exec("ALTER DATABASE " + db.Name + " SET default_transaction_isolation = 'repeatable read'")
+			load(numbers(9), "c", "does not see them", func() {})
+		}
+	})
+}
+
 func TestAFailureOnAClusterLeavesTheTable(t *testing.T) {
 	eachServer(t, func(t *testing.T, db *dbtest.Database) {
 		db.Exec("CREATE TABLE t (id INTEGER CHECK (id < 250), name VARCHAR(4))", "INSERT INTO t VALUES (0, 'old')")
