@@ -55,7 +55,7 @@ type Engine struct {
 
 	morsels   int64 // claimed by the steps that have ended
 	rejected  atomic.Int64
-	satisfied atomic.Bool // some stage has had enough rows
+	satisfied atomic.Int64 // counts the times that a stage has had enough rows
 }
 
 // StageStats are a stage's figures so far.
@@ -82,7 +82,10 @@ type node struct {
 	closed   bool
 
 	enough, idle atomic.Bool
-	numbered     int64 // rows that a source has read, kept in turn
+	// feedsTargetAt is the engine's satisfied when rows were last found to reach a target from here. That
+	// holds until the count changes, so a long chain is not walked again for each of its stages.
+	feedsTargetAt atomic.Int64
+	numbered      int64 // rows that a source has read, kept in turn
 }
 
 // New schedules a bound graph.
@@ -225,27 +228,35 @@ func (e *Engine) noteEnough(n *node, err error) error {
 		return err
 	}
 	n.enough.Store(true)
-	e.satisfied.Store(true)
+	e.satisfied.Add(1)
 	return nil
 }
 
 // wants reports whether more rows into, or out of, a stage would change anything.
 func (e *Engine) wants(n *node) bool {
-	if !e.satisfied.Load() {
+	satisfied := e.satisfied.Load()
+	if n.feedsTargetAt.Load() == satisfied {
 		return true
 	}
 	if n.enough.Load() || n.idle.Load() {
 		return false
 	}
-	if observer, ok := n.operator.(stage.Observer); len(n.Outputs) == 0 || ok && observer.WantsRows() {
+	if len(n.Outputs) == 0 {
+		n.feedsTargetAt.Store(satisfied)
 		return true
 	}
 	for _, edges := range [][]*plan.Edge{n.Outputs, n.Rejects} {
 		for _, edge := range edges {
-			if e.wants(e.nodes[edge.To]) {
+			if next := e.nodes[edge.To]; e.wants(next) {
+				if next.feedsTargetAt.Load() == satisfied {
+					n.feedsTargetAt.Store(satisfied)
+				}
 				return true
 			}
 		}
+	}
+	if observer, ok := n.operator.(stage.Observer); ok && observer.WantsRows() {
+		return true
 	}
 	n.idle.Store(true)
 	return false
