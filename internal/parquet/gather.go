@@ -51,24 +51,25 @@ func (g *group) add(in *batch.Batch, elements []format.SchemaElement) error {
 	return nil
 }
 
-func (to *groupColumn) add(row int, c *batch.Column, e *format.SchemaElement) error {
-	to.valid = append(to.valid, make([]byte, (row+c.Len+7)/8-len(to.valid))...)
-	if !c.MayHaveNulls() {
-		bitutil.SetBitsTo(to.valid, int64(row), int64(c.Len), true)
-	} else if e.RepetitionType.V == format.Required && bitutil.CountSetBits(c.Valid, 0, c.Len) < c.Len {
+func (c *groupColumn) add(row int, in *batch.Column, e *format.SchemaElement) error {
+	c.valid = append(c.valid, make([]byte, (row+in.Len+7)/8-len(c.valid))...)
+	switch {
+	case !in.MayHaveNulls():
+		bitutil.SetBitsTo(c.valid, int64(row), int64(in.Len), true)
+	case e.RepetitionType.V == format.Required && bitutil.CountSetBits(in.Valid, 0, in.Len) < in.Len:
 		return errors.New("got NULL in a field that is not nullable")
-	} else {
-		bitutil.CopyBitmap(c.Valid, 0, c.Len, to.valid, row)
+	default:
+		bitutil.CopyBitmap(in.Valid, 0, in.Len, c.valid, row)
 	}
 	_, width := physicalForm(e)
-	size := c.Len * width
+	size := in.Len * width
 	if width == 0 {
-		size = len(c.Data)
+		size = len(in.Data)
 	}
-	if to.values.Data = double(to.values.Data, size); to.values.Kind.IsVariable() {
-		to.values.Offsets = double(to.values.Offsets, c.Len)
+	if c.values.Data = double(c.values.Data, size); c.values.Kind.IsVariable() {
+		c.values.Offsets = double(c.values.Offsets, in.Len)
 	}
-	appendPhysical(&to.values, c, width)
+	appendPhysical(&c.values, in, width)
 	return nil
 }
 
