@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
 )
 
@@ -20,6 +21,8 @@ type Codec struct {
 	fixedSize int
 	payloads  []int32 // where each row's payload starts
 	cursors   []int32 // where each row's next text is
+	keys      variable
+	variables []variable
 	rows      batch.Batch
 }
 
@@ -30,7 +33,7 @@ func NewCodec(kinds []schema.Kind) *Codec {
 		c.places = append(c.places, c.nullsAt)
 		c.rows.Columns = append(c.rows.Columns, batch.NewColumn(kind))
 		if c.nullsAt += kind.Width(); kind.IsVariable() {
-			c.nullsAt += 4
+			c.nullsAt, c.variables = c.nullsAt+4, append(c.variables, variable{})
 		}
 	}
 	c.fixedSize = c.nullsAt + (len(kinds)+7)/8
@@ -55,7 +58,6 @@ func (c *Codec) Pack(keys *batch.Column, rows *batch.Batch, records *batch.Colum
 	for i, column := range rows.Columns {
 		switch fixed := data[min(len(data), c.places[i]):]; column.Kind.Width() {
 		case 0:
-			c.packVariable(column, data, c.places[i])
 		case 1:
 			scatter[uint8](column, fixed, c.payloads)
 		case 2:
@@ -73,45 +75,57 @@ func (c *Codec) Pack(keys *batch.Column, rows *batch.Batch, records *batch.Colum
 	}
 }
 
-// layOut sizes the records and writes their headers and keys.
-func (c *Codec) layOut(keys *batch.Column, rows *batch.Batch, records *batch.Column) {
-	records.Reset(schema.KindBytes, keys.Len)
-	c.payloads, c.cursors = resized(c.payloads, keys.Len), resized(c.cursors, keys.Len)
-	ends, total := records.Offsets[1:], keys.Len*(header+c.fixedSize)+len(keys.Data)
-	for row, keyEnd := range keys.Offsets[1:] {
-		ends[row] = int32((row+1)*(header+c.fixedSize)) + keyEnd
+// variable is a column of text or bytes, or the keys, on its way into records.
+type variable struct {
+	data    unsafe.Pointer // has slack
+	offsets []int32
+	place   int
+	roomy   []byte // a copy of values that lack slack
+}
+
+func (v *variable) set(c *batch.Column, place int) {
+	data := c.Data
+	if cap(data)-len(data) < text.Slack {
+		v.roomy = append(slices.Grow(v.roomy[:0], len(data)+text.Slack), data...)
+		data = v.roomy
 	}
-	for _, column := range rows.Columns {
+	v.data, v.offsets, v.place = unsafe.Pointer(unsafe.SliceData(data)), c.Offsets[:c.Len+1], place
+}
+
+// copyRow may spoil what follows the value. It returns the value's size.
+func (v *variable) copyRow(to unsafe.Pointer, row int) int {
+	size := int(v.offsets[row+1] - v.offsets[row])
+	text.CopyLoosely(to, unsafe.Add(v.data, v.offsets[row]), size)
+	return size
+}
+
+// layOut writes all of the records but their fixed values and NULLs. It goes
+// from front to back, so that it can copy in whole blocks.
+func (c *Codec) layOut(keys *batch.Column, rows *batch.Batch, records *batch.Column) {
+	c.keys.set(keys, 0)
+	total, variables := keys.Len*(header+c.fixedSize)+len(keys.Data), c.variables[:0]
+	for i, column := range rows.Columns {
 		if column.Kind.IsVariable() {
-			total += len(column.Data)
-			for row, end := range column.Offsets[1:] {
-				ends[row] += end
-			}
+			total, variables = total+len(column.Data), variables[:len(variables)+1]
+			variables[len(variables)-1].set(column, c.places[i])
 		}
 	}
 	if total > math.MaxInt32 {
 		panic("a batch holds over 2 GiB; run with fewer rows in a batch")
 	}
-	records.Data = slices.Grow(records.Data, total+block)[:total]
-	data, at := records.Data, int32(0)
-	for row, end := range ends {
-		key := keys.Bytes(row)
-		binary.LittleEndian.PutUint64(data[at:], uint64(end-at)|uint64(len(key))<<32)
-		move(data[at+header:], key)
-		c.payloads[row] = at + header + int32(len(key))
-		c.cursors[row] = c.payloads[row] + int32(c.fixedSize)
-		at = end
-	}
-}
-
-const block = 32
-
-// move is like copy, but may spoil up to a block of what follows in to.
-func move(to, from []byte) {
-	if len(from) <= block && cap(from) >= block && cap(to) >= block {
-		*(*[block]byte)(unsafe.Pointer(unsafe.SliceData(to))) = *(*[block]byte)(unsafe.Pointer(unsafe.SliceData(from)))
-	} else {
-		copy(to, from)
+	records.Reset(schema.KindBytes, keys.Len)
+	records.Data, c.payloads = slices.Grow(records.Data, total+text.Slack)[:total], resized(c.payloads, keys.Len)
+	data, ends, at := unsafe.Pointer(unsafe.SliceData(records.Data)), records.Offsets[1:][:len(c.payloads)], 0
+	for row := range ends {
+		keySize := c.keys.copyRow(unsafe.Add(data, at+header), row)
+		payload := at + header + keySize
+		end := payload + c.fixedSize
+		for i := range variables {
+			size := variables[i].copyRow(unsafe.Add(data, end), row)
+			*(*int32)(unsafe.Add(data, payload+variables[i].place)), end = int32(size), end+size
+		}
+		binary.LittleEndian.PutUint64((*[header]byte)(unsafe.Add(data, at))[:], uint64(end-at)|uint64(keySize)<<32)
+		c.payloads[row], ends[row], at = int32(payload), int32(end), end
 	}
 }
 
@@ -123,15 +137,6 @@ func scatter[T batch.Fixed](column *batch.Column, data []byte, places []int32) {
 	}
 }
 
-func (c *Codec) packVariable(column *batch.Column, data []byte, place int) {
-	cursors := c.cursors[:len(c.payloads)]
-	for row, payload := range c.payloads {
-		length := int32(copy(data[cursors[row]:], column.Bytes(row)))
-		*valueAt[int32](data, payload+int32(place)) = length
-		cursors[row] += length
-	}
-}
-
 func (c *Codec) packNulls(i int, column *batch.Column, data []byte) {
 	at, bit := int32(c.nullsAt+i/8), uint(i%8)
 	if bit == 0 {
@@ -140,8 +145,10 @@ func (c *Codec) packNulls(i int, column *batch.Column, data []byte) {
 		}
 	}
 	for group, valid := range column.Valid {
-		for row := 8 * group; valid != 0xff && row < min(8*group+8, column.Len); row++ {
-			data[c.payloads[row]+at] |= (^valid >> (row & 7) & 1) << bit
+		for nulls := ^valid; nulls != 0; nulls &= nulls - 1 {
+			if row := 8*group + bits.TrailingZeros8(nulls); row < column.Len {
+				data[c.payloads[row]+at] |= 1 << bit
+			}
 		}
 	}
 }
@@ -191,12 +198,16 @@ func (c *Codec) unpackVariable(column *batch.Column, data []byte, place int) {
 		total += *valueAt[int32](data, payload+int32(place))
 		ends[row] = total
 	}
-	column.Data = slices.Grow(column.Data, int(total)+block)[:total]
-	out, cursors, at := column.Data, c.cursors[:len(ends)], int32(0)
+	column.Data = slices.Grow(column.Data, int(total)+text.Slack)[:total]
+	out, cursors, at, roomy := column.Data, c.cursors[:len(ends)], int32(0), cap(data)-text.Slack
+	to, from := unsafe.Pointer(unsafe.SliceData(out)), unsafe.Pointer(unsafe.SliceData(data))
 	for row, end := range ends {
-		from := cursors[row]
-		cursors[row] += end - at
-		move(out[at:], data[from:from+end-at])
+		start := cursors[row]
+		if cursors[row] += end - at; int(cursors[row]) <= roomy {
+			text.CopyLoosely(unsafe.Add(to, at), unsafe.Add(from, start), int(end-at))
+		} else {
+			copy(out[at:end], data[start:cursors[row]])
+		}
 		at = end
 	}
 }
