@@ -89,7 +89,7 @@ func (c *conversion) surrogateKey() {
 		c.generateKeys(cmp.Or(name, "surrogate_key"))
 	}
 	c.set("column", name)
-	c.settings.All("asSequencer", "block_size", "file_block_size", "keyblocksize", "input_key")
+	c.settings.All("asSequencer", "dbtype", "block_size", "file_block_size", "keyblocksize", "input_key")
 	if source := c.settings.Text("keysourcetype"); source != "" && source != "file" {
 		c.refuse("keysourcetype", "keys cannot come from a database's sequence")
 	}
@@ -107,10 +107,8 @@ func (c *conversion) generateKeys(column string) {
 	if action := c.settings.Text("admin"); action != "create" {
 		c.refuse("admin", "a state can be created, but not given the action %q", action)
 	}
-	discard := c.addNode("Peek", c.name+"_none")
 	rows.set("records", 0)
-	discard.set("count", 0)
-	c.addEdge(discard.name, c.node, discard)
+	c.discard()
 	c.differs("admin", "the state is created only if it is missing; delete its file to start again")
 }
 

@@ -270,7 +270,7 @@ var harmless = sync.OnceValue(func() *regexp.Regexp {
 		`_java|Common/|Connect(ion|or)|Variant|Supported|Context$|Engine$|Orientation$|Username$|Password$|OSLevel|xaoDb|Reject(From|Number|Thr|Uses)|reject_from_link`,
 		`lookupFail|conditionNotMet|runtime_column_propagation|reportProgress|nocleanup|stats$|doStats|registerDataAsset|dataAssetName|file_location|null_field_sep_flag|force$`,
 		`java\.|use_datastage|data_asset_id|openABSelectFile|previewDataInAB|deletedInputColumns|(date|field|recLevel|time|timestamp)Option$|additionalPropertiesSet|num-(in|out)puts`,
-		`endingquote|BlockSize|SortOrderPreserved|auto_column_propagation|StageVariables/lastValidName|hasPrimaryLink|keyRfLink|primaryKey|referenceLinks|has_ref_output`,
+		`endingquote|BlockSize|SortOrderPreserved|auto_column_propagation|StageVariables/lastValidName|hasPrimaryLink|keyRfLink|primaryKey|referenceLinks|has_ref_output|lookup_type`,
 		`(in|out)putSubflowLinkMap|sharedContainerRefName|subflow_parameterize`,
 	}, "|") + `)`)
 })

@@ -22,6 +22,13 @@ func (c *conversion) copy() {
 	c.mapOutputs(mapping{})
 }
 
+// discard adds an output whose rows go nowhere.
+func (c *conversion) discard() {
+	end := c.addNode("Peek", c.name+"_none")
+	end.set("count", 0)
+	c.addEdge(end.name, c.node, end)
+}
+
 // generated gives a field its generator options.
 func (c *conversion) generated(column *design.Column, f *schema.Field) bool {
 	column.ApplyGenerator(f)
@@ -226,6 +233,11 @@ func (c *conversion) subflow() {
 	}
 	for _, e := range slices.Concat(c.out, c.rejects) {
 		e.sent.set("map_from_link", innerLink(inner, design.Exit, e.design.FromInner))
+	}
+	exits := slices.DeleteFunc(slices.Clone(inner.Stages), func(s *design.Stage) bool { return s.Op != design.Exit || len(s.Inputs) == 0 })
+	for range len(exits) - len(c.stage.Outputs) {
+		c.discard()
+		c.differs("", "an exit has no link, so its rows are discarded, where DataStage would not compile the job")
 	}
 	c.declareOutputs()
 }
