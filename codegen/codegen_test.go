@@ -38,7 +38,7 @@ func ExampleFlow() {
 
 // flowFiles returns every flow and job of the project, and those under $CODEGEN_FLOWS.
 func flowFiles(t *testing.T) (paths []string) {
-	for _, root := range append([]string{"testdata", "../examples", "../bench/flows"}, filepath.SplitList(os.Getenv("CODEGEN_FLOWS"))...) {
+	for _, root := range append([]string{"testdata", "../examples", "../bench/flows", "../datastage/testdata"}, filepath.SplitList(os.Getenv("CODEGEN_FLOWS"))...) {
 		err := filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
 			if err != nil || filepath.Ext(path) != ".yaml" {
 				return err
@@ -111,6 +111,20 @@ func TestProgramsCompileAndSaveAnEqualFile(t *testing.T) {
 		}
 	}
 	t.Logf("%d programs", len(want))
+}
+
+func TestOptionsAreWrittenAsTheirTypes(t *testing.T) {
+	for path, want := range map[string][]string{
+		"rows.yaml":  {"[]stages.StageVariable{", "&stages.Loop{"},
+		"files.yaml": {`.MapFromLink("near")`, `_ "github.com/penstock-etl/penstock/stages/all"`},
+	} {
+		source, err := codegen.File("../datastage/testdata/flows/" + path)
+		for _, part := range want {
+			if !strings.Contains(string(source), part) {
+				t.Errorf("%s: want %s in\n%s%v", path, part, source, err)
+			}
+		}
+	}
 }
 
 func TestRefusesWhatCannotBeSaved(t *testing.T) {

@@ -5,7 +5,9 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 
+	"github.com/penstock-etl/penstock/datadef"
 	"github.com/penstock-etl/penstock/internal/tree"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
@@ -46,6 +48,9 @@ func (p *program) flow(body *tree.Node, name, wanted string) string {
 // stage writes the call that adds a stage.
 func (p *program) stage(s *tree.Node) string {
 	typeName, options := text(s, "type"), s.Without("type").Items
+	if datadef.IsFileName(text(s, "flow")) {
+		p.link("stages/all") // a subflow's file may use any type
+	}
 	registered, _, _ := stage.Lookup(typeName)
 	if t := reflect.TypeOf(registered); t != nil && t.Kind() == reflect.Struct && publicPath(t) != "" && reflect.ValueOf(registered).IsZero() {
 		members, rest := p.structOf(t, options)
@@ -79,7 +84,14 @@ func (f *function) links(links []*tree.Node, variable func(stage string) string)
 		if definition := text(l, "definition"); definition != "" {
 			calls = append(calls, "UseDefinition("+quote(definition)+")")
 		}
-		f.schema(connect+chain(calls)+f.setters(l.Without("from", "to", "name", "kind", "definition", "schema").Items), l)
+		for _, o := range l.Without("from", "to", "name", "kind", "definition", "schema").Items {
+			if (o.Key == "map_to_link" || o.Key == "map_from_link") && o.Kind == tree.Scalar {
+				calls = append(calls, strings.Join(words(o.Key), "")+"("+quote(o.Text)+")")
+			} else {
+				calls = append(calls, f.setter(o))
+			}
+		}
+		f.schema(connect+chain(calls), l)
 	}
 }
 

@@ -1,6 +1,7 @@
 package codegen
 
 import (
+	"cmp"
 	"fmt"
 	"go/token"
 	"reflect"
@@ -12,6 +13,7 @@ import (
 	"github.com/penstock-etl/penstock/internal/option"
 	"github.com/penstock-etl/penstock/internal/tree"
 	"github.com/penstock-etl/penstock/schema"
+	"github.com/penstock-etl/penstock/stages"
 )
 
 // lineWidth is the longest list that is written on one line.
@@ -127,8 +129,14 @@ func sameText(a, b *tree.Node) bool {
 	return a.Kind == b.Kind && a.Key == b.Key && a.Text == b.Text && slices.EqualFunc(a.Items, b.Items, sameText)
 }
 
+// aliases has the names in package stages of the types that are declared out of a program's reach.
+var aliases = map[reflect.Type]string{reflect.TypeFor[stages.StageVariable](): "StageVariable", reflect.TypeFor[stages.Loop](): "Loop"}
+
 // publicPath returns the folder of a type that a program can name, or "".
 func publicPath(t reflect.Type) string {
+	if aliases[t] != "" {
+		return "stages"
+	}
 	path, ours := strings.CutPrefix(t.PkgPath(), module)
 	if !ours || strings.HasPrefix(path, "internal/") || !token.IsExported(t.Name()) || strings.Contains(t.Name(), "[") {
 		return ""
@@ -173,7 +181,7 @@ func isWritable(v reflect.Value) bool {
 func (p *program) typeName(t reflect.Type) string {
 	switch {
 	case t.PkgPath() != "":
-		return p.use(publicPath(t)) + t.Name()
+		return p.use(publicPath(t)) + cmp.Or(aliases[t], t.Name())
 	case t.Kind() == reflect.Slice:
 		return "[]" + p.typeName(t.Elem())
 	case t.Kind() == reflect.Pointer:

@@ -175,6 +175,17 @@ func TestFlowsThatAreNotRunComeBack(t *testing.T) {
 	comesBack(t, built, t.TempDir())
 }
 
+func TestColumnsThatOnlyTheDataTellsStillPass(t *testing.T) {
+	dir := folderOf(t, "orders.csv")
+	write(t, dir, "case.yaml", header+`  read: {type: Sequential File, path: orders.csv}
+  work: {type: Transformer, derive: {loud: upper(city)}}
+  write: {type: Sequential File, path: out_all.csv}
+links: [{from: read, to: work}, {from: work, to: write}]`)
+	path := filepath.Join(dir, "case.yaml")
+	document, _ := comesBack(t, must[*flow.Flow](t)(flow.Load(path)), t.TempDir())
+	wantRows(t, document, outputsOf(t, path))
+}
+
 const header = `version: 1
 name: case
 parameters: [{name: least, type: INTEGER, default: 2}, {name: town, type: VARCHAR, default: Oslo}, {name: column, type: VARCHAR, default: qty}]

@@ -168,7 +168,7 @@ func (c *conversion) propagated(e *edge, declared *schema.Schema, used []*schema
 		return nil
 	}
 	if len(declared.Fields) > 0 && !c.knowsInputs() {
-		c.differs("", "link %s carries only its declared columns, as the others are not known before the run", e.name)
+		c.refuse("runtime_column_propagation", "link %s would carry only its declared columns, as the others are not known before the run; declare them", e.name)
 	}
 	taken := declared.Clone()
 	for _, in := range c.in {

@@ -321,7 +321,7 @@ func (s *scope) path(written string) string {
 		return s.expand(seenFrom(s.owner.folder, written))
 	}
 	if design.IsReference(written) {
-		if p := s.find(strings.Trim(written, "#")); p != nil && !p.inSet && p.written != "" && len(p.Choices) == 0 {
+		if p := s.find(strings.Trim(written, "#")); p != nil && !p.inSet && p.setFile == "" && p.written != "" && len(p.Choices) == 0 {
 			p.Default = new(literal(inFolder(folder, p.written)))
 			return s.expand(written)
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/penstock-etl/penstock/internal/datastage/dialect"
 	"github.com/penstock-etl/penstock/internal/expr/syntax"
 	"github.com/penstock-etl/penstock/schema"
+	"github.com/penstock-etl/penstock/stage"
 	"github.com/penstock-etl/penstock/stages"
 )
 
@@ -239,11 +240,38 @@ func (x *expressions) deriveAll(e *edge) {
 		used = append(used, x.derive(f, option, source, value, err))
 		return true
 	})
+	if e.design.Propagates && len(s.Fields) > 0 && !x.knowsInputs() && x.deriveOnStage(e, s) {
+		return
+	}
 	e.declare(s)
 	for _, from := range x.propagated(e, s, used) {
 		s.Fields = append(s.Fields, from.field.Downstream())
 	}
 	e.carried = s
+}
+
+// deriveOnStage adds an output's columns to ones that are not known before the
+// run. It reports false if the stage's own derive would not mean the same.
+func (x *expressions) deriveOnStage(e *edge, s *schema.Schema) bool {
+	var derive []stage.Pair
+	later := YAML(e.sent.written())
+	for _, f := range slices.Backward(s.Fields) {
+		if f.Derivation == "" && f.Source == "" {
+			continue
+		}
+		// What follows would see the new value, and a renamed column would stay.
+		reads := regexp.MustCompile(`(?i)(^|\W)` + regexp.QuoteMeta(strings.ToValidUTF8(f.Name, "")) + `($|\W)`)
+		if reads.MatchString(later) || f.Source != "" || f.Rounding != "" || len(x.out) > 1 {
+			return false
+		}
+		value := f.Derivation
+		if f.Kind() != schema.KindText {
+			value = "cast(" + value + ", '" + strings.ToLower(f.TypeName()) + "')"
+		}
+		derive, later = slices.Insert(derive, 0, stage.Pair{Name: f.Name, Value: value}), later+" "+f.Derivation
+	}
+	x.set("derive", derive)
+	return true
 }
 
 // derive gives a field its value, and returns the input's field if it is merely that.

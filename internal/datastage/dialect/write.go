@@ -10,12 +10,15 @@ import (
 
 	"github.com/penstock-etl/penstock/internal/datastage/design"
 	"github.com/penstock-etl/penstock/internal/expr/syntax"
+	"github.com/penstock-etl/penstock/schema"
 )
 
 // Writer translates the other way: from our language into DataStage's.
 type Writer struct {
 	// Name returns DataStage's text for a column or a variable, and whether it may be NULL.
 	Name func(syntax.Node) (text string, nullable bool)
+	// Type, if set, returns that of a part, or nil if it is not known.
+	Type func(syntax.Node) *schema.Field
 
 	errs []error
 }
@@ -47,7 +50,7 @@ var counterparts = map[string]string{
 
 var casts = map[string]string{
 	"int": "AsInteger(%v)", "double": "AsDouble(%v)", "real": "AsFloat(%v)", "date": "TimestampToDate(%v)", "time": "TimestampToTime(%v)",
-	"integer": "AsInteger(%v)", "bigint": "AsInteger(%v)", "varchar": "(%v : '')", "decimal(76,20)": "StringToDecimal(%v)",
+	"integer": "AsInteger(%v)", "bigint": "AsInteger(%v)", "decimal(76,20)": "StringToDecimal(%v)",
 }
 
 // Expression returns a Transformer's expression. A part that has no counterpart
@@ -76,21 +79,52 @@ func (w *Writer) operand(n syntax.Node) string {
 	return w.write(n)
 }
 
-// part is an operand of a concatenation, in which our NULL counts as empty.
-func (w *Writer) part(n syntax.Node) string {
-	switch n := n.(type) {
-	case *syntax.Text, *syntax.Number:
-		return w.write(n)
-	case *syntax.Binary:
-		if n.Op == "||" {
-			return w.part(n.X) + " : " + w.part(n.Y)
-		}
-	case *syntax.Column, *syntax.Variable:
-		if name, nullable := w.Name(n); !nullable {
-			return name
+func (w *Writer) typeOf(n syntax.Node) *schema.Field {
+	if w.Type != nil {
+		if f := w.Type(n); f != nil {
+			return f
 		}
 	}
-	return "NullToEmpty(" + w.write(n) + ")"
+	return &schema.Field{Nullable: true}
+}
+
+// asText writes a value that our language turns into text.
+func (w *Writer) asText(n syntax.Node) string {
+	_, constant := n.(*syntax.Number)
+	switch kind := w.typeOf(n).Kind(); {
+	case kind == schema.KindDate:
+		return "DateToString(" + w.write(n) + ", '%yyyy.%mm.%dd')"
+	case !constant && (kind.IsDecimal() || kind.IsFloat() || kind == schema.KindTimestamp):
+		w.errs = append(w.errs, fmt.Errorf("DataStage writes %s as text in its own way", syntax.Format(n)))
+	}
+	return w.operand(n)
+}
+
+// part is an operand of a concatenation, in which our NULL counts as empty.
+func (w *Writer) part(n syntax.Node) string {
+	if joined, ok := n.(*syntax.Binary); ok && joined.Op == "||" {
+		return w.part(joined.X) + " : " + w.part(joined.Y)
+	}
+	if w.hasValue(n) {
+		return w.asText(n)
+	}
+	return "NullToEmpty(" + w.asText(n) + ")"
+}
+
+// days writes arithmetic on a date, or returns "" for any other.
+func (w *Writer) days(n *syntax.Binary) string {
+	if n.Op != "+" && n.Op != "-" {
+		return ""
+	}
+	switch x, y := w.typeOf(n.X).Kind(), w.typeOf(n.Y).Kind(); {
+	case x == schema.KindDate && y == schema.KindDate:
+		return "DaysSinceFromDate(" + w.write(n.X) + ", " + w.write(n.Y) + ")"
+	case x == schema.KindDate && y.IsInteger():
+		return "DateOffsetByDays(" + w.write(n.X) + ", " + strings.TrimPrefix(n.Op, "+") + w.operand(n.Y) + ")"
+	case x.IsTemporal() || y.IsTemporal():
+		return w.lacks(n)
+	}
+	return ""
 }
 
 // joined is our concatenation, which is NULL only if all of its parts are.
@@ -121,7 +155,7 @@ func (w *Writer) hasValue(n syntax.Node) bool {
 	case *syntax.Binary:
 		return n.Op == "||" && (w.hasValue(n.Y) || w.hasValue(n.X))
 	}
-	return false
+	return !w.typeOf(n).Nullable
 }
 
 // negated is the opposite of a condition, which unlike DataStage's Not holds if that is NULL.
@@ -175,6 +209,9 @@ func (w *Writer) write(n syntax.Node) string {
 		case "%":
 			return w.write(call("mod", n.X, n.Y))
 		}
+		if days := w.days(n); days != "" {
+			return days
+		}
 		return w.operand(n.X) + " " + n.Op + " " + w.operand(n.Y)
 	case *syntax.IsNull:
 		return map[bool]string{false: "IsNull(", true: "IsNotNull("}[n.Not] + w.write(n.X) + ")"
@@ -219,7 +256,7 @@ func (w *Writer) call(n *syntax.Call) string {
 	case name == "concat":
 		return "(" + w.joined(args) + ")"
 	case name == "concat_strict":
-		return "(" + strings.Join(w.each(args, w.operand), " : ") + ")"
+		return "(" + strings.Join(w.each(args, w.asText), " : ") + ")"
 	case name == "decode" && len(args) > 3:
 		return w.write(call("ifthenelse", args[0], args[1], call(name, args[2:]...)))
 	case name == "coalesce" && len(args) > 2:
@@ -235,6 +272,12 @@ func (w *Writer) call(n *syntax.Call) string {
 		pattern, args = `IsValid("`+validated[name]+`", %v, %v)`, []syntax.Node{args[0], text(design.Tags(constant.Value))}
 	case name == "decode":
 		pattern = counterparts[fmt.Sprint("ifthenelse/", len(args))]
+	case name == "cast" && constant != nil && strings.EqualFold(constant.Value, "varchar"):
+		return "(" + w.asText(args[0]) + " : '')"
+	case name == "cast" && constant != nil && strings.EqualFold(constant.Value, "date") && w.typeOf(args[0]).Kind() == schema.KindText:
+		return "StringToDate(" + w.write(args[0]) + ")"
+	case name == "cast" && constant != nil && strings.EqualFold(constant.Value, "date") && syntax.Format(args[0]) == "sysdate()":
+		return "CurrentDate()"
 	case name == "cast" && constant != nil:
 		pattern, args = casts[strings.ToLower(constant.Value)], args[:1]
 	case (name == "to_char" || name == "to_date") && constant != nil:
@@ -289,57 +332,4 @@ func temporalConversion(ours, tags string) string {
 		return kind + "ToString(%v, %v)"
 	}
 	return "StringTo" + kind + "(%v, %v)"
-}
-
-// Where returns a Filter's clause, and reports whether that language can say it.
-func (w *Writer) Where(source string) (string, bool) {
-	tree, err := syntax.Parse(source)
-	if err != nil {
-		return "", false
-	}
-	w.errs = nil
-	written := w.clause(tree)
-	return written, len(w.errs) == 0
-}
-
-func (w *Writer) clause(n syntax.Node) string {
-	var guards string
-	term := func(n syntax.Node) string {
-		switch n := n.(type) {
-		case *syntax.Column, *syntax.Variable:
-			name, nullable := w.Name(n)
-			if strings.ContainsAny(name, " .-") {
-				break
-			} else if nullable { // which would compare as the lowest value
-				guards += name + " is not null and "
-			}
-			return name
-		case *syntax.Number:
-			return n.Digits
-		case *syntax.Text:
-			if !strings.ContainsAny(n.Value, "'#") {
-				return Quote(n.Value)
-			}
-		}
-		return w.lacks(n)
-	}
-	switch n := n.(type) {
-	case *syntax.Bool:
-		return strconv.FormatBool(n.Value)
-	case *syntax.IsNull:
-		return term(n.X) + map[bool]string{false: " is null", true: " is not null"}[n.Not]
-	case *syntax.Unary:
-		if n.Op == "NOT" {
-			return "not (" + w.clause(n.X) + ")"
-		}
-	case *syntax.Binary:
-		if n.Op == "AND" || n.Op == "OR" {
-			return "(" + w.clause(n.X) + ") " + strings.ToLower(n.Op) + " (" + w.clause(n.Y) + ")"
-		}
-		if op := comparisons[n.Op]; op != "" {
-			comparison := term(n.X) + " " + op + " " + term(n.Y)
-			return guards + comparison
-		}
-	}
-	return w.lacks(n)
 }

@@ -27,6 +27,8 @@ type conversion struct {
 	in, out []*plan.Edge
 	// made maps the columns that the stage adds to their derivations.
 	made map[string]string
+	// types has those of a Transformer's derived columns and its $variables, in lower case.
+	types map[string]*schema.Field
 }
 
 // settingsOf makes options readable as settings: a list repeats, and a mapping has its members below it.

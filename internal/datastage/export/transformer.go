@@ -2,16 +2,17 @@ package export
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/penstock-etl/penstock/internal/datastage/design"
 	"github.com/penstock-etl/penstock/internal/datastage/dialect"
-	"github.com/penstock-etl/penstock/internal/datastage/osh"
+	"github.com/penstock-etl/penstock/internal/expr"
 	"github.com/penstock-etl/penstock/internal/expr/function"
 	"github.com/penstock-etl/penstock/internal/expr/syntax"
-	"github.com/penstock-etl/penstock/internal/plan"
+	"github.com/penstock-etl/penstock/internal/expr/typed"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stages"
 )
@@ -20,7 +21,7 @@ func isRequired(f *schema.Field) bool { return !f.Nullable }
 
 // writer returns one for the stage's input. derived maps the columns that it adds, in lower case, to their expressions.
 func (c *conversion) writer(derived map[string]string) *dialect.Writer {
-	return &dialect.Writer{Name: func(n syntax.Node) (string, bool) {
+	return &dialect.Writer{Type: c.typeOf, Name: func(n syntax.Node) (string, bool) {
 		if v, ok := n.(*syntax.Variable); ok {
 			return cmp.Or(map[string]string{"iteration": "@ITERATION"}[strings.ToLower(v.Name)], v.Name), true
 		}
@@ -31,6 +32,35 @@ func (c *conversion) writer(derived map[string]string) *dialect.Writer {
 		qualified, f := c.input(name)
 		return qualified, f == nil || f.Nullable
 	}}
+}
+
+// typeOf returns the type of a part of the stage's expressions, or nil.
+func (c *conversion) typeOf(part syntax.Node) *schema.Field {
+	scope := expr.Scope{Columns: fieldsOf(c.in[0]), Link: strings.TrimPrefix(c.in[0].Name, c.prefix), Variables: c.node.Variables}
+	scope.Override = func(_ *expr.Checker, part syntax.Node) (known *typed.Node, _ error) {
+		name := ""
+		if v, ok := part.(*syntax.Variable); ok {
+			name = "$" + v.Name
+		} else if column, ok := part.(*syntax.Column); ok && column.Link == "" {
+			name = column.Name
+		}
+		if f := c.types[strings.ToLower(name)]; f != nil {
+			known = typed.Column(f, 0)
+		}
+		return known, nil
+	}
+	if checked, err := scope.Check("", part); err == nil && checked.Kind() != schema.KindInvalid {
+		return &checked.Type
+	}
+	return nil
+}
+
+// learn notes and returns the type of a variable or a derived column that has this value.
+func (c *conversion) learn(name, source string) *schema.Field {
+	if value, err := syntax.Parse(source); err == nil {
+		c.types[strings.ToLower(name)] = c.typeOf(value)
+	}
+	return c.types[strings.ToLower(name)]
 }
 
 func (c *conversion) expression(option, source string, w *dialect.Writer) string {
@@ -64,6 +94,7 @@ func (c *conversion) transformer() {
 	c.options = nil // all of them are used, and none holds a reference
 	t, _ := c.node.Type.(stages.Transformer)
 	derived := map[string]string{}
+	c.types = map[string]*schema.Field{"$iteration": {Type: schema.BigInt}}
 	w := c.writer(derived)
 	where := c.expression("where", t.Where, w)
 	c.variables("StageVariables", t.Variables, w)
@@ -76,8 +107,11 @@ func (c *conversion) transformer() {
 	}
 	for _, column := range t.Derive {
 		derived[strings.ToLower(column.Name)] = c.expression("derive "+column.Name, column.Value, w)
+		c.learn(column.Name, column.Value)
 	}
-	c.route(where, c.conditions(w), false)
+	if c.route(where, c.conditions(w), false); strings.Contains(fmt.Sprint(derived), "@INROWNUM") && where != "" {
+		c.note("where", "DataStage numbers the rows that do not meet it too")
+	}
 	for _, e := range c.out {
 		c.mapColumns(e, func(name string) string { return cmp.Or(derived[strings.ToLower(name)], c.copied(name)) })
 		if len(fieldsOf(e).Fields) == 0 {
@@ -127,13 +161,18 @@ func fitted(derivation string, from, to *schema.Field) string {
 
 func (c *conversion) variables(setting string, variables []stages.StageVariable, w *dialect.Writer) {
 	for _, v := range variables {
+		name := "$" + strings.TrimPrefix(v.Name, "$")
 		t, err := function.ParseType(v.Type)
-		if err != nil {
+		if err == nil {
+			t.Nullable, c.types[strings.ToLower(name)] = true, &t
+		} else if found := c.learn(name, v.Value); found != nil {
+			t = *found
+		} else {
 			t.Type = schema.VarChar
-			c.note("variable "+v.Name, "it declares no type, so it is text")
+			c.note("variable "+v.Name, "its type is not known, so it is text")
 		}
 		column, below := design.ColumnOf(&t), &c.stage.Settings.Add(setting, "").Below
-		below.Add("Name", strings.TrimPrefix(v.Name, "$"))
+		below.Add("Name", name[1:])
 		below.Add("SqlType", string(column.Type))
 		below.Add("Precision", strconv.Itoa(column.Length))
 		below.Add("Scale", strconv.Itoa(column.Scale))
@@ -169,136 +208,5 @@ func (c *conversion) route(where string, own []string, firstMatch bool) {
 			constraint = both(constraint, noneOf(own[:i]))
 		}
 		c.links[e].Output.Add("TransformerConstraint", constraint)
-	}
-}
-
-// filter makes a Filter if its language can say the conditions, and otherwise a Transformer.
-func (c *conversion) filter() {
-	shared, first := c.options.Text("where"), c.options.On("first_match")
-	w := &dialect.Writer{Name: func(n syntax.Node) (string, bool) {
-		if v, ok := n.(*syntax.Variable); ok {
-			if p, err := c.node.Variables.Find(v.Name); err == nil && p.Field.Kind().IsNumber() {
-				return "#" + v.Name + "#", false
-			}
-			return "'#" + v.Name + "#'", false
-		}
-		_, f := c.input(n.(*syntax.Column).Name)
-		return n.(*syntax.Column).Name, f == nil || f.Nullable
-	}}
-	var settings design.Settings
-	otherwise := -1
-	rejectsMisses := c.options.Text("on_miss") == "reject" && !slices.ContainsFunc(c.out, isOtherwise)
-	for i, e := range c.out {
-		if isOtherwise(e) {
-			otherwise = i
-			continue
-		}
-		clause, ok := w.Where(both(shared, sent(e).Text("where")))
-		if !ok || otherwise >= 0 || len(c.node.Rejects) > 0 && !rejectsMisses {
-			c.filterAsTransformer(shared, first, rejectsMisses)
-			return
-		}
-		settings.Add("where", clause).Below.Add("target", strconv.Itoa(i))
-	}
-	if otherwise >= 0 {
-		c.links[c.out[otherwise]].Kind = design.Reject
-	}
-	flag(&settings, "first", first)
-	flag(&settings, "reject", otherwise >= 0 || rejectsMisses)
-	c.stage.Settings = settings
-}
-
-func isOtherwise(e *plan.Edge) bool { return sent(e).On("otherwise") }
-
-func (c *conversion) filterAsTransformer(where string, first, rejectsMisses bool) {
-	c.stage.Op = transformerOp
-	if rejectsMisses {
-		c.note("on_miss", "DataStage drops the rows that meet no condition")
-	}
-	w := c.writer(nil)
-	own := c.conditions(w)
-	for i, e := range c.out {
-		if !isOtherwise(e) && where != "" { // a link with no condition at all takes no row from another
-			own[i] = cmp.Or(own[i], "@TRUE")
-		}
-	}
-	c.route(c.expression("where", where, w), own, first)
-}
-
-// switchAsTransformer is for a key that is an expression, which DataStage's Switch does not take.
-func (c *conversion) switchAsTransformer() {
-	c.stage.Op = transformerOp
-	key, caseless := c.expression("key", c.options.Text("key"), c.writer(nil)), c.options.On("caseless")
-	if caseless {
-		key = "UpCase(" + key + ")"
-	}
-	among := func(values []string) string {
-		for i, value := range values {
-			values[i] = "(" + key + ") = " + dialect.Quote(map[bool]string{true: strings.ToUpper(value), false: value}[caseless])
-		}
-		return anyOf(values)
-	}
-	var own []string
-	for _, e := range c.out {
-		own = append(own, among(sent(e).Values("case")))
-	}
-	where := among(c.options.Values("discard"))
-	if where != "" {
-		where = "If " + where + " Then 0 Else 1"
-	}
-	if c.options.Text("on_miss") != "drop" && !slices.ContainsFunc(c.out, isOtherwise) {
-		c.note("on_miss", "DataStage drops the rows that no case lists")
-	}
-	c.route(where, own, false)
-}
-
-func (c *conversion) modify() {
-	m, _ := c.node.Type.(stages.Modify)
-	if len(fieldsOf(c.in[0]).Fields) == 0 {
-		c.options = slices.DeleteFunc(c.options, func(s *design.Setting) bool { return s.Name == "rename" })
-		for _, rename := range m.Rename {
-			c.stage.Settings.Add("modifyspec", rename.Value+" = "+rename.Name)
-		}
-		for _, option := range []string{"keep", "drop"} {
-			if names := c.options.Values(option); len(names) > 0 {
-				c.stage.Settings.Add("modifyspec", strings.ToUpper(option)+" "+strings.Join(names, ", "))
-			}
-		}
-		return
-	}
-	c.options = nil // the output's columns say it all
-	old := func(name string) string {
-		for _, rename := range m.Rename {
-			if strings.EqualFold(rename.Value, name) {
-				return rename.Name
-			}
-		}
-		return name
-	}
-	converted := schema.New(m.Convert...)
-	if len(c.out) > 1 || len(c.node.Rejects) > 0 || slices.ContainsFunc(slices.Concat(m.Convert, fieldsOf(c.out[0]).Fields), func(f *schema.Field) bool {
-		return f.Format != "" || f.Rounding != "" || f.Default != nil || osh.CheckName(f.Name) != nil
-	}) {
-		c.stage.Op = transformerOp
-	}
-	for _, e := range c.out {
-		c.mapColumns(e, func(string) string { return "" })
-		for i, f := range fieldsOf(e).Fields {
-			derivation, from := c.input(old(cmp.Or(f.Source, f.Name)))
-			switch {
-			case c.stage.Op == transformerOp && from == nil:
-				c.links[e].Columns[i].Derivation = fitted("SetNull()", nil, f)
-			case c.stage.Op == transformerOp:
-				if to := converted.Field(from.Name); to != nil {
-					derivation, from = fitted(derivation, from, to), to
-				}
-				c.links[e].Columns[i].Derivation = fitted(derivation, from, f)
-			case from != nil && (from.Name != f.Name || from.TypeName() != f.TypeName()):
-				c.stage.Settings.Add("modifyspec", f.Name+":"+osh.FormatType(design.ColumnOf(f))+" = "+from.Name)
-			}
-		}
-	}
-	if c.stage.Op != transformerOp {
-		c.stage.Settings.Add("modifyspec", "KEEP "+strings.Join(fieldsOf(c.out[0]).Names(), ", "))
 	}
 }
