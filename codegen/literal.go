@@ -118,11 +118,24 @@ func decodeOne(t reflect.Type, o *tree.Node) (*reflect.StructField, reflect.Valu
 		if value.Set(decoded.Elem().FieldByIndex(member.Index)); value.Kind() == reflect.Int && o.Text == "0" {
 			value.SetInt(option.Zero)
 		}
+		clearDefaults(reflect.Indirect(value), o)
 		if sameText(option.EncodeOptions(only.Interface(), ""), alone) && (value.Kind() != reflect.Int || value.Int() != option.Zero || value.Type() == reflect.TypeFor[int]()) {
 			return &member, value
 		}
 	}
 	return nil, reflect.Value{}
+}
+
+// clearDefaults empties the members of a struct that decoding filled in, as the mapping lacks them.
+func clearDefaults(v reflect.Value, mapping *tree.Node) {
+	if v.Kind() != reflect.Struct || mapping.Kind != tree.Map {
+		return
+	}
+	for member, value := range v.Fields() {
+		if name, _, _ := strings.Cut(member.Tag.Get("option"), ","); name != "" && mapping.Get(name) == nil && value.CanSet() {
+			value.SetZero()
+		}
+	}
 }
 
 func sameText(a, b *tree.Node) bool {

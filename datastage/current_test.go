@@ -56,7 +56,7 @@ func TestAMergeDropsMastersAfterTheSortOnItsLink(t *testing.T) {
 	c.source(t, dir, "updates", "k:INTEGER v:VARCHAR", "1,a\n3,c\n")
 	c.add("merge", "PxMerge", `"parameters": {"keyProperties": [{"key": "k"}], "dropBadMasters-keepBadMasters": "dropBadMasters"},`, port{columns: "k:INTEGER v:VARCHAR"},
 		[2]string{"masters", `"perform_sort": true, "keyColsNone": [{"keyCol": "k", "asc-desc": "desc"}]`}, [2]string{"updates"})
-	c.add("spare", "PxSort", "", port{})
+	c.add("spare", "db2", "", port{})
 	rows, report := c.rowsOf(t, dir, "merge")
 	if wantIn(t, report, "spare: it has no links, so it is left out"); rows != "3,c\n1,a\n" {
 		t.Errorf("got %q", rows)
@@ -79,7 +79,7 @@ func TestARangeOfAWorkbook(t *testing.T) {
 	write(t, dir, "make.yaml", "version: 1\nstages: {r: {type: Sequential File, path: orders.csv}, w: {type: Excel File, path: in.xlsx, sheet: All orders}}\nlinks: [{from: r, to: w}]")
 	run(t, filepath.Join(dir, "make.yaml"))
 	c := &canvas{}
-	c.add("sheet", "UnstructuredDataConnectorPX", `"parameters": {"file_name": "in.xlsx"},`, port{`"area_expression": "'All orders'!A1:C3", "area_type": 1,
+	c.add("sheet", "UnstructuredDataConnectorPX", `"parameters": {"file_name": "in.xls"},`, port{`"area_expression": "'All orders'!A1:C3", "area_type": 1,
 		"col_map": [{"datastage_column_name": "town", "excel_column": {"name": "EXL.COLUMN", "first_row_cell_value": "city"}}]`, "town:VARCHAR"})
 	if rows, _ := c.rowsOf(t, dir, "sheet"); rows != "Oslo\nbergen\n" {
 		t.Errorf("got %q", rows)

@@ -235,5 +235,10 @@ func FuzzRead(f *testing.F) {
 			}
 			_, _ = job.Marshal()
 		}
+		for _, named := range project.Files {
+			if !filepath.IsLocal(named.File) {
+				t.Errorf("a file would be saved as %q", named.File)
+			}
+		}
 	})
 }

@@ -40,6 +40,12 @@ func isDatabase(s *design.Stage) bool {
 	return databases().MatchString(s.Op) || s.Connection != "" && s.Settings.On("table_name", "select_statement")
 }
 
+// hasStatements reports whether a stage has SQL to run beside what moves its rows.
+func hasStatements(s *design.Stage) bool {
+	statement := regexp.MustCompile(`(?i)(/(Before|After)SQL(Node)?|before_after\.(before|after)(_node)?|_statements?)$`)
+	return slices.ContainsFunc(s.Settings, func(each *design.Setting) bool { return statement.MatchString(each.Name) && each.Value != "" })
+}
+
 // tuning matches a connector's settings that bear only on how it talks to the database.
 var tuning = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)^(Usage/(Session|Transaction|Logging|Reconnect|Disconnect|ApplicationFailover|EnablePartitioned|EnableQuoted|BulkLoad|LoadControl|BeforeAfter$|TableName/|TableAction/)` +

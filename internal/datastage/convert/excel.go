@@ -17,11 +17,13 @@ var cellRange = sync.OnceValue(func() *regexp.Regexp {
 
 func (c *conversion) excel() {
 	path := c.settings.Text("file_name")
-	if c.set("path", c.dataPath(path)); path == "" {
+	if path == "" {
 		c.refuse("file_name", "it names no file")
-	} else if strings.HasSuffix(strings.ToLower(path), ".xls") {
-		c.refuse("file_name", "a workbook in the old .xls format cannot be read or written; use .xlsx")
+	} else if strings.HasSuffix(strings.ToLower(path), ".xls") && !c.isOurs() {
+		path += "x"
+		c.differs("file_name", "the old .xls format is neither read nor written, so the name ends in .xlsx; save a source's workbook as that")
 	}
+	c.set("path", c.dataPath(path))
 	c.settings.All("doc_type", "heap_size", "use_template_file_for_design_time", "sheet_number", "auto_size_columns", "file_update_mode")
 	if c.isSource() {
 		c.readSheet()

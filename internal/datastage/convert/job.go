@@ -147,8 +147,8 @@ func (j *job) convert() {
 func (j *job) linked() (stages []*design.Stage) {
 	hasLinks := func(s *design.Stage) bool { return len(s.Inputs)+len(s.Outputs) > 0 }
 	for _, s := range j.source.Stages {
-		_, needsRows := converters()[s.Op]
-		needsRows = needsRows && s.Op != design.Subflow && !strings.HasPrefix(s.Op, "PxSurrogateKey")
+		_, needsRows := converterOf(s)
+		needsRows = needsRows && s.Op != design.Subflow && !strings.HasPrefix(s.Op, "PxSurrogateKey") && !hasStatements(s)
 		if needsRows && !hasLinks(s) && slices.ContainsFunc(j.source.Stages, hasLinks) {
 			addNote(&j.result.Differences, j.prefix+s.Name, "", "it has no links, so it is left out, where DataStage would not compile the job")
 		} else {

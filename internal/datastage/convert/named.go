@@ -169,7 +169,7 @@ func (c *conversion) define(sub *job) string {
 		content, err := sub.flow.Marshal()
 		return c.save(&a.File, content, err)
 	}
-	owner, taken := c.job.above(a.Up), names{}
+	owner, taken := c.above(a.Up), names{}
 	for _, other := range owner.subflows {
 		if taken[strings.ToLower(other.Name)] = true; other.Name == sub.flow.Name && other.Equal(sub.flow) {
 			return other.Name

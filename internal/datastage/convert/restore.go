@@ -79,7 +79,7 @@ var exportedAs = map[string]string{"Filter": "Transformer", "Modify": "Transform
 
 // digest sums up what the stage and its links were converted to, but for the outward options.
 func (c *conversion) digest(added []*node) string {
-	parts := []string{c.typeName, YAML(c.options.written().Without(slices.Collect(maps.Keys(outward))...))}
+	parts := []string{c.typeName, YAML(c.written().Without(slices.Collect(maps.Keys(outward))...))}
 	for _, n := range added {
 		parts = append(parts, n.typeName)
 	}
@@ -122,7 +122,7 @@ func columnDigest(column *design.Column) string {
 // reduce cuts down the annotations of a stage, and of its ends of the links.
 func (c *conversion) reduce(added []*node) {
 	a := c.stage.Annotation
-	a.Digest, a.Patch = c.digest(added), reduced(a.Patch, c.options.written())
+	a.Digest, a.Patch = c.digest(added), reduced(a.Patch, c.written())
 	if a.Type == c.typeName {
 		a.Type = ""
 	}
@@ -175,7 +175,7 @@ func (c *conversion) restore(added []*node) (unedited bool) {
 	if c.project.reducing {
 		c.reduce(added)
 	}
-	a, converted := c.stage.Annotation, c.options.written()
+	a, converted := c.stage.Annotation, c.written()
 	options := patched(converted, a.Patch)
 	unedited = a.Digest == c.digest(added) && len(added) == 0 && (a.Type == "" || exportedAs[a.Type] == c.typeName) &&
 		(len(c.in) == 0 || options.Get("schema_file") == nil || c.in[0].shared > 0) && c.restoreLinks()

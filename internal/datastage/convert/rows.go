@@ -248,7 +248,7 @@ func (c *conversion) localSubflow(given flow.Values) {
 	a := cmp.Or(inner.Annotation, &design.JobAnnotation{})
 	sub := &job{
 		project: c.project, result: c.result, source: inner, root: c.root, flow: flow.New(cmp.Or(a.Name, Identifier(c.prefix+c.name))),
-		prefix: c.prefix + c.name + "/", up: c.up, parent: c.job.above(a.Up),
+		prefix: c.prefix + c.name + "/", up: c.up, parent: c.above(a.Up),
 	}
 	if sub.folder = sub.parent.folder; a.File.Path != "" {
 		sub.folder = path.Dir(Within(c.folder, a.File.Path))
