@@ -91,6 +91,21 @@ func TestAParameterThatTheExportLacksMustBeGiven(t *testing.T) {
 	}
 }
 
+func TestAnExpressionNeverTakesAParameterWithNoValueForNull(t *testing.T) {
+	c := &classic{}
+	made, derive, show := c.stage("Made", "PxRowGenerator"), c.stage("Derive", "CTransformerStage"), c.stage("Show", "PxPeek")
+	c.link("a", made, derive, members("Columns", "Name=n|SqlType=4"), "")
+	c.link("b", derive, show, members("Columns", "Name=n|SqlType=4|Nullable=1|Derivation=Run.Least"), "")
+	c.root = members("Parameters", "Name=Run|ParamType=13")
+	set := block("DSPARAMETERSETS", nil, block("DSRECORD", []string{"Identifier", "Run"}, members("Parameters", "Name=Least|ParamType=2")))
+	dir := t.TempDir()
+	imported(t, dir, datastage.Options{}, c.export("Job", set))
+	_, err := runtime.Run(t.Context(), must[*flow.Flow](t)(flow.Load(filepath.Join(dir, "Job.yaml"))))
+	if err == nil || !strings.Contains(err.Error(), "parameter Least is required") {
+		t.Errorf("got %v, want a refusal", err)
+	}
+}
+
 func TestConnectorsBecomeDatastores(t *testing.T) {
 	dir := t.TempDir()
 	db := must[*sql.DB](t)(sql.Open("sqlite", filepath.Join(dir, "dw.db")))

@@ -370,7 +370,7 @@ func (s *scope) declare() {
 		case !p.used && (strings.HasPrefix(p.reference, "$APT_") || strings.HasPrefix(p.reference, "$OSH_")):
 			tuning = append(tuning, p.reference)
 		default:
-			p.Required = p.used && p.Default == nil // or an expression would take it for NULL
+			p.Required = p.Required || p.used && p.Default == nil
 			s.owner.flow.Parameters = append(s.owner.flow.Parameters, p.Parameter)
 		}
 	}

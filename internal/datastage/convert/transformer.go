@@ -78,6 +78,9 @@ func (x *expressions) resolve(name string) (syntax.Node, *schema.Field, error) {
 		return &syntax.Column{Name: column.name}, &schema.Field{Type: schema.VarChar, Nullable: true}, nil
 	case p != nil || isSet || strings.HasPrefix(name, "$") || strings.HasPrefix(name, "DS") && !qualified:
 		p = x.scope.require(name)
+		if !p.restored && (p.Default == nil || strings.HasPrefix(*p.Default, "${env.")) {
+			p.Required = true // or the expression would take it for NULL
+		}
 		value := &schema.Field{Type: p.Type}
 		if value.Kind() == schema.KindInvalid { // a path or a secret
 			value.Type = schema.VarChar
