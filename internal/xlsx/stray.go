@@ -21,7 +21,7 @@ func (in *input) texts(b *block, r row) stray.Row {
 
 // checkFirst looks at the row under the header.
 func (in *input) checkFirst(header row) {
-	if in.AllData || in.SkipAfterHeader > 0 || len(in.head.rows) == 0 {
+	if in.AllData || in.book.own || in.SkipAfterHeader > 0 || len(in.head.rows) == 0 {
 		return
 	}
 	var rows []stray.Row
@@ -36,7 +36,7 @@ func (in *input) checkFirst(header row) {
 // findTotals looks at a block's last row. If that may hold totals, it reads the
 // sheet once more, unless an earlier block has had it do so.
 func (in *input) findTotals(b *block) {
-	if in.AllData || in.Footer > 0 {
+	if in.AllData || in.book.own || in.Footer > 0 {
 		return
 	}
 	last := b.rows[len(b.rows)-1]

@@ -46,6 +46,8 @@ type workbook struct {
 	date1904 bool
 	// uncomputed says that the program which wrote it stores 0 for a formula, unless it was given the value.
 	uncomputed bool
+	// own says that this package was the last to write it, so that every row under the header is data.
+	own bool
 	// looks has the look of each cell style.
 	looks   []look
 	strings sharedStrings
@@ -107,8 +109,14 @@ func notAZip(file io.ReaderAt, err error) error {
 	return errors.New("it is not an .xlsx workbook")
 }
 
+// ownName marks the workbooks that are written here. A program that saves one again puts in its own.
+const ownName = "Penstock"
+
 func (b *workbook) readMain(env stage.Env, name string) error {
 	var main struct {
+		Program struct {
+			Name string `xml:"appName,attr"`
+		} `xml:"fileVersion"`
 		Properties []struct {
 			Date1904 string `xml:"date1904,attr"`
 		} `xml:"workbookPr"`
@@ -128,6 +136,7 @@ func (b *workbook) readMain(env stage.Env, name string) error {
 	for _, p := range main.Properties {
 		b.date1904 = b.date1904 || p.Date1904 == "1" || p.Date1904 == "true"
 	}
+	b.own = main.Program.Name == ownName
 	const xlsxWriter = "124519"
 	b.uncomputed = main.Calculation.Version == xlsxWriter && main.Calculation.Pending == "1"
 	for _, sheet := range main.Sheets {

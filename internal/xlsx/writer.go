@@ -62,7 +62,7 @@ func (t Target) parts(e *encoder) []stage.Pair {
 			`<Override PartName="/xl/worksheets/sheet1.xml" ContentType="` + contentType + `worksheet+xml"/></Types>`},
 		{Name: "_rels/.rels", Value: relationships("officeDocument", "xl/workbook.xml")},
 		{Name: "xl/_rels/workbook.xml.rels", Value: relationships("worksheet", "worksheets/sheet1.xml", "styles", "styles.xml")},
-		{Name: "xl/workbook.xml", Value: `<workbook ` + mainSpace + ` xmlns:r="` + relations + `"><sheets><sheet name="` +
+		{Name: "xl/workbook.xml", Value: `<workbook ` + mainSpace + ` xmlns:r="` + relations + `"><fileVersion appName="` + ownName + `"/><sheets><sheet name="` +
 			string(appendEscaped(nil, []byte(t.Sheet))) + `" sheetId="1" r:id="rId1"/></sheets></workbook>`},
 		{Name: "xl/styles.xml", Value: styles(e.formats)},
 		{Name: "xl/worksheets/sheet1.xml", Value: `<worksheet ` + mainSpace + `>` + t.view() + `<sheetData>`},

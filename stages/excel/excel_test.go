@@ -169,6 +169,15 @@ func TestWhatCellsStore(t *testing.T) {
 	filetest.Want(t, fmt.Sprint(parsed.Cells), err, "[{ =1<2} {123456789012345 } { 1234567890123456} {45322 } { 1899-12-31} {45322.25 } {1 }]")
 }
 
+func TestEveryRowWrittenReadsBack(t *testing.T) {
+	const rows = "s,n\n~,kg\na,10\nb,20\nTotal,30\n"
+	s, source := fields("s VARCHAR NULL|n VARCHAR"), stages.SequentialFile{Path: "-", NullValue: new("~"), AllRowsAreData: true}
+	stored, err := filetest.Run(t, filetest.Pair(source, s, excel.File{Path: "-"}), rows)
+	filetest.Want(t, "", err, "")
+	got, err := filetest.Run(t, filetest.Pair(excel.File{Path: "-"}, s, filetest.CSV()), stored)
+	filetest.Want(t, got, err, rows)
+}
+
 func TestWhatASheetCannotHold(t *testing.T) {
 	_, err := filetest.Run(t, filetest.Pair(filetest.CSV(), fields("s VARCHAR"), excel.File{Path: "-"}), "s\n"+strings.Repeat("😀", 20_000))
 	filetest.WantError(t, err, "a cell holds 32767 characters")
