@@ -27,7 +27,7 @@ func TestAFullDiskWhileSpillingSaysWhatToDo(t *testing.T) {
 	defer disk.Inject(s.path("tmp"), func(operation, _ string) error {
 		return map[string]error{"write": syscall.ENOSPC}[operation]
 	})()
-	_, err := s.run(t.Context(), troubled)
+	_, err := s.run(t.Context(), t, troubled)
 	if want := "the disk is full: rows that do not fit in memory go to " + s.path("tmp"); !strings.Contains(fmt.Sprint(err), want) {
 		t.Fatalf("got %v, want %s", err, want)
 	}
@@ -78,7 +78,7 @@ func TestFinishingACommitMayFailToo(t *testing.T) {
 				renamed.Store(operation == "exchange" || operation == "rename" && !strings.Contains(path, "journal"))
 				return nil
 			})
-			if _, err := s.run(t.Context(), troubled); err == nil {
+			if _, err := s.run(t.Context(), t, troubled); err == nil {
 				t.Fatal("the commit was not cut short")
 			}
 			remove()

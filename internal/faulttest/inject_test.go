@@ -75,7 +75,7 @@ func (s *scenario) failStep(t *testing.T, trouble trouble, at int) bool {
 		return trouble.err
 	})
 	wantNoLeak := watchLeaks(t)
-	report, err := s.run(ctx, troubled)
+	report, err := s.run(ctx, t, troubled)
 	remove()
 	when = fmt.Sprintf("%s (%v)", when, err)
 	wantNoLeak(when)

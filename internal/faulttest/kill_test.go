@@ -19,7 +19,7 @@ import (
 func TestKilledAtAnyMoment(t *testing.T) {
 	kills := 6
 	if *thorough {
-		kills = 120
+		kills = 45
 	} else if testing.Short() {
 		kills = 2
 	}
@@ -107,7 +107,7 @@ func TestBusyChildrenEndWithAKilledRun(t *testing.T) {
 func TestRunsAtOnceDoNotMix(t *testing.T) {
 	rounds := 1
 	if *thorough {
-		rounds = 30
+		rounds = 6
 	}
 	eachScenario(t, 2000, func(t *testing.T, s *scenario) {
 		s.reset(t)

@@ -196,7 +196,7 @@ func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 	}
 }
 
-func TestLargeExpressionsRunUnderAMemoryCap(t *testing.T) {
+func TestALargeExpressionRunsUnderAMemoryCap(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it only runs the command")
 	}

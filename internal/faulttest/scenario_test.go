@@ -24,6 +24,7 @@ import (
 	"github.com/penstock-etl/penstock/flow"
 	"github.com/penstock-etl/penstock/internal/commit"
 	"github.com/penstock-etl/penstock/runtime"
+	"github.com/penstock-etl/penstock/stage"
 	_ "github.com/penstock-etl/penstock/stages/all"
 )
 
@@ -141,11 +142,12 @@ func (s *scenario) reset(t *testing.T) {
 }
 
 // run runs an edition in this process. A job gives no report.
-func (s *scenario) run(ctx context.Context, edition int, more ...runtime.Option) (*runtime.Report, error) {
-	options := append(more,
+func (s *scenario) run(ctx context.Context, t *testing.T, edition int) (*runtime.Report, error) {
+	options := []runtime.Option{
 		runtime.Param("edition", edition), runtime.Workers(2), runtime.BatchRows(s.batchRows), runtime.Memory(int64(s.memory)),
 		runtime.TempDir(s.path("tmp")), runtime.StateDir(s.path("out/state")),
-		runtime.Stdout(io.Discard), runtime.Logger(slog.New(slog.DiscardHandler)))
+		runtime.Stdout(io.Discard), runtime.Logger(slog.New(slog.DiscardHandler)),
+	}
 	if s.isJob {
 		job, err := flow.LoadJob(s.path("run.yaml"))
 		if err == nil {
@@ -157,13 +159,31 @@ func (s *scenario) run(ctx context.Context, edition int, more ...runtime.Option)
 	if err != nil {
 		return nil, err
 	}
-	return runtime.Run(ctx, f, options...)
+	var budget stage.Memory
+	f.Add("probe", probe{&budget})
+	report, err := runtime.Run(ctx, f, options...)
+	if budget != nil && !budget.Reserve(budget.Limit()) {
+		t.Fatalf("a stage still holds memory after the run (%v)", err)
+	}
+	return report, err
+}
+
+// probe is a stage that only gets hold of the run's budget.
+type probe struct{ budget *stage.Memory }
+
+func (probe) Info() stage.Info { return stage.Info{Name: "Probe"} }
+
+func (p probe) Plan(planning *stage.Planning) (*stage.Plan, error) {
+	return &stage.Plan{Start: func() (stage.Operator, error) {
+		*p.budget = planning.Env.Memory()
+		return p, nil
+	}}, nil
 }
 
 // succeed runs an edition, which must account for its rows and leave nothing lying about.
 func (s *scenario) succeed(t *testing.T, when string, edition int) (outputs, *runtime.Report) {
 	t.Helper()
-	report, err := s.run(t.Context(), edition)
+	report, err := s.run(t.Context(), t, edition)
 	if err != nil {
 		t.Fatalf("%s: %v", when, err)
 	}
