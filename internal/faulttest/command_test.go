@@ -86,10 +86,10 @@ func (p *process) wait(t *testing.T) error {
 	return nil
 }
 
-// await returns once a file exists or the command has ended.
-func (p *process) await(path string) {
+// await returns once a pattern matches a file or the command has ended.
+func (p *process) await(pattern string) {
 	for {
-		if _, err := os.Lstat(path); err == nil {
+		if found, _ := filepath.Glob(pattern); found != nil {
 			return
 		}
 		select {

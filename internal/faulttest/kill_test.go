@@ -25,12 +25,15 @@ func TestKilledAtAnyMoment(t *testing.T) {
 	}
 	eachScenario(t, 2000, func(t *testing.T, s *scenario) {
 		s.reset(t)
-		p, began := s.start(t, troubled), time.Now()
+		p, staged := s.start(t, troubled), s.path("out/.penstock-run-*")
+		p.await(staged) // moments count from here, or most would fall in the start of the process
+		began := time.Now()
 		must(t, p.wait(t))
 		whole, random, landed := time.Since(began), rand.New(rand.NewPCG(1, 2)), map[string]int{}
 		for kill := range kills {
 			s.reset(t)
 			p, span, signal := s.start(t, troubled), whole, syscall.SIGKILL
+			p.await(staged)
 			switch kill % 3 {
 			case 1: // few moments of the whole run fall within its commit
 				p.await(s.path("out/.penstock-lock"))
@@ -38,7 +41,7 @@ func TestKilledAtAnyMoment(t *testing.T) {
 			case 2:
 				signal = syscall.SIGTERM
 			}
-			for moment := time.Now().Add(time.Duration(random.Int64N(int64(span)))); time.Now().Before(moment); {
+			for moment := time.Now().Add(time.Duration(random.Int64N(int64(span) + 1))); time.Now().Before(moment); {
 				time.Sleep(time.Until(moment) - time.Millisecond) // a sleep is too coarse for the rest
 			}
 			_ = p.Process.Signal(signal) // it may have ended
