@@ -60,12 +60,12 @@ func (s *scenario) failStep(t *testing.T, trouble trouble, at int) bool {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	var mu sync.Mutex
-	steps, when := 0, "no step"
+	steps, hit := 0, "no step"
 	remove := disk.Inject(s.root, func(operation, path string) error {
 		mu.Lock()
 		defer mu.Unlock()
 		if steps++; steps == at {
-			when = fmt.Sprintf("%s at step %d, %s %s", trouble.name, at, operation, path)
+			hit = fmt.Sprintf("%s at step %d, %s %s", trouble.name, at, operation, path)
 		} else if steps < at || !trouble.lasts {
 			return nil
 		}
@@ -77,7 +77,9 @@ func (s *scenario) failStep(t *testing.T, trouble trouble, at int) bool {
 	wantNoLeak := watchLeaks(t)
 	report, err := s.run(ctx, t, troubled)
 	remove()
-	when = fmt.Sprintf("%s (%v)", when, err)
+	mu.Lock()
+	when, reached := fmt.Sprintf("%s (%v)", hit, err), steps >= at
+	mu.Unlock()
 	wantNoLeak(when)
 
 	if err == nil && report != nil && [3]int64{report.RowsRead, report.RowsWritten, report.RowsRejected} !=
@@ -97,7 +99,7 @@ func (s *scenario) failStep(t *testing.T, trouble trouble, at int) bool {
 		found, _ = s.succeed(t, "after "+when, later)
 		found.wantOneOf(t, "after "+when, next)
 	}
-	return steps >= at
+	return reached
 }
 
 // wantClear requires a message to give the cause and a place that the user knows.

@@ -65,11 +65,12 @@ func (s *scenario) checkKilled(t *testing.T, when string, err error, signal sysc
 	case strings.Contains(err.Error(), "as they were"):
 		found.wantOneOf(t, when, s.old)
 	}
-	if maps.Equal(found, s.old) {
+	switch {
+	case maps.Equal(found, s.old):
 		next.wantOneOf(t, "after "+when, s.afterOld, s.afterFresh)
-	} else if next[database] == "" || s.isJob {
+	case next[database] == "" || s.isJob:
 		next.wantOneOf(t, "after "+when, s.afterFresh)
-	} else {
+	default:
 		next.wantOneOf(t, "after "+when, s.afterFresh, s.afterOld.withTable(s.afterFresh))
 	}
 	switch {
