@@ -33,6 +33,23 @@ func TestAFullDiskWhileSpillingSaysWhatToDo(t *testing.T) {
 	}
 }
 
+// SQLite writes by itself, so here the system refuses, at the journal or part of the way through the commit.
+func TestADatabaseThatCannotGrowKeepsItsRows(t *testing.T) {
+	s := newScenario(t, "sqlite", 2000)
+	for _, blocks := range []int{8, 40, 150} { // of 512 bytes
+		s.reset(t)
+		err := start(t, limited(t, fmt.Sprint("ulimit -f ", blocks), s.command(t, troubled))).wait(t)
+		when := fmt.Sprintf("with %d blocks (%v)", blocks, err)
+		if t.Log(when); !strings.Contains(when, "datastore store") && !strings.Contains(when, "file too large") {
+			t.Errorf("%s: want an error that names the datastore or the cause", when)
+		}
+		found, _ := s.look(t)
+		found.wantOneOf(t, when, s.old)
+		found, _ = s.succeed(t, "after a run "+when, later)
+		found.wantOneOf(t, "after a run "+when, s.afterOld)
+	}
+}
+
 // A table cannot commit together with the file that counts its keys.
 func TestNoFailureRepeatsAKeyInATable(t *testing.T) {
 	root := newFolder(t)

@@ -62,13 +62,20 @@ func start(t *testing.T, cmd *exec.Cmd) *process {
 	return p
 }
 
-func (s *scenario) start(t *testing.T, edition int) *process {
+// limited returns a command that runs another under the shell's limits.
+func limited(t *testing.T, limits string, cmd *exec.Cmd) *exec.Cmd {
+	return exec.CommandContext(t.Context(), "sh", append([]string{"-c", limits + ` && exec "$0" "$@"`}, cmd.Args...)...)
+}
+
+func (s *scenario) start(t *testing.T, edition int) *process { return start(t, s.command(t, edition)) }
+
+func (s *scenario) command(t *testing.T, edition int) *exec.Cmd {
 	cmd := penstock(t, "run", s.path("run.yaml"), "--quiet", "--workers=2", "--temp-dir", s.path("tmp"),
 		fmt.Sprint("--param=edition=", edition), fmt.Sprint("--memory=", s.memory), fmt.Sprint("--batch-rows=", s.batchRows))
 	if s.isJob {
 		cmd.Args = append(cmd.Args, "--state-dir", s.path("out/state"))
 	}
-	return start(t, cmd)
+	return cmd
 }
 
 // wait returns the command's result, and requires all that it started to end with it.

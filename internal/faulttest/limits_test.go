@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -172,8 +171,7 @@ func runCapped(t *testing.T, c limitCase) (status int, stderr string) {
 	if c.args == nil {
 		c.args = []string{"run", "file", "--workers=2", "--memory=256MiB", "--quiet"}
 	}
-	cmd := exec.CommandContext(t.Context(), "sh", "-c", `ulimit -d 1048576 && ulimit -f 524288 && ulimit -t 60 && exec "$0" "$@"`)
-	cmd.Args = append(cmd.Args, penstock(t, c.args...).Args...)
+	cmd := limited(t, "ulimit -d 1048576 && ulimit -f 524288 && ulimit -t 60", penstock(t, c.args...))
 	cmd.Dir, cmd.Stdin = t.TempDir(), c.stdin
 	must(t, os.WriteFile(filepath.Join(cmd.Dir, "file"), []byte(c.file), 0o666))
 	p := start(t, cmd)
