@@ -76,7 +76,9 @@ func NewDriver(g *plan.Graph, c Cluster, envOf func(*plan.Node) stage.Env, setti
 			}
 		}
 	}
+	targets := tableOrder(g)
 	d.connect()
+	d.fillInOrder(targets)
 	return d, nil
 }
 

@@ -50,6 +50,8 @@ type Node struct {
 	Spool bool
 	// Remote marks a stage that runs on a cluster, and so has no step here.
 	Remote bool
+	// Priority puts its step before others that are ready and have less.
+	Priority int
 }
 
 // Edge is a link.

@@ -41,7 +41,7 @@ func (in Input) Reach() []*Edge {
 // node that holds them. Of the steps that are ready, the one that needs the
 // fewest spools goes first.
 func (g *Graph) Schedule() []Step {
-	s := &scheduler{graph: g, waiting: map[*Node][]int{}, ran: map[*Node]bool{}}
+	s := &scheduler{waiting: map[*Node][]int{}, ran: map[*Node]bool{}}
 	for _, n := range g.Nodes {
 		if s.waiting[n] = n.InputOrder(); len(n.Inputs) == 0 && !n.Remote {
 			s.ready = append(s.ready, n)
@@ -51,7 +51,7 @@ func (g *Graph) Schedule() []Step {
 	for len(s.ready) > 0 {
 		root, early := s.pick()
 		for _, e := range early {
-			s.spool(e)
+			s.waiting[g.Spool(e)] = []int{0}
 		}
 		steps = append(steps, Step{Root: root, Ends: s.complete(root)})
 	}
@@ -59,7 +59,6 @@ func (g *Graph) Schedule() []Step {
 }
 
 type scheduler struct {
-	graph   *Graph
 	ready   []*Node
 	waiting map[*Node][]int // the inputs that have not ended, the open one first
 	ran     map[*Node]bool
@@ -67,6 +66,7 @@ type scheduler struct {
 
 // pick takes the next root, and returns the links on which its rows come early.
 func (s *scheduler) pick() (*Node, []*Edge) {
+	slices.SortStableFunc(s.ready, func(a, b *Node) int { return b.Priority - a.Priority })
 	best, fewest := -1, []*Edge(nil)
 	for i := 0; i < len(s.ready) && (best < 0 || len(fewest) > 0); i++ {
 		// A spool waits for its turn, or it would only fill another. What it waits
@@ -115,18 +115,18 @@ func (s *scheduler) early(edges []*Edge) (early []*Edge) {
 // isOpen reports whether it is a link's turn at the stage that it enters.
 func (s *scheduler) isOpen(e *Edge) bool { return s.waiting[e.To][0] == e.Target().Index }
 
-// spool puts a holding node into a link.
-func (s *scheduler) spool(e *Edge) {
+// Spool puts a holding node into a link, and returns it.
+func (g *Graph) Spool(e *Edge) *Node {
 	target := e.Target()
-	holder := &Node{Name: e.Name, Internal: true, Spool: true, Inputs: []*Edge{e}, Plan: &stage.Plan{
+	holder := &Node{Name: e.Name, Internal: true, Spool: true, Priority: e.To.Priority, Inputs: []*Edge{e}, Plan: &stage.Plan{
 		Outputs: []*schema.Schema{e.Carried},
 		Needs:   []stage.Need{{Ordered: true, Holds: true}},
 	}}
 	onward := &Edge{Name: e.Name, From: holder, To: e.To, Reference: e.Reference, Emitted: e.Carried, Carried: e.Carried}
 	holder.Outputs = []*Edge{onward}
 	e.To.Inputs[target.Index], e.To = onward, holder
-	s.graph.Nodes = append(s.graph.Nodes, holder)
-	s.waiting[holder] = []int{0}
+	g.Nodes = append(g.Nodes, holder)
+	return holder
 }
 
 // complete ends the inputs that a root fed, and readies the stages that have none left.
