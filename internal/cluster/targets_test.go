@@ -2,8 +2,12 @@ package cluster_test
 
 import (
 	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,6 +17,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/penstock-etl/penstock/flow"
+	"github.com/penstock-etl/penstock/internal/cluster"
 	"github.com/penstock-etl/penstock/internal/clustertest"
 	"github.com/penstock-etl/penstock/runtime"
 )
@@ -152,6 +157,25 @@ func TestAFailedRunLeavesTheOldOutputs(t *testing.T) {
 	outputs, _ := os.ReadDir(out)
 	if left, _ := os.ReadDir(on.WorkDir()); len(left) > 0 || len(outputs) != 1 || unpacked(t, filepath.Join(out, "a.csv")) != "old" {
 		t.Errorf("got the outputs %v and the leftovers %v, want only the old file", outputs, left)
+	}
+}
+
+// losing is a cluster whose work folder loses the second task's share of the stage "write".
+type losing struct{ *clustertest.Cluster }
+
+func (l losing) Run(ctx context.Context, job cluster.Job) error {
+	var ticket struct{ Folder string }
+	if err := errors.Join(l.Cluster.Run(ctx, job), json.Unmarshal(job.Spec, &ticket)); err != nil {
+		return err
+	}
+	return os.RemoveAll(filepath.Join(ticket.Folder, "1", "share-write"))
+}
+
+func TestAMissingShareIsNotTakenForAnEmptyOne(t *testing.T) {
+	f := writing(t, `Sequential File, path: "${out}/a.csv"`, "id > 0")
+	_, err := runtime.Run(t.Context(), f, quiet, runtime.Param("out", t.TempDir()), runtime.OnCluster(losing{clustertest.New(t, 3)}))
+	if !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("got error %v, want one for the missing file", err)
 	}
 }
 

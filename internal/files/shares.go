@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -88,12 +87,12 @@ func (t Target) startSection(path string) (stage.Operator, error) {
 	return section{out, path}, nil
 }
 
-// Finish leaves no file for no rows, since a packed one would not show that it is empty.
+// Finish leaves no bytes for no rows, since a packed stream would not show that it is empty.
 func (s section) Finish(ctx context.Context, input int) error {
 	if err := s.output.Finish(ctx, input); err != nil || s.content.written {
 		return err
 	}
-	return os.Remove(s.path)
+	return os.Truncate(s.path, 0)
 }
 
 func (s section) Close() error {
@@ -105,10 +104,10 @@ func (o *output) collect(ctx context.Context, env stage.Env, folders []string) e
 	for _, folder := range folders {
 		path := filepath.Join(folder, sectionName)
 		info, err := os.Stat(path)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		} else if err != nil {
+		if err != nil {
 			return err
+		} else if info.Size() == 0 {
+			continue
 		}
 		if joiner, ok := o.writer.(Joiner); ok {
 			err = join(joiner, localFile(env, path, info))
