@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -83,13 +84,18 @@ func startSpark(t *testing.T) string {
 	if home == "" && os.Getenv("PENSTOCK_REQUIRE_SERVERS") == "" || testing.Short() {
 		t.Skip("SPARK_HOME is not set, or the tests are to be short")
 	}
-	free, err := net.Listen("tcp", "127.0.0.1:0")
+	port, dir := quietPort(t), t.TempDir()
+	master := "spark://127.0.0.1:" + port
+	log, err := os.Create(filepath.Join(dir, "log"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	port := strconv.Itoa(free.Addr().(*net.TCPAddr).Port)
-	free.Close()
-	master, dir := "spark://127.0.0.1:"+port, t.TempDir()
+	t.Cleanup(func() {
+		if log.Close(); t.Failed() {
+			written, _ := os.ReadFile(log.Name())
+			t.Logf("the master's and workers' log ends:\n%s", written[max(0, len(written)-8<<10):])
+		}
+	})
 	t.Setenv("SPARK_LOCAL_IP", "127.0.0.1")
 	t.Setenv("SPARK_SCALA_VERSION", "2.13")
 	t.Setenv("SPARK_LOCAL_DIRS", dir)
@@ -97,7 +103,7 @@ func startSpark(t *testing.T) string {
 	start := func(class string, args ...string) {
 		args = append([]string{"org.apache.spark.deploy." + class, "--host", "127.0.0.1", "--webui-port", "0"}, args...)
 		server := exec.Command(filepath.Join(home, "bin", "spark-class"), args...)
-		server.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+		server.Stdout, server.Stderr, server.SysProcAttr = log, log, &syscall.SysProcAttr{Setpgid: true}
 		if err := server.Start(); err != nil {
 			t.Fatal(err)
 		}
@@ -107,22 +113,42 @@ func startSpark(t *testing.T) string {
 		})
 	}
 	start("master.Master", "--port", port)
+	// A worker that comes before its master waits a long time to try again.
+	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(200 * time.Millisecond) {
+		if conn, err := net.Dial("tcp", "127.0.0.1:"+port); err == nil {
+			conn.Close()
+			break
+		} else if time.Now().After(deadline) {
+			t.Fatal("the master did not start")
+		}
+	}
 	for _, name := range []string{"one", "two"} {
 		start("worker.Worker", "--cores", "1", "--memory", "2g", "--work-dir", filepath.Join(dir, name), master)
 	}
-	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
-		if conn, err := net.Dial("tcp", "127.0.0.1:"+port); err == nil {
-			conn.Close()
-			return master
+	return master
+}
+
+// quietPort returns a free port below those that the system hands out, so that no other
+// test's socket takes it while the master starts. Spark would then quietly use the next.
+func quietPort(t *testing.T) string {
+	t.Helper()
+	for range 100 {
+		port := strconv.Itoa(20_000 + rand.IntN(10_000))
+		if free, err := net.Listen("tcp", "127.0.0.1:"+port); err == nil {
+			free.Close()
+			return port
 		}
 	}
-	t.Fatal("the master did not start")
+	t.Fatal("no port is free")
 	return ""
 }
 
 func TestOnSpark(t *testing.T) {
-	session, err := spark.Connect(t.Context(), spark.Config{
-		Master: startSpark(t), WorkDir: t.TempDir(), Tasks: 3, Conf: map[string]string{"spark.ui.enabled": "false"},
+	master := startSpark(t)
+	starting, cancel := context.WithTimeout(t.Context(), 10*time.Minute) // Spark would wait for an executor for ever
+	defer cancel()
+	session, err := spark.Connect(starting, spark.Config{
+		Master: master, WorkDir: t.TempDir(), Tasks: 3, Conf: map[string]string{"spark.ui.enabled": "false"},
 	})
 	if err != nil {
 		t.Fatal(err)
