@@ -3,6 +3,7 @@ package sqldb
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -62,9 +63,18 @@ func (s *Staging) Collect(ctx context.Context, folders []string) error {
 	if s.quoted == "" {
 		return nil
 	}
-	found, err := s.countStaged(ctx)
-	if err != nil {
+	s.tx.mu.Lock()
+	defer s.tx.mu.Unlock()
+	var found map[int64]int64
+	err := s.tx.attempt(ctx, func() (err error) {
+		found, err = s.countStaged(ctx)
+		return err
+	})
+	if errors.As(err, new(brokenError)) {
 		return In(s.tx.Store.Name, fmt.Errorf("cannot read the staging table: %w", err))
+	} else if err != nil { // as after SET ROLE
+		s.env.Log().Warn("the driver sends all rows again, as it cannot read the staging table: " + err.Error())
+		return nil
 	}
 	var before, unseen int64
 	for _, folder := range folders {
@@ -92,8 +102,6 @@ func (s *Staging) Collect(ctx context.Context, folders []string) error {
 }
 
 func (s *Staging) countStaged(ctx context.Context) (map[int64]int64, error) {
-	s.tx.mu.Lock()
-	defer s.tx.mu.Unlock()
 	rows, err := s.tx.tx.QueryContext(ctx, "SELECT "+attemptColumn+", count(*) FROM "+s.quoted+" GROUP BY "+attemptColumn)
 	if err != nil {
 		return nil, err

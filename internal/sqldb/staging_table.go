@@ -50,9 +50,10 @@ func (w *Writer) createStagingTable(env stage.Env) (quoted string, err error) {
 	for _, c := range w.columns {
 		fmt.Fprintf(&columns, "%s %s NULL, ", d.Quote(c.Field.Name), c.declared)
 	}
+	// Under a looser collation an ENUM would take, and respell, a value that the table refuses.
 	create := d.pick("", "",
 		"CREATE UNLOGGED TABLE %s (%s%s BIGINT, %s BIGINT, PRIMARY KEY (%[3]s, %[4]s))",
-		"CREATE TABLE %s (%s%s BIGINT, %s BIGINT, PRIMARY KEY (%[3]s, %[4]s)) ENGINE InnoDB CHARACTER SET utf8mb4")
+		"CREATE TABLE %s (%s%s BIGINT, %s BIGINT, PRIMARY KEY (%[3]s, %[4]s)) ENGINE InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin")
 	if _, err := store.db.ExecContext(ctx, fmt.Sprintf(create, quoted, &columns, attemptColumn, rowColumn)); err != nil {
 		return "", err
 	}

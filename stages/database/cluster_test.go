@@ -18,6 +18,7 @@ import (
 	"github.com/penstock-etl/penstock/internal/clustertest"
 	"github.com/penstock-etl/penstock/internal/dbtest"
 	"github.com/penstock-etl/penstock/runtime"
+	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
 	"github.com/penstock-etl/penstock/stages"
 	"github.com/penstock-etl/penstock/stages/database"
@@ -225,4 +226,78 @@ func TestAClusterSeesNoPassword(t *testing.T) {
 			return err
 		}}))
 	})
+}
+
+// unregistered is a Copy that stays on the driver.
+type unregistered struct{ stages.Copy }
+
+func TestAClusterFillsTablesInTheLocalOrder(t *testing.T) {
+	link := func(f *flow.Flow, names ...string) {
+		for i, name := range names[1:] {
+			f.Stages().Get(names[i]).ConnectOutputTo(f.Stages().Get(name))
+		}
+	}
+	eachServer(t, func(t *testing.T, db *dbtest.Database) {
+		db.Exec("CREATE TABLE parent (id INTEGER PRIMARY KEY)", "CREATE TABLE child (id INTEGER, FOREIGN KEY (id) REFERENCES parent (id))")
+		for name, connect := range map[string]func(*flow.Flow){
+			"the links of one stage": func(f *flow.Flow) {
+				f.Add("split", stages.Copy{})
+				link(f, "first", "split", "copy", "parent")
+				link(f, "split", "child")
+			},
+			"the links of a stage on the driver": func(f *flow.Flow) {
+				f.Add("split", unregistered{})
+				link(f, "first", "split", "copy", "parent")
+				link(f, "split", "child")
+			},
+			"a second source on the driver": func(f *flow.Flow) {
+				f.Add("second", rowsOf("id INTEGER", "1", "8"))
+				link(f, "first", "copy", "parent")
+				link(f, "second", "child")
+			},
+			"a second source by way of the tasks": func(f *flow.Flow) {
+				f.Add("second", rowsOf("id INTEGER", "1", "8"))
+				link(f, "first", "parent")
+				link(f, "second", "copy", "child")
+			},
+		} {
+			t.Run(name, func(t *testing.T) {
+				f := flow.New("test").AddDatastore("db", db.URL)
+				f.Add("child", table("child"))
+				f.Add("parent", table("parent"))
+				f.Add("first", stages.RowGenerator{Records: 9})
+				f.Add("copy", stages.Copy{})
+				connect(f)
+				f.Links()[0].SetSchema(schema.Of("id INTEGER"))
+				for _, options := range [][]runtime.Option{nil, {clustertest.On(t, 3)}} {
+					db.Exec("DELETE FROM child", "DELETE FROM parent")
+					run(t, f, options...)
+					db.Want("SELECT max(id) FROM child", "8")
+				}
+			})
+		}
+	})
+}
+
+func TestStagingTakesNoValueThatTheTableRefuses(t *testing.T) {
+	t.Parallel()
+	db := dbtest.New(t, "mysql")
+	db.Exec("CREATE TABLE exact (v ENUM('a', 'e') COLLATE utf8mb4_bin)", "CREATE TABLE loose (v ENUM('a', 'e') COLLATE utf8mb4_general_ci)")
+	for name, want := range map[string]string{"exact": "a", "loose": "a; a; e"} {
+		f := spread(db, rowsOf("v VARCHAR", "a", "A", "é"), table(name))
+		rejectsOf(f, "s2")
+		staged(t, f)
+		db.Want("SELECT v FROM "+name, want)
+	}
+}
+
+func TestTheDriverSendsTheRowsIfItMayNotReadTheStagingTable(t *testing.T) {
+	t.Parallel()
+	db := dbtest.New(t, "postgres")
+	db.Exec("CREATE TABLE t (id INTEGER, name TEXT)", "GRANT ALL ON t TO pg_monitor")
+	target := table("t")
+	target.Before = []string{"SET LOCAL ROLE pg_monitor"}
+	same(t, staged(t, spread(db, numbers(9), target)), "0")
+	db.Want("SELECT count(*) FROM t", "9")
+	same(t, stagingTables(db), "")
 }
