@@ -167,6 +167,7 @@ func FuzzLoadJob(f *testing.F) {
 		}
 		f.Add(string(source))
 	}
+	f.Add("version: 1\nkind: job\nfunctions: CREATE FUNCTION f() BEGIN sql('\nsteps: [{script: f();}]")
 	path := filepath.Join(f.TempDir(), "job.yaml")
 	f.Fuzz(func(t *testing.T, source string) {
 		loaded, err := flow.ReadJob(strings.NewReader(source), path)

@@ -77,7 +77,7 @@ type parser struct {
 func parse(source *Source) (*block, []*definition, error) {
 	tokens, err := syntax.NewParser(source.Text)
 	if err != nil {
-		return nil, nil, err
+		return &block{}, nil, err
 	}
 	p := &parser{Parser: tokens, source: source}
 	whole := &block{}
