@@ -32,6 +32,8 @@ type receipt struct {
 	// Rows counts all of the task's, and Staged those in the staging table.
 	Rows, Staged int64
 	Spans        []span
+	// Settings are those under which the server read the values.
+	Settings string
 }
 
 const receiptName = "receipt.json"
@@ -93,6 +95,9 @@ func (s *share) stage(ctx context.Context, n int) (err error) {
 	k := s.worker
 	if k.tx == nil {
 		if k.tx, err = s.session.Begin(ctx, s.store); err != nil {
+			return err
+		}
+		if s.Settings, err = k.tx.valueSettings(ctx); err != nil {
 			return err
 		}
 		tag := func(name string) Column { return Column{Field: &schema.Field{Name: name, Type: schema.BigInt}} }

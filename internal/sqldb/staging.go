@@ -48,7 +48,7 @@ func (w *Writer) Stage(env stage.Env, rejects bool) (*Staging, []byte, error) {
 	s := &Staging{Writer: w, env: env, rejects: rejects}
 	var err error
 	if s.quoted, err = w.createStagingTable(env); err != nil {
-		env.Log().Warn("the driver sends all rows, as it cannot create a staging table: " + err.Error())
+		env.Log().Warn("the driver sends all rows, as it cannot use a staging table: " + err.Error())
 	}
 	b := brief{Table: s.quoted, Rejects: rejects}
 	for i, c := range w.columns {
@@ -66,8 +66,11 @@ func (s *Staging) Collect(ctx context.Context, folders []string) error {
 	s.tx.mu.Lock()
 	defer s.tx.mu.Unlock()
 	var found map[int64]int64
+	var settings string
 	err := s.tx.attempt(ctx, func() (err error) {
-		found, err = s.countStaged(ctx)
+		if found, err = s.countStaged(ctx); err == nil {
+			settings, err = s.tx.valueSettings(ctx)
+		}
 		return err
 	})
 	if errors.As(err, new(brokenError)) {
@@ -76,7 +79,7 @@ func (s *Staging) Collect(ctx context.Context, folders []string) error {
 		s.env.Log().Warn("the driver sends all rows again, as it cannot read the staging table: " + err.Error())
 		return nil
 	}
-	var before, unseen int64
+	var before, unseen, misread int64
 	for _, folder := range folders {
 		var r receipt
 		written, err := os.ReadFile(filepath.Join(folder, receiptName))
@@ -87,10 +90,13 @@ func (s *Staging) Collect(ctx context.Context, folders []string) error {
 			return err
 		}
 		for _, each := range r.Spans {
-			if each.before = before; found[each.Attempt] == r.Staged {
-				s.spans = append(s.spans, each)
-			} else {
+			switch each.before = before; {
+			case found[each.Attempt] != r.Staged:
 				unseen += each.To - each.From
+			case r.Settings != settings:
+				misread += each.To - each.From
+			default:
+				s.spans = append(s.spans, each)
 			}
 		}
 		before += r.Rows
@@ -98,7 +104,19 @@ func (s *Staging) Collect(ctx context.Context, folders []string) error {
 	if unseen > 0 { // as under REPEATABLE READ
 		s.env.Log().Warn(fmt.Sprintf("the driver sends %d rows again, as its transaction does not see them in the staging table", unseen))
 	}
+	if misread > 0 {
+		s.env.Log().Warn(fmt.Sprintf("the driver sends %d rows again, as the tasks lack the settings of its transaction: %s", misread, settings))
+	}
 	return nil
+}
+
+// valueSettings returns the settings that decide what value the server takes a text for.
+func (tx *Tx) valueSettings(ctx context.Context) (settings string, err error) {
+	all := tx.Store.Dialect.pick("", "",
+		"current_setting('DateStyle'), current_setting('IntervalStyle'), current_setting('TimeZone'), current_setting('lc_monetary')",
+		"@@time_zone, @@sql_mode")
+	err = tx.tx.QueryRowContext(ctx, "SELECT concat_ws('; ', "+all+")").Scan(&settings)
+	return settings, err
 }
 
 func (s *Staging) countStaged(ctx context.Context) (map[int64]int64, error) {

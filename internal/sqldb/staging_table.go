@@ -26,6 +26,9 @@ func (w *Writer) createStagingTable(env stage.Env) (quoted string, err error) {
 	ctx, cancel := context.WithTimeout(env.Context(), stagingPatience)
 	defer cancel()
 	store, d, home := w.tx.Store, w.tx.Store.Dialect, w.table.home
+	if err := w.refuseRules(env.Context()); err != nil {
+		return "", err
+	}
 	if home == "" {
 		if err := store.db.QueryRowContext(ctx, d.pick("", "", "SELECT current_schema()", "SELECT database()")).Scan(&home); err != nil {
 			return "", err
@@ -58,6 +61,19 @@ func (w *Writer) createStagingTable(env stage.Env) (quoted string, err error) {
 		return "", err
 	}
 	return quoted, nil
+}
+
+// refuseRules fails for a table with rules, which the INSERT from a staging table would fire, and COPY does not.
+func (w *Writer) refuseRules(ctx context.Context) error {
+	if w.tx.Store.Dialect != Postgres || w.loaded != w.table.quoted {
+		return nil
+	}
+	const query = "SELECT EXISTS (SELECT FROM pg_rewrite WHERE ev_class = to_regclass($1::text) AND ev_type = '3')"
+	var ruled bool
+	if err := w.tx.tx.QueryRowContext(ctx, query, w.loaded).Scan(&ruled); err != nil || !ruled {
+		return err
+	}
+	return fmt.Errorf("table %s has a rule on INSERT", w.table.Name)
 }
 
 func (d Dialect) stagingTable(home string, lock int64) string {

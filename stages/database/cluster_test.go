@@ -159,7 +159,7 @@ func TestALoadThatCannotBeStagedWarnsAndSucceeds(t *testing.T) {
 			mentions(t, report.Warnings, warning)
 			db.Want("SELECT count(*) FROM "+name, fmt.Sprint(len(in.rows)))
 		}
-		load(rowsOf("penstock_row INTEGER", "1", "2"), "a", "cannot create a staging table", func() {})
+		load(rowsOf("penstock_row INTEGER", "1", "2"), "a", "cannot use a staging table", func() {})
 		load(numbers(9), "b", "cannot load the staging table", func() { db.Exec("ALTER TABLE " + stagingTables(db) + " DROP COLUMN name") })
 		if db.Dialect == "postgres" {
 			db.Exec("ALTER DATABASE " + db.Name + " SET default_transaction_isolation = 'repeatable read'")
@@ -300,4 +300,25 @@ func TestTheDriverSendsTheRowsIfItMayNotReadTheStagingTable(t *testing.T) {
 	same(t, staged(t, spread(db, numbers(9), target)), "0")
 	db.Want("SELECT count(*) FROM t", "9")
 	same(t, stagingTables(db), "")
+}
+
+func TestAClusterFiresNoRuleThatALocalRunPassesOver(t *testing.T) {
+	t.Parallel()
+	db := dbtest.New(t, "postgres")
+	db.Exec("CREATE TABLE t (id INTEGER, name TEXT)", "CREATE RULE r AS ON INSERT TO t DO INSTEAD NOTHING")
+	run(t, spread(db, numbers(9), table("t")))
+	staged(t, spread(db, numbers(9), table("t")))
+	db.Want("SELECT count(*) FROM t", "18")
+}
+
+func TestStagedRowsHeedTheSettingsOfTheTransaction(t *testing.T) {
+	eachServer(t, func(t *testing.T, db *dbtest.Database) {
+		db.Exec("CREATE TABLE t (v " + db.Pick("", "DATERANGE", "TIMESTAMP NULL") + ")")
+		target := table("t")
+		target.Before = []string{db.Pick("", "SET LOCAL datestyle = 'DMY'", "SET time_zone = '+02:00'")}
+		f := spread(db, rowsOf("v VARCHAR", db.Pick("", "[01/02/2024,)", "2024-02-01 12:00:00")), target)
+		run(t, f)
+		staged(t, f)
+		db.Want("SELECT count(*), count(DISTINCT v) FROM t", "2,1")
+	})
 }
