@@ -379,6 +379,22 @@ func TestAnEditChangesOnlyItsStage(t *testing.T) {
 	}
 }
 
+func TestAnEditThatChangesNoOptionIsStillReported(t *testing.T) {
+	document, _ := comesBack(t, parsed(t, strings.Replace(toEdit, "table: t", "table: t, mode: merge, keys: [n]", 1), "load.yaml"), t.TempDir())
+	document = bytes.ReplaceAll(document, []byte(`"merge"`), []byte(`"delete_insert"`))
+	wantIn(t, imported(t, t.TempDir(), datastage.Options{}, document).String(), "rows are merged, not deleted and inserted")
+}
+
+func TestStatementsComeBack(t *testing.T) {
+	for _, statement := range []string{
+		"DELETE /* don't */ FROM t WHERE a = ${word}", "DELETE FROM t -- WHERE a = ${word}", "UPDATE t SET password = ${word}", "DELETE FROM t WHERE a IN (${rows}, ${name})",
+	} {
+		file := strings.NewReplacer("table: t", fmt.Sprintf("table: t, before: %q", statement),
+			"datastores:", "  - {name: word, type: VARCHAR, required: true}\n  - {name: name, type: VARCHAR, default: O'Hara}\ndatastores:").Replace(toEdit)
+		comesBack(t, parsed(t, file, "load.yaml"), t.TempDir())
+	}
+}
+
 func TestAnAnnotationHidesNothingThatTheFlowReadsOrChanges(t *testing.T) {
 	for _, annotation := range [][2]string{
 		{`"type": "Filter"`, `"type": "Python Script"`},
@@ -414,6 +430,14 @@ func TestWhatCannotComeBackIsRefusedByName(t *testing.T) {
 		{"type: Filter, where: n % 4 = 0", "type: Python Script, script: pass", "stage pick: DataStage has no stage like Python Script"},
 		{"stages:", "subflows: {spare: {stages: {gen: {type: Row Generator}}}}\nstages:", "subflow spare: no stage uses it"},
 		{"table: t", "table: t, before: ALTER USER u PASSWORD 'hunter2'", "stage store: option before"},
+		{"sqlite:dw.db", "postgres://etl@db.invalid/dw?sslpassword=hunter2", "datastore dw: its URL"},
+		{"datastores:", "  - {name: url, type: VARCHAR, default: 'postgres://etl:hunter2@db.invalid/dw'}\ndatastores:", "parameter url: it seems"},
+		{"datastores:", "  - {name: password, type: VARCHAR, default: hunter2}\ndatastores:", "parameter password: it seems"},
+		{"datastores:", "  - {name: a, type: VARCHAR, description: pwd=hunter2}\ndatastores:", "parameter a: it seems"},
+		{"datastores:", "  - {name: a, type: VARCHAR, default: hunter2}\ndatastores:\n  b: postgres://etl:${a}@db.invalid/dw", "parameter a: it seems"},
+		{"datastores:", "  - {name: a, type: VARCHAR}\nvalue_sets: {live: {a: pwd=hunter2}}\ndatastores:", "value set live: a seems"},
+		{"derive: {n: n * 2}", `derive: {n: "length('PWD=hunter2')"}`, "stage work: an expression seems"},
+		{"type: DATE,", "type: DATE, description: pwd=hunter2,", "column day: its description"},
 	} {
 		if _, _, err := datastage.Export(parsed(t, strings.Replace(toEdit, each[0], each[1], 1), "load.yaml")); err == nil || !strings.Contains(err.Error(), each[2]) {
 			t.Errorf("%s: got %v, want %q", each[1], err, each[2])

@@ -133,6 +133,24 @@ func TestSQLTakesTheValuesThatARunGives(t *testing.T) {
 	wantIn(t, fmt.Sprint(runWith("Table", "other")), `parameter Table_in_sql: default: got "other"`)
 }
 
+func TestSQLKeepsItsMeaning(t *testing.T) {
+	for written, want := range map[string]string{
+		"'#DSJobName#', '#Who#'":        "'Job', ${Who}",
+		"/* don't #Gone# */ '#Who#'":    "/* don't #Gone# */ ${Who}",
+		"N'#Who#'":                      "N'Ann'",
+		"a IN ('#List#')":               "a IN ('a','b')",
+		"a = '#Count#', a = #Count#":    "a = ${Count_text}, a = ${Count}",
+		"a, b ORDER BY a DESC, #Count#": "a, b ORDER BY a DESC, 2",
+	} {
+		c := copyJob("", beforeSQL("SELECT "+written), "")
+		c.root = members("Parameters", "Name=Who|Default=Ann", "Name=List|Default=a','b", "Name=Count|ParamType=2|Default=2")
+		job := imported(t, t.TempDir(), datastage.Options{}, c.export("Job")).Jobs[0]
+		if got := fmt.Sprint(job.Flow.Stages().Get("Read").Get("before")); !strings.Contains(got, "SELECT "+want) || len(job.Mistakes) > 0 {
+			t.Errorf("%s: got %s and the mistakes %v", written, got, job.Mistakes)
+		}
+	}
+}
+
 func TestAParameterThatIsWrittenIntoSQLCannotBeIgnored(t *testing.T) {
 	for statement, value := range map[string]string{
 		"DELETE FROM log WHERE day = DATE '#Part#'": "2020-01-31", "DELETE FROM log WHERE id IN (#Part#)": "1", "#Part#": "VACUUM", "DELETE FROM log WHERE a = #Part#": "b",

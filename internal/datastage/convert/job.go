@@ -245,7 +245,8 @@ func (c *conversion) run() {
 	case !c.restore(c.nodes[nodes:]):
 		c.differs("", "it was edited since its export, so it is written as DataStage's settings have it")
 	case c.stage.Op != design.Subflow: // whose notes are those of its stages
-		c.unsupported, c.result.Differences, c.result.Unsupported = nil, c.others(c.result.Differences, len(report.Differences)), report.Unsupported
+		c.unsupported, c.result.Unsupported = nil, report.Unsupported
+		c.dropNotes(len(report.Differences))
 	}
 	addNote(&c.result.Converted, c.prefix+c.name, "", "%s became %s", c.stage.Op, c.typeName)
 	if reason := c.settings.Text(design.Unreadable); reason != "" {
@@ -254,11 +255,6 @@ func (c *conversion) run() {
 	if unread := slices.DeleteFunc(c.settings.Unread(), harmless().MatchString); len(unread) > 0 {
 		c.differs(strings.Join(unread, ", "), "not known, and not applied")
 	}
-}
-
-// others drops the stage's own notes, which lie past an index.
-func (c *conversion) others(notes []Note, from int) []Note {
-	return append(notes[:from], slices.DeleteFunc(notes[from:], func(n Note) bool { return n.Stage == c.prefix+c.name })...)
 }
 
 // harmless matches the settings that have no bearing on the rows: the editor's

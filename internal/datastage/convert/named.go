@@ -3,6 +3,7 @@ package convert
 import (
 	"bytes"
 	"cmp"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -128,9 +129,10 @@ func (j *job) shareFields(shared design.SharedFields, s *schema.Schema) bool {
 // restoreFlow gives the flow what an exported one had beside its stages and parameters.
 func (j *job) restoreFlow() {
 	a := j.source.Annotation
-	j.flow.Definitions, j.flow.ValueSets = a.Definitions, valueSetsOf(a.ValueSets)
+	j.flow.Definitions, j.flow.ValueSets = a.Definitions, j.valueSetsOf(a.ValueSets)
 	for _, d := range a.Datastores {
-		if from, to := dsn.PasswordSpan(d.URL); from < to && !design.IsReference(design.WithHashes(d.URL[from:to])) {
+		if password := passwordIn(d); password != "" && !design.IsReference(password) || design.SpellsPassword(d.URL) {
+			addNote(&j.result.Differences, "", "datastore "+d.Name, "its URL seems to hold a password, so it is not copied")
 			j.lose("datastore %s: its URL seems to hold a password; refer to that as ${env.NAME}", d.Name)
 			continue
 		}
@@ -138,7 +140,7 @@ func (j *job) restoreFlow() {
 		addNote(&j.result.Converted, "", "datastore "+d.Name, "its URL, which DataStage does not show, is %s", d.URL)
 	}
 	for i := range a.Sets {
-		set := &flow.ParameterSet{ValueSets: valueSetsOf(a.Sets[i].ValueSets)}
+		set := &flow.ParameterSet{ValueSets: j.valueSetsOf(a.Sets[i].ValueSets)}
 		for _, p := range j.scope.parameters {
 			if p.setFile == a.Sets[i].Path {
 				set.Parameters = append(set.Parameters, p.Parameter)
@@ -149,9 +151,36 @@ func (j *job) restoreFlow() {
 	}
 }
 
-func valueSetsOf(written []design.ValueSet) (sets []*flow.ValueSet) {
+// passwordIn returns what stands for the password in a datastore's URL, with references as DataStage has them.
+func passwordIn(d design.Datastore) string {
+	from, to := dsn.PasswordSpan(d.URL)
+	return design.WithHashes(d.URL[from:to])
+}
+
+// isPassword reports whether a value of an exported parameter spells out a password, or is put where one goes.
+func (j *job) isPassword(p *flow.Parameter, value string) bool {
+	if design.SpellsPassword(value) {
+		return true
+	}
+	if value == "" || design.IsReference(design.WithHashes(value)) || p.Kind() != schema.KindText || p.Type == flow.Path {
+		return false
+	}
+	return design.IsSecretName(p.Name) || j.project.secrets[strings.ToLower(p.Name)]
+}
+
+func (j *job) valueSetsOf(written []design.ValueSet) (sets []*flow.ValueSet) {
 	for _, v := range written {
-		sets = append(sets, &flow.ValueSet{Name: v.Name, Values: v.Values})
+		values := maps.Clone(v.Values)
+		for _, p := range j.scope.parameters {
+			for name, value := range values {
+				if strings.EqualFold(name, p.Name) && j.isPassword(p.Parameter, value) {
+					addNote(&j.result.Differences, "", "value set "+v.Name, "its %s seems to hold a password, so it is not copied", name)
+					j.lose("value set %s: %s seems to hold a password; refer to that as ${env.NAME}", v.Name, name)
+					delete(values, name)
+				}
+			}
+		}
+		sets = append(sets, &flow.ValueSet{Name: v.Name, Values: values})
 	}
 	return sets
 }
@@ -232,6 +261,11 @@ func (s *scope) restoreParameter(p *parameter, source *design.Parameter) bool {
 	}
 	restored := &flow.Parameter{}
 	if (declared.Decoder{}).Decode(patched(converted, a.Patch), restored) == nil {
+		values := append([]string{*cmp.Or(restored.Default, new(""))}, restored.Choices...)
+		if design.IsSecretValue(restored.Description) || slices.ContainsFunc(values, func(value string) bool { return s.owner.isPassword(restored, value) }) {
+			s.owner.lose("parameter %s: it seems to hold a password; refer to that as ${env.NAME}, or rename a parameter that is none", source.Name)
+			return false
+		}
 		if shown := ParameterOf(restored, folder); shown.Name == source.Name && shown.Type == source.Type && shown.Default == source.Default &&
 			shown.Prompt == source.Prompt && slices.Equal(shown.Choices, source.Choices) {
 			p.Parameter, p.restored = restored, true

@@ -52,6 +52,9 @@ func References(value string) []string {
 // findSecrets notes the parameters that a job uses as passwords, or hands to a subflow as such.
 func (p *project) findSecrets(j *design.Job) {
 	p.findSecretsIn(j.Settings)
+	for _, d := range cmp.Or(j.Annotation, &design.JobAnnotation{}).Datastores {
+		p.findSecretsIn(design.Settings{{Name: "password", Value: passwordIn(d)}})
+	}
 	for _, s := range j.Stages {
 		p.findSecretsIn(s.Settings)
 		for _, given := range s.Settings.All("external_parameters") {

@@ -23,6 +23,7 @@ import (
 func Reduce(source *design.Job, isSubflow bool) (*flow.Flow, error) {
 	p := newProject(&design.Project{}, "")
 	p.reducing = true
+	p.findSecrets(source)
 	return p.flow(source, map[bool]string{true: SubflowFolder}[isSubflow]).Flow, errors.Join(p.losses...)
 }
 
@@ -203,6 +204,23 @@ func (c *conversion) restore(added []*node) (unedited bool) {
 	}
 	c.options = optionsOf(options)
 	return unedited
+}
+
+// dropNotes takes back the stage's differences, which lie past an index, unless an edit has brought other ones.
+func (c *conversion) dropNotes(from int) {
+	all, sum := c.result.Differences, ""
+	isOwn := func(n Note) bool { return n.Stage == c.prefix+c.name }
+	for _, n := range all[from:] {
+		if isOwn(n) {
+			sum = digest(sum, n.Option, n.Message)
+		}
+	}
+	if c.project.reducing {
+		c.stage.Annotation.Notes = sum
+	}
+	if c.stage.Annotation.Notes == sum {
+		c.result.Differences = append(all[:from], slices.DeleteFunc(all[from:], isOwn)...)
+	}
 }
 
 // restoreLinks restores the stage's ends of its links, and reports whether it could.

@@ -2,6 +2,7 @@ package convert
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -12,9 +13,9 @@ import (
 )
 
 var (
-	// sqlParts matches a string, or a reference with the word or dot on either side of it.
+	// sqlParts matches a comment, a string with any letter that marks its kind, or a reference with the word or dot on either side of it.
 	sqlParts = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)--.*|(?:'[^']*')+|(?:\b(?:from|join|into|table|update)\s+|[\w."]+)?(?:` + references().String() + `[\w."]*)+`)
+		return regexp.MustCompile(`(?i)--.*|/\*(?s:.*?)\*/|(?:\b[benx])?(?:'[^']*')+|(?:\b(?:from|join|into|table|update)\s+|[\w."]+)?(?:` + references().String() + `[\w."]*)+`)
 	})
 	// beforeValue matches the end of a statement's start if a value comes next, which may then be an expression.
 	beforeValue = sync.OnceValue(func() *regexp.Regexp {
@@ -22,6 +23,10 @@ var (
 	})
 	// beforeConstant matches the type that makes a constant of a string, as in DATE '2020-01-31'.
 	beforeConstant = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\b(?:date|time|timestamp|interval)\s*$`) })
+	// beforePosition matches where a number stands for a column, as in ORDER BY 2, which a bound one would not.
+	beforePosition = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)\b(?:order|group)\s+by\s+(?:[\w."#]+(?:\s+(?:asc|desc))?\s*,\s*)*$`)
+	})
 	// beforeOperand is like beforeValue, for where nothing but one value can come next.
 	beforeOperand = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(?:[=<>]|\b(?:between|limit|offset))\s*$`) })
 )
@@ -46,16 +51,25 @@ func (c *conversion) sql(option, statement string) string {
 }
 
 func (c *conversion) sqlPart(option, before, part string) string {
-	isString := part[0] == '\''
+	named, isComment := References(part), strings.HasPrefix(part, "--") || strings.HasPrefix(part, "/*")
+	// A string is no one value if it is marked, as N'text' is, or if a default has quotes of its own, as a','b has.
+	isString := part[0] == '\'' && !beforeConstant().MatchString(before) && !slices.ContainsFunc(named, c.hasQuotes)
 	switch inner := strings.TrimSuffix(strings.TrimPrefix(part, "'"), "'"); {
-	case !references().MatchString(part) || strings.HasPrefix(part, "--") && !c.isOurs():
+	case len(named) == 0 || isComment && !c.isOurs():
 		return literal(part)
-	case c.isOurs() && !isString && c.isNumber(References(part)[0]):
+	case isComment:
+		for _, name := range named { // an export quotes them there too
+			part = strings.ReplaceAll(part, "'#"+name+"#'", "#"+name+"#")
+		}
 		return c.scope.expand(part)
-	case design.IsReference(inner) && (isString && !beforeConstant().MatchString(before) || !isString && c.isValue(References(part)[0], before)):
+	case design.IsReference(part) && (c.isOurs() && c.isNumber(named[0]) || c.isValue(named[0], before)):
+		return c.scope.expand(part)
+	case isString && design.IsReference(inner) && !c.isMacro(named[0]) && c.isNumber(named[0]): // MySQL finds any word equal to the number 0
+		return c.asText(named[0])
+	case isString && design.IsReference(inner) && !c.isMacro(named[0]):
 		return c.scope.expand(inner)
-	case isString && beforeValue().MatchString(before):
-		return c.joinedString(inner)
+	case isString && beforeValue().MatchString(before) && !design.IsReference(inner):
+		return c.joinedString(option, inner)
 	}
 	return references().ReplaceAllStringFunc(literal(part), func(reference string) string {
 		if value, ok := c.scope.macro(strings.Trim(reference, "#")); ok {
@@ -71,6 +85,17 @@ func (c *conversion) sqlPart(option, before, part string) string {
 	})
 }
 
+func (c *conversion) isMacro(reference string) bool {
+	_, is := c.scope.macro(reference)
+	return is
+}
+
+// hasQuotes reports whether a parameter's default was written to be pasted between quotes.
+func (c *conversion) hasQuotes(reference string) bool {
+	p := c.scope.find(reference)
+	return p != nil && !p.restored && strings.Contains(p.written, "'")
+}
+
 func (c *conversion) isNumber(reference string) bool {
 	p := c.scope.find(reference)
 	return p != nil && p.Kind().IsNumber()
@@ -78,7 +103,7 @@ func (c *conversion) isNumber(reference string) bool {
 
 // isValue reports whether a reference that stands alone is one value, rather than a list, a name or a clause.
 func (c *conversion) isValue(reference, before string) bool {
-	if _, isMacro := c.scope.macro(reference); isMacro {
+	if c.isMacro(reference) || beforePosition().MatchString(before) {
 		return false
 	}
 	p := c.scope.require(reference)
@@ -90,7 +115,7 @@ func (c *conversion) isValue(reference, before string) bool {
 }
 
 // joinedString returns the expression that makes a string of its text and its parameters, which stay bound values.
-func (c *conversion) joinedString(written string) string {
+func (c *conversion) joinedString(option, written string) string {
 	var parts []string
 	for i, text := range references().Split(written, -1) {
 		if i > 0 {
@@ -105,8 +130,12 @@ func (c *conversion) joinedString(written string) string {
 			parts = append(parts, "'"+literal(text)+"'")
 		}
 	}
-	if op := strings.ToLower(c.stage.Op); strings.Contains(op, "mysql") || strings.Contains(op, "mariadb") { // whose || is OR
+	op := strings.ToLower(c.stage.Op)
+	if strings.Contains(op, "mysql") || strings.Contains(op, "mariadb") { // whose || is OR
 		return "CONCAT(" + strings.Join(parts, ", ") + ")"
+	}
+	if strings.Contains(op, "odbc") || strings.Contains(op, "jdbc") || strings.HasPrefix(op, "drs") {
+		c.differs(option, "a parameter is joined to the rest of its string with ||; if the database is MySQL, for which that means OR, write CONCAT")
 	}
 	return "(" + strings.Join(parts, " || ") + ")"
 }

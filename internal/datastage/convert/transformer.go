@@ -106,6 +106,7 @@ var stringLiterals = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCo
 func (x *expressions) accept(option, source string, v dialect.Value, err error) string {
 	if slices.ContainsFunc(stringLiterals().FindAllString(source, -1), func(s string) bool { return design.IsSecretValue(s[1 : len(s)-1]) }) {
 		x.refuse(option, "its expression seems to hold a password, so it is not copied")
+		x.lose("stage %s: an expression seems to hold a password; give that as a SECRET", x.prefix+x.name)
 		return ""
 	}
 	if err != nil {

@@ -79,6 +79,8 @@ type StageAnnotation struct {
 	Patch
 	// Kept has the options that DataStage has no place for, which no edit can contradict.
 	Kept string `json:"kept,omitempty"`
+	// Notes sums up what the conversion reports. An edit may change that, and none of the options.
+	Notes string `json:"notes,omitempty"`
 }
 
 // LinkAnnotation is that of a link.

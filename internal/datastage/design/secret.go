@@ -17,7 +17,8 @@ var (
 		return regexp.MustCompile(`(?i)\{[a-z0-9]*enc[a-z0-9]*\}|://[^/\s:]*:[^/\s]*@|\b(connect\s|thin:)\s*[\w#.$]+/[^\s#]|` +
 			passwordCue + `['"]?[^\s#'"]|\b(password|identified by)\s+['"][^#'"]`)
 	})
-	secretReference = sync.OnceValue(func() *regexp.Regexp {
+	passwordReference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`:#[^#]+#@`) })
+	secretReference   = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)(?:` + passwordCue + `|\b(?:password|passwd|pwd)\s+|(?:user(?:_?name|_?id)?|uid|login)#/)['"]?#([\pL\d_.$ ]+)#`)
 	})
 )
@@ -27,6 +28,11 @@ func IsSecretName(name string) bool { return secretName().MatchString(name) }
 
 // IsSecretValue reports whether text is encrypted, or is a statement or a connection string with a password.
 func IsSecretValue(value string) bool { return secretValue().MatchString(value) }
+
+// SpellsPassword is like [IsSecretValue] for text of a flow, where a reference may stand for the password of a URL.
+func SpellsPassword(ours string) bool {
+	return IsSecretValue(passwordReference().ReplaceAllString(WithHashes(ours), "@"))
+}
 
 // SecretReferences returns the names of the parameters that text uses as passwords.
 func SecretReferences(text string) (names []string) {

@@ -101,6 +101,9 @@ func (c *conversion) mapColumns(e *plan.Edge, derive func(name string) string) {
 		if err := osh.CheckName(f.Name); err != nil {
 			c.note("", "%s", err)
 		}
+		if design.IsSecretValue(f.Description) {
+			c.refuse("link %s: column %s: its description seems to hold a password", e.Name, f.Name)
+		}
 		if isFixedWidth(e.From) || isFixedWidth(e.To) {
 			c.addPlace(column, f)
 		}

@@ -69,6 +69,9 @@ func Flow(f *flow.Flow) ([]byte, []convert.Note, error) {
 	for _, c := range x.conversions {
 		c.run()
 	}
+	if len(x.errs) > 0 {
+		return nil, nil, errors.Join(x.errs...)
+	}
 	for _, l := range x.links {
 		for _, column := range l.Columns {
 			column.Nullable = column.Nullable || slices.Contains(x.nullable[l], column.Name)
