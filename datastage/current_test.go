@@ -76,10 +76,10 @@ func TestAPivotAndKeysWithNoInput(t *testing.T) {
 
 func TestARangeOfAWorkbook(t *testing.T) {
 	dir := folderOf(t, "orders.csv")
-	write(t, dir, "make.yaml", "version: 1\nstages: {r: {type: Sequential File, path: orders.csv}, w: {type: Excel File, path: in.xlsx, sheet: All orders}}\nlinks: [{from: r, to: w}]")
+	write(t, dir, "make.yaml", "version: 1\nstages: {r: {type: Sequential File, path: orders.csv}, w: {type: Excel File, path: in.xlsx, sheet: All Ann's}}\nlinks: [{from: r, to: w}]")
 	run(t, filepath.Join(dir, "make.yaml"))
 	c := &canvas{}
-	c.add("sheet", "UnstructuredDataConnectorPX", `"parameters": {"file_name": "in.xls"},`, port{`"area_expression": "'All orders'!A1:C3", "area_type": 1,
+	c.add("sheet", "UnstructuredDataConnectorPX", `"parameters": {"file_name": "in.xls"},`, port{`"area_expression": "'All Ann''s'!A1:C3", "area_type": 1,
 		"col_map": [{"datastage_column_name": "town", "excel_column": {"name": "EXL.COLUMN", "first_row_cell_value": "city"}}]`, "town:VARCHAR"})
 	if rows, _ := c.rowsOf(t, dir, "sheet"); rows != "Oslo\nbergen\n" {
 		t.Errorf("got %q", rows)

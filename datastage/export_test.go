@@ -385,6 +385,12 @@ func TestAnEditThatChangesNoOptionIsStillReported(t *testing.T) {
 	wantIn(t, imported(t, t.TempDir(), datastage.Options{}, document).String(), "rows are merged, not deleted and inserted")
 }
 
+func TestAValueGivenToAVariableOfTheEnvironmentIsKept(t *testing.T) {
+	document, _ := comesBack(t, parsed(t, strings.Replace(toEdit, "table: t", `table: "${env.OWNER}.t"`, 1), "load.yaml"), t.TempDir())
+	project := imported(t, t.TempDir(), datastage.Options{}, bytes.ReplaceAll(document, []byte(`"$ENV"`), []byte(`"sales"`)))
+	wantIn(t, saved(t, project.Jobs[0].Flow)+project.String(), "default: sales", "${OWNER}.t", "0 need an edit")
+}
+
 func TestStatementsComeBack(t *testing.T) {
 	for _, statement := range []string{
 		"DELETE /* don't */ FROM t WHERE a = ${word}", "DELETE FROM t -- WHERE a = ${word}", "UPDATE t SET password = ${word}", "DELETE FROM t WHERE a IN (${rows}, ${name})",

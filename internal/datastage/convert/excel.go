@@ -12,7 +12,7 @@ import (
 
 // cellRange matches Sheet1!A1:F100, with or without its sheet.
 var cellRange = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:'?(.*?)'?!)?\$?([A-Za-z]+)\$?(\d{1,7}):\$?[A-Za-z]+\$?(\d{1,7})$`)
+	return regexp.MustCompile(`^(?:'?([^:]*?)'?!)?\$?([A-Za-z]+)\$?(\d{1,7}):\$?[A-Za-z]+\$?(\d{1,7})$`)
 })
 
 func (c *conversion) excel() {
@@ -49,7 +49,7 @@ func (c *conversion) readSheet() {
 	first, _ := strconv.Atoi(area[3]) // the pattern lets only digits through
 	last, _ := strconv.Atoi(area[4])
 	header := !c.settings.On("source_column_header")
-	c.set("sheet", c.scope.expand(area[1]))
+	c.set("sheet", c.scope.expand(strings.ReplaceAll(area[1], "''", "'")))
 	if first > 1 {
 		c.set("skip", first-1)
 	}
@@ -72,6 +72,7 @@ func (c *conversion) readSheet() {
 	}
 	if c.settings.On("area_type") && len(c.out) == 1 { // the range is all of the data, not just where it starts
 		c.insert(c.out[0], "Head", c.name+"_first").set("count", max(last-first+1, 0))
+		c.differs("area_expression", "the range ends after that many rows, so for each that is empty or rejected, one from below it is read")
 	}
 }
 

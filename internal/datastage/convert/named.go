@@ -245,10 +245,6 @@ func ParameterOf(ours *flow.Parameter, folder string) *design.Parameter {
 // restoreParameter applies a parameter's annotation, if the result is still what the job shows.
 func (s *scope) restoreParameter(p *parameter, source *design.Parameter) bool {
 	a, folder := source.Annotation, s.owner.folder
-	if a.Environment {
-		p.Name, p.implied = "env."+strings.TrimPrefix(source.Name, "$"), true
-		return true
-	}
 	if sets := cmp.Or(s.owner.source.Annotation, &design.JobAnnotation{}).Sets; slices.ContainsFunc(sets, func(set design.SetAnnotation) bool { return set.Path == a.In }) {
 		p.setFile, folder = a.In, path.Dir(Within(folder, a.In))
 	}

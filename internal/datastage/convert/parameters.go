@@ -223,7 +223,8 @@ func newScope(owner *job, outer *scope) *scope {
 
 func (s *scope) add(source *design.Parameter) *parameter {
 	name, report := Identifier(source.Name[strings.LastIndex(source.Name, ".")+1:]), &s.top.result.Report
-	if source.Annotation == nil || !source.Annotation.Environment {
+	implied := source.Annotation != nil && source.Annotation.Environment && source.Default == "$ENV" && strings.HasPrefix(source.Name, "$") // unless it was edited
+	if !implied {
 		name = s.taken.take(name)
 	}
 	noted, shown := len(report.Differences), *source
@@ -236,7 +237,10 @@ func (s *scope) add(source *design.Parameter) *parameter {
 	if refers && p.Type != flow.Secret {
 		p.Default = new(s.expand(source.Default))
 	}
-	if source.Annotation != nil && s.restoreParameter(p, source) {
+	if implied {
+		p.Name, p.implied = "env."+source.Name[1:], true
+	}
+	if implied || source.Annotation != nil && !source.Annotation.Environment && s.restoreParameter(p, source) {
 		report.Differences = report.Differences[:noted]
 	}
 	s.parameters = append(s.parameters, p)
