@@ -391,6 +391,18 @@ func TestAValueGivenToAVariableOfTheEnvironmentIsKept(t *testing.T) {
 	wantIn(t, saved(t, project.Jobs[0].Flow)+project.String(), "default: sales", "${OWNER}.t", "0 need an edit")
 }
 
+func TestHowATargetIsWrittenIsShownByItsParametersDefault(t *testing.T) {
+	for value, want := range map[string]string{"true": "table: t, mode: replace, create: true", "false": "table: t, mode: replace}"} {
+		file := strings.NewReplacer("table: t", `table: t, mode: "${how}", create: "${on}"`, "compression: gzip", `append: "${on}"`,
+			"datastores:", "  - {name: how, type: VARCHAR, default: replace}\n  - {name: on, type: BIT, default: "+value+"}\ndatastores:").Replace(toEdit)
+		document, _ := comesBack(t, parsed(t, file, "load.yaml"), t.TempDir())
+		shown := saved(t, imported(t, t.TempDir(), datastage.Options{}, withoutAnnotations(t, document)).Jobs[0].Flow)
+		if wantIn(t, shown, want); strings.Contains(shown, "append") != (value == "true") {
+			t.Errorf("with %s: got\n%s", value, shown)
+		}
+	}
+}
+
 func TestStatementsComeBack(t *testing.T) {
 	for _, statement := range []string{
 		"DELETE /* don't */ FROM t WHERE a = ${word}", "DELETE FROM t -- WHERE a = ${word}", "UPDATE t SET password = ${word}", "DELETE FROM t WHERE a IN (${rows}, ${name})",

@@ -65,14 +65,22 @@ func (c *conversion) meaning(name string, value *tree.Node) string {
 		return Within(c.folder, written)
 	case outward[name] == "":
 		return written
-	case design.IsReference(written): // which DataStage has no place for, and a run sets
-		return outward[name]
-	case outward[name] == "false":
-		var on bool
-		_ = declared.Decoder{}.Decode(value, &on) // validation reports what is neither
-		return fmt.Sprint(on)
+	case design.IsReference(written): // which DataStage has no place for, so it shows what the default does
+		p := c.scope.find(strings.Trim(written, "#"))
+		if written = ""; p != nil && p.Default != nil && !strings.Contains(*p.Default, "${") {
+			written = *p.Default
+		}
+	}
+	if outward[name] == "false" {
+		return fmt.Sprint(IsOn(written))
 	}
 	return cmp.Or(strings.ToLower(written), outward[name])
+}
+
+// IsOn reports whether the value of an option turns it on.
+func IsOn(written string) (on bool) {
+	_ = declared.Decoder{}.Decode(&tree.Node{Kind: tree.Scalar, Text: written}, &on) // validation reports what is neither
+	return on
 }
 
 // exportedAs has the types that come back from DataStage as another.
@@ -219,7 +227,7 @@ func (c *conversion) dropNotes(from int) {
 		c.stage.Annotation.Notes = sum
 	}
 	if c.stage.Annotation.Notes == sum {
-		c.result.Differences = append(all[:from], slices.DeleteFunc(all[from:], isOwn)...)
+		c.result.Differences = slices.Concat(all[:from], slices.DeleteFunc(all[from:], isOwn))
 	}
 }
 

@@ -168,6 +168,22 @@ func (c *conversion) values(option string) (values []string) {
 // value is the first of [conversion.values], or "".
 func (c *conversion) value(option string) string { return append(c.values(option), "")[0] }
 
+// byDefault returns the value that an option has in a run that sets no parameter, or "" if that is not known.
+func (c *conversion) byDefault(option string) string {
+	value := design.WithHashes(c.options.Text(option))
+	if !design.IsReference(value) {
+		return value
+	}
+	for g := c.graph; g != nil; g = g.parent {
+		for _, p := range g.job.Parameters {
+			if strings.EqualFold("#"+p.Name+"#", value) && len(convert.References(p.Default)) == 0 {
+				return p.Default
+			}
+		}
+	}
+	return ""
+}
+
 // copy sets a setting to an option's value, or else to a default, unless that is empty too.
 func (c *conversion) copy(to *design.Settings, setting, option, otherwise string) {
 	if value := cmp.Or(c.value(option), otherwise); value != "" {

@@ -128,7 +128,7 @@ func (c *conversion) sequentialFile() {
 }
 
 func (c *conversion) textTarget(port *design.Settings) {
-	port.Add("append-overwrite", map[bool]string{true: "append", false: "overwrite"}[c.options.On("append")])
+	port.Add("append-overwrite", map[bool]string{true: "append", false: "overwrite"}[convert.IsOn(c.byDefault("append"))])
 	if c.options.Text("line_end") == "crlf" {
 		port.Add("record_delim_string", "\r\n")
 	}
@@ -220,7 +220,7 @@ func (c *conversion) database() {
 	if len(c.in) == 0 {
 		return
 	}
-	mode, action := cmp.Or(strings.ToLower(c.options.Text("mode")), "insert"), map[bool]string{true: "create", false: "append"}[c.options.On("create")]
+	mode, action := cmp.Or(strings.ToLower(c.byDefault("mode")), "insert"), map[bool]string{true: "create", false: "append"}[convert.IsOn(c.byDefault("create"))]
 	if mode == "replace" {
 		mode, action = "insert", map[string]string{"create": "replace", "append": "truncate"}[action]
 	}
