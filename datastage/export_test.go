@@ -448,7 +448,7 @@ func TestWhatCannotComeBackIsRefusedByName(t *testing.T) {
 		{"type: Filter, where: n % 4 = 0", "type: Python Script, script: pass", "stage pick: DataStage has no stage like Python Script"},
 		{"stages:", "subflows: {spare: {stages: {gen: {type: Row Generator}}}}\nstages:", "subflow spare: no stage uses it"},
 		{"table: t", "table: t, before: ALTER USER u PASSWORD 'hunter2'", "stage store: option before"},
-		{"sqlite:dw.db", "postgres://etl@db.invalid/dw?sslpassword=hunter2", "datastore dw: its URL"},
+		{"sqlite:dw.db", "postgres://etl@db.invalid/dw?sslpassword=hunter2", "cannot save the password of datastore dw"},
 		{"datastores:", "  - {name: url, type: VARCHAR, default: 'postgres://etl:hunter2@db.invalid/dw'}\ndatastores:", "parameter url: it seems"},
 		{"datastores:", "  - {name: password, type: VARCHAR, default: hunter2}\ndatastores:", "parameter password: it seems"},
 		{"datastores:", "  - {name: a, type: VARCHAR, description: pwd=hunter2}\ndatastores:", "parameter a: it seems"},

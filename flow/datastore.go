@@ -4,6 +4,7 @@ import (
 	"errors"
 	"maps"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/penstock-etl/penstock/internal/dsn"
@@ -38,15 +39,14 @@ func (s *scope) locateDatastores(into map[string]stage.Datastore, declared []dat
 // expandURL replaces the references in a URL. A value that stands in its
 // password is taken as it is, whatever characters it has.
 func (s *scope) expandURL(written string) (string, error) {
-	from, to := dsn.PasswordSpan(written)
 	var out strings.Builder
-	for i, part := range []string{written[:from], written[from:to], written[to:]} {
+	for i, part := range dsn.SplitPasswords(written) {
 		expanded, err := expandWith(part, func(name string) (string, error) {
 			value, err := s.value(name)
 			if strings.HasPrefix(name, "env.") {
 				s.graph.Secrets.Add(value)
 			}
-			if i == 1 {
+			if i%2 == 1 {
 				value = strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
 			}
 			return value, err
@@ -62,7 +62,7 @@ func (s *scope) expandURL(written string) (string, error) {
 // writtenDatastores refuses to put a password in a file.
 func writtenDatastores(datastores []datastore, at string, mistakes *mistake.List) []datastore {
 	for _, d := range datastores {
-		if from, to := dsn.PasswordSpan(d.Value); from < to && !isReference(d.Value[from:to]) {
+		if slices.ContainsFunc(dsn.Passwords(d.Value), func(password string) bool { return !isReference(password) }) {
 			mistakes.Addf(at, "cannot save the password of datastore %s; refer to it as ${env.NAME}", d.Name)
 		}
 	}

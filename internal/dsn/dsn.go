@@ -127,20 +127,36 @@ func unescape(text string) string {
 	return text
 }
 
-// PasswordSpan returns where the password stands in a URL as it was written.
-// The ends are equal if it has none.
-func PasswordSpan(text string) (from, to int) {
-	start, end, ok := credentials(text)
-	if colon := strings.Index(text[start:end], ":"); ok && colon >= 0 {
-		return start + colon + 1, end
+// SplitPasswords cuts a URL as it was written into parts, of which every second
+// one is a password: the user's, or an option such as sslpassword.
+func SplitPasswords(text string) (parts []string) {
+	start, end, _ := credentials(text)
+	cut := 0
+	if colon := strings.Index(text[start:end], ":"); colon >= 0 {
+		parts, cut = []string{text[:start+colon+1], text[start+colon+1 : end]}, end
 	}
-	for _, key := range []string{"?password=", "&password="} {
-		if at := strings.Index(text, key); at >= 0 {
-			password, _, _ := strings.Cut(text[at+len(key):], "&")
-			return at + len(key), at + len(key) + len(password)
+	for at := end; ; {
+		mark := strings.IndexAny(text[at:], "?&")
+		if mark < 0 {
+			return append(parts, text[cut:])
+		}
+		at += mark + 1
+		option, _, _ := strings.Cut(text[at:], "&")
+		if name, value, _ := strings.Cut(option, "="); value != "" && strings.HasSuffix(strings.ToLower(name), "password") {
+			at += len(option)
+			parts, cut = append(parts, text[cut:at-len(value)], value), at
 		}
 	}
-	return 0, 0
+}
+
+// Passwords returns those parts of [SplitPasswords] that are passwords, and not empty.
+func Passwords(text string) (passwords []string) {
+	for i, part := range SplitPasswords(text) {
+		if i%2 == 1 && part != "" {
+			passwords = append(passwords, part)
+		}
+	}
+	return passwords
 }
 
 // String returns the URL without its password and options, fit to be shown.

@@ -23,8 +23,20 @@ func TestPasswords(t *testing.T) {
 		if u.Password != want || !strings.HasSuffix(u.String(), "://me@db:5432/sales") {
 			t.Errorf("%s: got password %q of %s", text, u.Password, u)
 		}
-		if from, to := PasswordSpan(text); unescape(text[from:to]) != want {
-			t.Errorf("%s: the span holds %q", text, text[from:to])
+		if found := Passwords(text); len(found) != 1 || unescape(found[0]) != want {
+			t.Errorf("%s: found %q", text, found)
+		}
+	}
+}
+
+func TestEveryPasswordIsFound(t *testing.T) {
+	for text, want := range map[string]string{
+		"postgres://me:a@db/x?sslmode=require&sslpassword=b&password=c": "postgres://me:|a|@db/x?sslmode=require&sslpassword=|b|&password=|c|",
+		"postgres://me@db/x?SSLPassword=b&passwords=no":                 "postgres://me@db/x?SSLPassword=|b|&passwords=no",
+		"sqlite:password.db":                                            "sqlite:password.db",
+	} {
+		if got := strings.Join(SplitPasswords(text), "|"); got != want {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }

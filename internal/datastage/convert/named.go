@@ -131,7 +131,7 @@ func (j *job) restoreFlow() {
 	a := j.source.Annotation
 	j.flow.Definitions, j.flow.ValueSets = a.Definitions, j.valueSetsOf(a.ValueSets)
 	for _, d := range a.Datastores {
-		if password := passwordIn(d); password != "" && !design.IsReference(password) || design.SpellsPassword(d.URL) {
+		if len(slices.DeleteFunc(passwordsIn(d), design.IsReference)) > 0 || design.SpellsPassword(d.URL) {
 			addNote(&j.result.Differences, "", "datastore "+d.Name, "its URL seems to hold a password, so it is not copied")
 			j.lose("datastore %s: its URL seems to hold a password; refer to that as ${env.NAME}", d.Name)
 			continue
@@ -151,10 +151,13 @@ func (j *job) restoreFlow() {
 	}
 }
 
-// passwordIn returns what stands for the password in a datastore's URL, with references as DataStage has them.
-func passwordIn(d design.Datastore) string {
-	from, to := dsn.PasswordSpan(d.URL)
-	return design.WithHashes(d.URL[from:to])
+// passwordsIn returns what stands for the passwords in a datastore's URL, with references as DataStage has them.
+func passwordsIn(d design.Datastore) []string {
+	passwords := dsn.Passwords(d.URL)
+	for i, password := range passwords {
+		passwords[i] = design.WithHashes(password)
+	}
+	return passwords
 }
 
 // isPassword reports whether a value of an exported parameter spells out a password, or is put where one goes.

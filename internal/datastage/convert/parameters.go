@@ -53,7 +53,9 @@ func References(value string) []string {
 func (p *project) findSecrets(j *design.Job) {
 	p.findSecretsIn(j.Settings)
 	for _, d := range cmp.Or(j.Annotation, &design.JobAnnotation{}).Datastores {
-		p.findSecretsIn(design.Settings{{Name: "password", Value: passwordIn(d)}})
+		for _, password := range passwordsIn(d) {
+			p.findSecretsIn(design.Settings{{Name: "password", Value: password}})
+		}
 	}
 	for _, s := range j.Stages {
 		p.findSecretsIn(s.Settings)
