@@ -57,7 +57,7 @@ func runCommand() *cobra.Command {
 
 // engineOptions returns the options for the flags that were given.
 func (r *runFlags) engineOptions(cmd *cobra.Command) []runtime.Option {
-	options := []runtime.Option{runtime.TempDir(r.tempDir)}
+	options := []runtime.Option{runtime.TempDir(r.tempDir), runtime.Workers(spareThread())}
 	for name, option := range map[string]runtime.Option{
 		"workers":     runtime.Workers(r.workers),
 		"batch-rows":  runtime.BatchRows(r.batchRows),

@@ -203,12 +203,14 @@ func (t *Table) fit(batchRows int) error {
 // reserve grows a table of middle size in long strides while memory is ample,
 // since doubling spends much of its time on moving what it has.
 func (t *Table) reserve(batchRows int) {
-	const stride, largest = 8, 32 << 20
+	const longestStride, largest = 8, 32 << 20
 	groups := t.keys.Len()
 	if groups <= smallTable || groups+batchRows <= t.reserved || t.most > 0 || t.smallFor > 0 {
 		return
 	}
-	if size := t.size(); size > largest || !t.allowance.Covers(2*stride*size) {
+	// Repeats so far tell how many groups there are, if keys come evenly and at random.
+	stride := min(1+groups/(2*(t.rows-groups)+1), longestStride)
+	if size := t.size(); stride <= 2 || size > largest || !t.allowance.Covers(2*stride*size) {
 		return
 	}
 	t.reserved = stride * groups

@@ -87,14 +87,15 @@ func (t *Table) Size() int {
 // Room returns how many keys the table takes before it grows.
 func (t *Table) Room() int { return len(t.slots)/8*5 + t.Len() - t.hashed }
 
-// Reserve makes room for about some times as many keys as the table has. That is a power of 2.
+// Reserve makes room for some times as many keys as the table has.
 func (t *Table) Reserve(times int) {
 	t.keys.Data = hugepage.Reserve(t.keys.Data, times*len(t.keys.Data))
 	t.keys.Offsets = hugepage.Reserve(t.keys.Offsets, times*len(t.keys.Offsets))
-	if size := len(t.slots) * times / 2; t.hashed > t.Len()/2 {
-		t.resize(size)
-	}
+	t.widenDense()
+	t.resize(max(slotsFor(times*t.hashed), len(t.slots)))
 }
+
+func slotsFor(keys int) int { return 1 << bits.Len(uint(keys*8/5)) }
 
 // Full reports whether the table should take no more keys, however much memory there is.
 func (t *Table) Full() bool { return len(t.keys.Data) > mostBytes }
@@ -133,7 +134,7 @@ func (t *Table) resize(size int) {
 func (t *Table) makeRoom(keys int) {
 	if t.Len()+keys > t.Room() {
 		t.widenDense()
-		t.resize(1 << bits.Len(uint((t.hashed+2*keys)*8/5)))
+		t.resize(slotsFor(t.hashed + 2*keys))
 	}
 }
 
