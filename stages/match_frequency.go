@@ -1,6 +1,8 @@
 package stages
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -51,10 +53,10 @@ func (m MatchFrequency) Plan(p *stage.Planning) (*stage.Plan, error) {
 		Start: func() (stage.Operator, error) {
 			counted := schema.Of("column INTEGER", "value VARCHAR", "count BIGINT")
 			f := &frequencies{in: in, columns: columns, most: m.MaxValues, totals: make([]atomic.Int64, len(columns)), out: batch.New(out)}
-			f.counts = aggregate.New(p.Env, key.Of(counted, 0, 1), []aggregate.Call{{Function: aggregate.Count}})
-			f.order = key.Of(counted, 0, 2)
+			f.counts = aggregate.New(p.Env, key.Of(counted, 0, 1), []aggregate.Call{{Function: aggregate.Count}}).InAnyOrder()
+			f.order = key.Of(counted, 0, 2, 1)
 			f.order[1].Descending = true
-			f.Fold, f.codec = sorter.NewFold(p.Env, counted, f.order, 1, f.keepMostFrequent), record.NewCodec(record.Kinds(counted))
+			f.Fold, f.kinds, f.workers = sorter.NewFold(p.Env, counted, f.order, 1, f.keepMostFrequent), record.Kinds(counted), p.Env.Workers()
 			return f, nil
 		},
 	}, errors.Join(err, atLeast("max_values", m.MaxValues, 0))
@@ -69,7 +71,8 @@ type frequencies struct {
 	totals  []atomic.Int64
 	counts  *aggregate.Grouping
 	order   []key.Part
-	codec   *record.Codec
+	kinds   []schema.Kind
+	workers int
 
 	out           *batch.Batch
 	headers, kept int // so far, and for the last header's column
@@ -143,62 +146,66 @@ func unsignZeros[T float32 | float64](out, in *batch.Column) *batch.Column {
 }
 
 func (f *frequencies) Finish(ctx context.Context, input int) error {
-	if err := f.counts.Finish(ctx); err != nil {
+	visitors := make([]aggregate.Visitor, f.workers)
+	for i := range visitors {
+		visitors[i] = f.newSifter()
+	}
+	if err := errors.Join(f.counts.Visit(ctx, visitors), f.counts.Close()); err != nil {
 		return err
 	}
-	encoder, groups := key.NewEncoder(f.order), f.counts.NewCursor()
+	return f.Fold.Finish(ctx, input)
+}
+
+// newSifter passes to the sort those counts that may be among the most frequent.
+func (f *frequencies) newSifter() aggregate.Visitor {
+	encoder, codec, best := key.NewEncoder(f.order), record.NewCodec(f.kinds), make([]bestCounts, len(f.columns))
 	var records batch.Column
 	var candidates batch.Batch
 	var listed []int32
-	best := bestCounts{most: f.most}
-	for {
-		if more, err := groups.Claim(); err != nil {
-			return err
-		} else if !more {
-			return errors.Join(f.counts.Close(), f.Fold.Finish(ctx, input))
-		}
-		rows, err := groups.Rows()
-		if err != nil {
-			return err
-		}
+	return func(rows *batch.Batch) error {
 		listed = listed[:0]
 		columns := batch.Values[int32](rows.Columns[0])
 		for row, count := range batch.Values[int64](rows.Columns[2]) {
-			if best.admits(columns[row], count) {
+			if b := &best[columns[row]]; count >= b.least.count && b.admits(f.most, count, rows.Columns[1].Bytes(row)) {
 				listed = append(listed, int32(row))
 			}
 		}
 		if candidates.Take(rows, listed); candidates.Len == 0 {
-			continue
+			return nil
 		}
-		f.codec.Pack(encoder.Encode(&candidates), &candidates, &records)
-		if err := errors.Join(f.Add(&records), ctx.Err()); err != nil {
-			return err
-		}
+		codec.Pack(encoder.Encode(&candidates), &candidates, &records)
+		return f.Add(&records)
 	}
 }
 
-// bestCounts spares the sort most values. They come in the order that settles
-// ties, so one that is no more frequent than enough before it cannot be kept.
+// bestCounts spares the sort the values of a column that enough others outrank.
 type bestCounts struct {
-	most   int
-	column int32
-	counts []int64
-	least  int64 // of the best so far
+	ranks []rank
+	least rank // of the best so far
 }
 
-func (b *bestCounts) admits(column int32, count int64) bool {
-	const mostTracked = 1 << 20
-	if column != b.column {
-		b.column, b.counts, b.least = column, b.counts[:0], 0
+// rank is a value's count, and the start of its text, which settles ties.
+type rank struct {
+	count int64
+	start [32]byte
+}
+
+func compareRanks(a, b rank) int {
+	return cmp.Or(cmp.Compare(b.count, a.count), bytes.Compare(a.start[:], b.start[:]))
+}
+
+func (b *bestCounts) admits(most int, count int64, value []byte) bool {
+	const mostTracked = 1 << 14
+	if most == 0 || most > mostTracked {
+		return most > 0
 	}
-	if count <= b.least || b.most == 0 || b.most > mostTracked {
-		return b.most > mostTracked
+	r := rank{count: count}
+	if copy(r.start[:], bytes.TrimRight(value, " ")); compareRanks(r, b.least) > 0 {
+		return false
 	}
-	if b.counts = append(b.counts, count); len(b.counts) == 2*b.most {
-		slices.Sort(b.counts)
-		b.counts = slices.Delete(b.counts, 0, b.most)
-		b.least = b.counts[0]
+	if b.ranks = append(b.ranks, r); len(b.ranks) == 2*most {
+		slices.SortFunc(b.ranks, compareRanks)
+		b.ranks, b.least = b.ranks[:most], b.ranks[most-1]
 	}
 	return true
 }

@@ -20,10 +20,7 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"sync"
 	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/key"
@@ -52,6 +49,9 @@ type Grouping struct {
 	// varied says that they may really do so. Text does only if it has trailing blanks.
 	varied   atomic.Bool
 	ordered  bool
+	anyOrder bool
+	// sorting says that some groups have left the tables.
+	sorting  atomic.Bool
 	share    float64
 	distinct map[int]*Grouping // by call
 
@@ -92,6 +92,7 @@ func newGrouping(env stage.Env, keys []key.Part, calls []Call, share float64) *G
 			g.varied.Store(true)
 		} else if c.Distinct {
 			g.distinct[i] = newGrouping(env, append(slices.Clone(keys), key.Part{Column: c.Column, Field: c.Field}), nil, share)
+			g.distinct[i].anyOrder = !g.ordered
 		}
 	}
 	g.overflow = newOverflow(g)
@@ -141,11 +142,11 @@ func (g *Grouping) Finish(ctx context.Context) error {
 func (g *Grouping) flushTables() error {
 	for len(g.tables) > 0 {
 		last := len(g.tables) - 1
-		t, heir := g.tables[last], g.tables[0]
-		if last == 0 || g.varied.Load() {
-			heir = nil
+		t, heirs := g.tables[last], g.tables[:min(last, 1)]
+		if g.varied.Load() || !t.states.allFixed() {
+			heirs = nil
 		}
-		if err := t.drain(g.env.Workers(), heir); err != nil {
+		if err := t.drain(g.env.Workers(), heirs, (*drain).sort); err != nil {
 			return err
 		}
 		t.free()
@@ -156,37 +157,15 @@ func (g *Grouping) flushTables() error {
 
 // takeDistinct feeds a call the groups of its inner grouping.
 func (g *Grouping) takeDistinct(ctx context.Context, call int, inner *Grouping) error {
-	if err := inner.Finish(ctx); err != nil {
-		return err
-	}
-	count := g.env.Workers()
+	visitors := make([]Visitor, g.env.Workers())
 	if g.ordered {
-		count = 1
+		visitors = visitors[:1]
 	}
-	var claiming sync.Mutex
-	workers, ctx := errgroup.WithContext(ctx)
-	for range count {
-		table, groups := g.newTable(count), inner.NewCursor()
-		workers.Go(func() error {
-			for ctx.Err() == nil {
-				claiming.Lock()
-				more, err := groups.Claim()
-				claiming.Unlock()
-				if !more {
-					return err
-				}
-				rows, err := groups.Rows()
-				if err == nil {
-					err = table.addDistinct(call, rows)
-				}
-				if err != nil {
-					return err
-				}
-			}
-			return ctx.Err()
-		})
+	for i := range visitors {
+		table := g.newTable(len(visitors))
+		visitors[i] = func(groups *batch.Batch) error { return table.addDistinct(call, groups) }
 	}
-	if err := errors.Join(workers.Wait(), inner.Close()); err != nil {
+	if err := errors.Join(inner.Visit(ctx, visitors), inner.Close()); err != nil {
 		return err
 	}
 	return g.flushTables()

@@ -43,12 +43,31 @@ func (c *Cursor) Rows() (*batch.Batch, error) {
 	for i := range g.keys {
 		c.out.Columns[i].Take(partial.Columns[i], c.firstRows)
 	}
-	first := len(g.keys)
 	c.states.load(c.ids, partial)
+	first := len(g.keys)
 	for call, out := range c.out.Columns[len(g.keys):] {
 		if g.calls[call].Function == First {
 			out.Take(partial.Columns[first], c.firstRows)
 			first++
+		}
+	}
+	return c.finish()
+}
+
+// rowsOf is like Rows for complete groups of a table, whose states are all fixed.
+func (c *Cursor) rowsOf(t *Table, groups []int32) (*batch.Batch, error) {
+	for i := range c.grouping.keys {
+		c.out.Columns[i].Take(t.firsts.Columns[i], groups)
+	}
+	c.out.Len, c.states.groups, c.states.words = len(groups), len(groups), t.states.appendWords(c.states.words[:0], groups)
+	return c.finish()
+}
+
+// finish adds the results of the states in hand.
+func (c *Cursor) finish() (*batch.Batch, error) {
+	g := c.grouping
+	for call, out := range c.out.Columns[len(g.keys):] {
+		if g.calls[call].Function == First {
 			continue
 		}
 		out.Reset(g.results[call].Kind(), 0)

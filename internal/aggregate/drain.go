@@ -13,24 +13,25 @@ import (
 
 const pageRows = 1024
 
-// drain passes the table's groups to the sorter, on some goroutines. Those that
-// an heir has too are merged into it instead, which is far cheaper than sorting them twice.
-func (t *Table) drain(workers int, heir *Table) error {
+// drain passes the table's groups to take, a page at a time on some goroutines. Those
+// that an heir has too are merged into it instead, which is far cheaper than sorting them twice.
+func (t *Table) drain(workers int, heirs []*Table, take func(*drain) error) error {
 	groups := t.keys.Len()
 	workers = min(workers, 1+groups/smallTable)
 	var drains errgroup.Group
 	for i := range workers {
-		drains.Go(func() error { return newDrain(t, heir).run(i*groups/workers, (i+1)*groups/workers) })
+		drains.Go(func() error { return newDrain(t, i).run(i*groups/workers, (i+1)*groups/workers, heirs, take) })
 	}
 	return drains.Wait()
 }
 
 // drain is one goroutine's share of emptying a table. No two shares have a key
-// in common, so they never touch the same group of the heir.
+// in common, so they never touch the same group of an heir.
 type drain struct {
-	table, heir *Table
-	codec       *record.Codec
-	probe       hashtable.Probe
+	table  *Table
+	worker int
+	codec  *record.Codec
+	probe  hashtable.Probe
 
 	groups        []int32 // the page in hand
 	given, taken  []int32 // those that are merged, in the table and in the heir
@@ -39,34 +40,34 @@ type drain struct {
 	partial       batch.Batch
 }
 
-func newDrain(t, heir *Table) *drain {
-	d := &drain{table: t, codec: record.NewCodec(t.states.partial)}
-	if t.states.allFixed() {
-		d.heir = heir
-	}
+func newDrain(t *Table, worker int) *drain {
+	d := &drain{table: t, worker: worker, codec: record.NewCodec(t.states.partial)}
 	for range t.states.partial {
 		d.partial.Columns = append(d.partial.Columns, &batch.Column{})
 	}
 	return d
 }
 
-func (d *drain) run(from, to int) error {
+func (d *drain) run(from, to int, heirs []*Table, take func(*drain) error) error {
 	for ; from < to; from += pageRows {
 		d.groups = batch.Sequence(d.groups[:0], from, min(from+pageRows, to))
-		if d.heir != nil {
-			d.bequeath()
+		for _, heir := range heirs {
+			d.bequeath(heir)
 		}
-		if err := d.sort(); err != nil {
+		if len(d.groups) == 0 {
+			continue
+		}
+		if err := take(d); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// bequeath merges into the heir what it can of the page, and leaves the rest.
-func (d *drain) bequeath() {
+// bequeath merges into an heir what it can of the page, and leaves the rest.
+func (d *drain) bequeath(heir *Table) {
 	d.keys.Take(d.table.keys.Keys(), d.groups)
-	found := d.heir.keys.Find(&d.keys, &d.probe)
+	found := heir.keys.Find(&d.keys, &d.probe)
 	left := d.groups[:0]
 	d.given, d.taken = d.given[:0], d.taken[:0]
 	for row, theirs := range found {
@@ -78,15 +79,13 @@ func (d *drain) bequeath() {
 	}
 	d.groups = left
 	d.words = d.table.states.appendWords(d.words[:0], d.given)
-	d.heir.states.mergeWords(d.taken, d.words)
+	heir.states.mergeWords(d.taken, d.words)
 }
 
 // sort passes the page to the sorter as partial rows.
 func (d *drain) sort() error {
 	t, partial := d.table, &d.partial
-	if partial.Len = len(d.groups); partial.Len == 0 {
-		return nil
-	}
+	partial.Len = len(d.groups)
 	for i, first := range t.firsts.Columns {
 		partial.Columns[i].Take(first, d.groups)
 	}

@@ -188,7 +188,7 @@ func (t *Table) fit(batchRows int) error {
 	if t.smallFor > 0 {
 		t.smallFor -= batchRows
 		full = full || groups > smallTable
-	} else if (full || groups > t.patience) && groups > smallTable && 5*groups > 4*t.rows {
+	} else if (full || groups > t.patience && !t.grouping.anyOrder) && groups > smallTable && 5*groups > 4*t.rows {
 		t.smallFor, t.patience = 8*max(groups, t.patience), 4*t.patience
 		defer t.renew()
 		full = true
@@ -243,7 +243,8 @@ func (t *Table) full(batchRows int) bool {
 
 // flush moves the groups to the sorter.
 func (t *Table) flush() error {
-	err := t.drain(1, nil)
+	t.grouping.sorting.Store(true)
+	err := t.drain(1, nil, (*drain).sort)
 	t.keys.Clear()
 	t.recent.forget()
 	t.firsts.Clear()

@@ -32,8 +32,8 @@ func Reserve[T any](values []T, n int) []T {
 	return append(Make[T](n)[:0], values...)
 }
 
-// Touch writes to every page of a slice from [Make]. A page that is read first is
-// mapped twice, and the second time stops all cores.
+// Touch writes to every page of a slice from [Make], so that its page faults happen
+// now. A page that is read first is mapped twice, and the second time stops all cores.
 func Touch[T any](zeros []T) {
 	const pageBytes = 4 << 10
 	var zero T

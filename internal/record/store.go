@@ -20,6 +20,8 @@ type Store struct {
 	bytes    int // of the records
 	size     int // of the slabs in use
 	slabSize int
+	// coming gives the next slab, if one is being made.
+	coming chan []byte
 }
 
 // NewStore returns an empty store whose slabs suit a memory limit.
@@ -60,7 +62,7 @@ func (s *Store) Add(records *batch.Column) Ref {
 			s.slabs = append(s.slabs, nil)
 		}
 		if cap(s.slabs[next]) < len(records.Data) {
-			s.slabs[next] = hugepage.Make[byte](s.nextSlabSize(records))
+			s.slabs[next] = s.newSlab(s.nextSlabSize(records))
 		}
 		s.slabs[next], s.counts = s.slabs[next][:0], append(s.counts, 0)
 		s.size += cap(s.slabs[next])
@@ -71,6 +73,28 @@ func (s *Store) Add(records *batch.Column) Ref {
 	s.counts[last] += records.Len
 	s.rows, s.bytes = s.rows+records.Len, s.bytes+len(records.Data)
 	return first
+}
+
+// newSlab also starts on the slab after it, once the store is large. Records are
+// added by one worker at a time, and the others would wait for each page fault.
+func (s *Store) newSlab(size int) (slab []byte) {
+	const fewestBytes = 64 << 20
+	if s.coming != nil {
+		slab, s.coming = <-s.coming, nil
+	}
+	if len(slab) < size {
+		slab = hugepage.Make[byte](size)
+	}
+	if s.size >= fewestBytes {
+		coming, size := make(chan []byte, 1), s.slabSize
+		s.coming = coming
+		go func() {
+			next := hugepage.Make[byte](size)
+			hugepage.Touch(next)
+			coming <- next
+		}()
+	}
+	return slab
 }
 
 // Clear removes the records and keeps the slabs.

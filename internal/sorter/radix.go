@@ -2,6 +2,7 @@ package sorter
 
 import (
 	"math/bits"
+	"sync"
 	"unsafe"
 
 	"golang.org/x/sync/errgroup"
@@ -27,6 +28,7 @@ const (
 	fewEntries   = 32
 	widestDigit  = 11
 	worthSharing = 1 << 13
+	fewestSplit  = 1 << 16
 	listAhead    = 2 << 10 // bytes
 )
 
@@ -118,18 +120,16 @@ func survey(entries []entry) (differing uint64, ascending bool) {
 func (r *radix) distribute(entries, other []entry, differing uint64, depth int, swapped bool) {
 	width := min(widestDigit, bits.Len(uint(len(entries)))-2)
 	shift, mask := uint(max(0, bits.Len64(differing)-width))&63, uint64(1)<<width-1
-	var ends [1 << widestDigit]uint32
-	for _, e := range entries {
-		ends[e.word>>shift&mask&(1<<widestDigit-1)]++
-	}
-	total := uint32(0)
-	for digit, count := range ends[:mask+1] {
-		ends[digit], total = total, total+count
-	}
-	for _, e := range entries {
-		end := &ends[e.word>>shift&mask&(1<<widestDigit-1)]
-		other[*end] = e
-		*end++
+	var ends counts
+	if len(entries) >= fewestSplit && len(entries) > len(r.entries)/2 {
+		ends = r.scatterTogether(entries, other, shift, mask)
+	} else {
+		ends.count(entries, shift, mask)
+		total := uint32(0)
+		for digit, count := range ends[:mask+1] {
+			ends[digit], total = total, total+count
+		}
+		ends.scatter(entries, other, shift, mask)
 	}
 	from := uint32(0)
 	for _, to := range ends[:mask+1] {
@@ -138,6 +138,46 @@ func (r *radix) distribute(entries, other []entry, differing uint64, depth int, 
 		}
 		from = to
 	}
+}
+
+// counts has a number for each digit.
+type counts [1 << widestDigit]uint32
+
+func (c *counts) count(entries []entry, shift uint, mask uint64) {
+	for _, e := range entries {
+		c[e.word>>(shift&63)&mask&(1<<widestDigit-1)]++
+	}
+}
+
+// scatter puts each entry at the place that its digit has reached.
+func (c *counts) scatter(entries, other []entry, shift uint, mask uint64) {
+	for _, e := range entries {
+		place := &c[e.word>>(shift&63)&mask&(1<<widestDigit-1)]
+		other[*place] = e
+		*place++
+	}
+}
+
+// scatterTogether moves a range that has most of the entries on all cores, which
+// have little else to do. It returns where each digit ends.
+func (r *radix) scatterTogether(entries, other []entry, shift uint, mask uint64) counts {
+	places := make([]counts, r.workers)
+	inParts := func(do func(places *counts, part []entry)) {
+		var parts sync.WaitGroup
+		for i := range places {
+			parts.Go(func() { do(&places[i], entries[i*len(entries)/len(places):(i+1)*len(entries)/len(places)]) })
+		}
+		parts.Wait()
+	}
+	inParts(func(c *counts, part []entry) { c.count(part, shift, mask) })
+	total := uint32(0)
+	for digit := range mask + 1 {
+		for i := range places {
+			places[i][digit], total = total, total+places[i][digit]
+		}
+	}
+	inParts(func(c *counts, part []entry) { c.scatter(part, other, shift, mask) })
+	return places[len(places)-1]
 }
 
 // share sorts a range on an idle core, if there is one.
