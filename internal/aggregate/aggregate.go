@@ -49,6 +49,7 @@ type Grouping struct {
 	// varied says that they may really do so. Text does only if it has trailing blanks.
 	varied   atomic.Bool
 	ordered  bool
+	oneText  bool
 	anyOrder bool
 	// sorting says that some groups have left the tables.
 	sorting  atomic.Bool
@@ -74,7 +75,7 @@ func New(env stage.Env, keys []key.Part, calls []Call) *Grouping {
 func newGrouping(env stage.Env, keys []key.Part, calls []Call, share float64) *Grouping {
 	g := &Grouping{
 		env: env, keys: keys, calls: calls, share: share, ordered: slices.ContainsFunc(calls, Call.NeedsOrder),
-		distinct: map[int]*Grouping{}, sorter: sorter.New(env, share*sortersShare),
+		oneText: isOneText(keys), distinct: map[int]*Grouping{}, sorter: sorter.New(env, share*sortersShare),
 	}
 	for _, part := range keys {
 		kind := part.Field.Kind()

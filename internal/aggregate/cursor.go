@@ -37,12 +37,11 @@ func (c *Cursor) Claim() (bool, error) { return c.sorted.Claim() }
 
 // Rows returns the claimed groups, borrowed until the next Claim.
 func (c *Cursor) Rows() (*batch.Batch, error) {
-	g, partial := c.grouping, c.codec.Unpack(c.sorted.Read())
+	records := c.sorted.Read()
+	g, partial := c.grouping, c.codec.Unpack(records)
 	c.findGroups(partial)
 	c.out.Len = len(c.firstRows)
-	for i := range g.keys {
-		c.out.Columns[i].Take(partial.Columns[i], c.firstRows)
-	}
+	c.takeKeys(partial.Columns, c.firstRows, func(row int) []byte { return record.Key(records.Bytes(row)) })
 	c.states.load(c.ids, partial)
 	first := len(g.keys)
 	for call, out := range c.out.Columns[len(g.keys):] {
@@ -56,9 +55,7 @@ func (c *Cursor) Rows() (*batch.Batch, error) {
 
 // rowsOf is like Rows for complete groups of a table, whose states are all fixed.
 func (c *Cursor) rowsOf(t *Table, groups []int32) (*batch.Batch, error) {
-	for i := range c.grouping.keys {
-		c.out.Columns[i].Take(t.firsts.Columns[i], groups)
-	}
+	c.takeKeys(t.firsts.Columns, groups, t.keys.Keys().Bytes)
 	c.out.Len, c.states.groups, c.states.words = len(groups), len(groups), t.states.appendWords(c.states.words[:0], groups)
 	return c.finish()
 }

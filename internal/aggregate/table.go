@@ -95,7 +95,7 @@ func (t *Table) add(morsel int64, rows *batch.Batch) error {
 	ids := t.group(rows, batch.Int128{Hi: morsel, Lo: t.added})
 	t.added += uint64(rows.Len)
 	for i, column := range t.grouping.firsts {
-		t.firsts.Columns[i].AppendRows(rows.Columns[column], t.probe.Added)
+		t.addFirsts(i, rows.Columns[column])
 	}
 	t.noteBlanks(rows)
 	t.arguments = t.arguments[:0]
@@ -124,7 +124,7 @@ func (t *Table) addDistinct(call int, rows *batch.Batch) error {
 	t.noteBlanks(spread)
 	for i, first := range t.firsts.Columns {
 		if i < len(keys) {
-			first.AppendRows(rows.Columns[i], t.probe.Added)
+			t.addFirsts(i, rows.Columns[i])
 		}
 		for first.Len < t.keys.Len() {
 			first.AppendNull()

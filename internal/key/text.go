@@ -3,6 +3,7 @@ package key
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 	"unsafe"
@@ -32,10 +33,12 @@ func encodeText(in, out *batch.Column, null byte) {
 	out.Data = data[:at]
 }
 
-const shift, terminator = 2, 1
+const (
+	shift, terminator = 2, 1
+	shifts            = shift * 0x0101010101010101
+)
 
 func shiftBlock(target, source *[block]byte) {
-	const shifts = shift * 0x0101010101010101
 	binary.LittleEndian.PutUint64(target[:], binary.LittleEndian.Uint64(source[:])+shifts)
 	binary.LittleEndian.PutUint64(target[8:], binary.LittleEndian.Uint64(source[8:])+shifts)
 }
@@ -74,6 +77,20 @@ func encodePlainTexts(in, out *batch.Column, row, at int) (int, int) {
 		outEnds[row] = int32(at)
 	}
 	return row, at
+}
+
+// AppendText appends the value of a key that is one text in ascending order, and not NULL.
+func AppendText(dst, key []byte) []byte {
+	at, size := len(dst), len(key)-1
+	dst = slices.Grow(dst, size+8)[:at+size]
+	i := 0
+	for ; i < size && i+8 <= cap(key); i += 8 {
+		binary.LittleEndian.PutUint64(dst[at+i:at+i+8], binary.LittleEndian.Uint64(key[i:i+8])-shifts)
+	}
+	for ; i < size; i++ {
+		dst[at+i] = key[i] - shift
+	}
+	return dst
 }
 
 // foldCase maps all cases of a letter to one.

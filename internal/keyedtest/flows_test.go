@@ -74,7 +74,7 @@ func TestApplyingCapturedChangesGivesTheAfterImage(t *testing.T) {
 func TestLargeSortIsStable(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	in := table{fields: []string{"t VARCHAR", "n INTEGER"}}
-	for i := range 40_000 {
+	for i := range 90_000 {
 		text := strings.Repeat("x", 9*random.IntN(3)) + strconv.Itoa(random.IntN(1+i%2*3000))
 		if i%9000 == 0 {
 			text = strings.Repeat("x", 70_000) + text

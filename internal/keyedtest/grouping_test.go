@@ -1,8 +1,10 @@
 package keyedtest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -77,6 +79,29 @@ func TestGroupsThatOverflowKeepTheOrderOfTheirRows(t *testing.T) {
 		totals := stages.Aggregator{Keys: []string{"k"}, Compute: []stage.Pair{{Name: "result", Value: function.call}}}
 		mustRun(t, setting{3, 300, 1 << 20}, line(in, totals, collect{&got}))
 		expectRows(t, function.call, got.rows, want)
+	}
+}
+
+func TestManyDistinctValuesAreCountedOnceInAnyOrder(t *testing.T) {
+	random, counts := rand.New(rand.NewPCG(9, 10)), map[string]int{}
+	in := table{fields: []string{"v VARCHAR"}}
+	for range 90_000 {
+		value := strings.Repeat("é", random.IntN(2)*20) + strconv.Itoa(random.IntN(20_000))
+		counts[value]++
+		in.rows = append(in.rows, []string{value})
+	}
+	ranked := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	frequent := [][]string{{"v", "90000", "1", "0"}}
+	for _, value := range ranked[:100] {
+		frequent = append(frequent, []string{value, strconv.Itoa(counts[value]), "1", "1"})
+	}
+	distinct := stages.Aggregator{Compute: []stage.Pair{{Name: "n", Value: "count(distinct v)"}}}
+	for _, s := range []setting{{1, 0, 1 << 30}, {5, 700, 1 << 30}, {3, 0, 2 << 20}} {
+		var counted, listed result
+		mustRun(t, s, line(in, distinct, collect{&counted}))
+		expectRows(t, s, counted.rows, [][]string{{strconv.Itoa(len(counts))}})
+		mustRun(t, s, line(in, stages.MatchFrequency{}, collect{&listed}))
+		expectRows(t, s, listed.rows, frequent)
 	}
 }
 

@@ -1,0 +1,57 @@
+package aggregate
+
+import (
+	"bytes"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/key"
+	"github.com/penstock-etl/penstock/schema"
+)
+
+// A key that is one text has all of that text but its trailing blanks. So a group
+// keeps only those as the key's first value, and is spared a second copy.
+
+func isOneText(keys []key.Part) bool {
+	return len(keys) == 1 && keys[0].Field.Kind() == schema.KindText && !keys[0].Caseless && !keys[0].Descending
+}
+
+// addFirsts keeps one of the firsts of the groups that the last rows started.
+func (t *Table) addFirsts(i int, values *batch.Column) {
+	first := t.firsts.Columns[i]
+	if i > 0 || !t.grouping.oneText {
+		first.AppendRows(values, t.probe.Added)
+		return
+	}
+	for _, row := range t.probe.Added {
+		switch value := values.Bytes(int(row)); {
+		case values.IsNull(int(row)):
+			first.AppendNull()
+		case endsInBlank(value):
+			first.AppendBytes(value[len(bytes.TrimRight(value, " ")):])
+		default:
+			first.EndValue()
+		}
+	}
+}
+
+// takeKeys fills the key columns from some rows of firsts, each of which has an encoded key.
+func (c *Cursor) takeKeys(firsts []*batch.Column, rows []int32, encoded func(row int) []byte) {
+	if !c.grouping.oneText {
+		for i := range c.grouping.keys {
+			c.out.Columns[i].Take(firsts[i], rows)
+		}
+		return
+	}
+	out, blanks := c.out.Columns[0], firsts[0]
+	out.Reset(schema.KindText, 0)
+	for _, row := range rows {
+		if blanks.IsNull(int(row)) {
+			out.AppendNull()
+			continue
+		}
+		if out.Data = key.AppendText(out.Data, encoded(int(row))); len(blanks.Data) > 0 {
+			out.Data = append(out.Data, blanks.Bytes(int(row))...)
+		}
+		out.EndValue()
+	}
+}
