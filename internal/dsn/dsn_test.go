@@ -33,7 +33,7 @@ func TestEveryPasswordIsFound(t *testing.T) {
 	for text, want := range map[string]string{
 		"postgres://me:a@db/x?sslmode=require&sslpassword=b&password=c": "postgres://me:|a|@db/x?sslmode=require&sslpassword=|b|&password=|c|",
 		"postgres://me@db/x?SSLPassword=b&passwords=no":                 "postgres://me@db/x?SSLPassword=|b|&passwords=no",
-		"sqlite:password.db":                                            "sqlite:password.db",
+		"sqlite:password.db": "sqlite:password.db",
 	} {
 		if got := strings.Join(SplitPasswords(text), "|"); got != want {
 			t.Errorf("got %s, want %s", got, want)
