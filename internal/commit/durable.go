@@ -101,6 +101,7 @@ type stagedFile struct {
 
 	mu       sync.Mutex
 	file     *disk.File
+	size     int64
 	unsynced int
 	syncing  chan error // gives the result of the sync that is under way, if one is
 	err      error
@@ -130,12 +131,25 @@ func (f *stagedFile) Write(p []byte) (n int, err error) {
 		return 0, f.err
 	}
 	n, err = f.file.Write(p)
+	f.size += int64(n)
 	if f.unsynced += n; f.unsynced >= syncAheadBytes && (f.syncing == nil || len(f.syncing) > 0) {
 		f.awaitSync()
 		f.unsynced, f.syncing = 0, make(chan error, 1)
-		go func(file *disk.File, result chan<- error) { result <- file.Sync() }(f.file, f.syncing)
+		go syncBeside(f.file, f.size, f.syncing)
 	}
 	return n, f.note(err)
+}
+
+// cachedBytes is how much of an output stays in the system's cache for whoever reads
+// it next. The rest would only push out the input and the spilled rows.
+const cachedBytes = 1 << 30
+
+func syncBeside(file *disk.File, size int64, result chan<- error) {
+	err := file.Sync()
+	if size > cachedBytes {
+		uncache(file.OS, cachedBytes, size-cachedBytes)
+	}
+	result <- err
 }
 
 // awaitSync keeps an earlier sync's error, which the system does not report again.

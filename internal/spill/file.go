@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -36,12 +37,19 @@ const (
 type Block struct {
 	offset int64
 	size   int
+	lane   int
 }
 
 // File holds blocks. It is safe for concurrent use, and takes no disk space or
 // descriptor before the first write.
 type File struct {
-	env  stage.Env
+	env   stage.Env
+	lanes [4]lane
+}
+
+// lane is one of the system's files, which takes one write at a time. A further
+// one is opened only for a write that finds the others busy.
+type lane struct {
 	mu   sync.Mutex
 	file *disk.File
 	size int64
@@ -60,34 +68,38 @@ type Buffer struct {
 // Write adds a copy of a batch.
 func (f *File) Write(b *batch.Batch, scratch *Buffer) (Block, error) {
 	scratch.bytes = Encode(scratch.bytes[:0], b)
-	block, err := f.allot(len(scratch.bytes))
-	if err != nil {
-		return Block{}, err
-	}
-	if _, err := f.file.WriteAt(scratch.bytes, block.offset); err != nil {
-		return Block{}, f.writeError(err)
-	}
-	f.env.Count("spilled bytes", int64(block.size))
-	return block, nil
-}
-
-func (f *File) allot(size int) (Block, error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.file == nil {
+	at := f.lockLane()
+	l := &f.lanes[at]
+	defer l.mu.Unlock()
+	if l.file == nil {
 		file, err := disk.Wrap(f.env.TempFile())
 		if err != nil {
 			return Block{}, fmt.Errorf("cannot create a file for rows that do not fit in memory: %w", err)
 		}
-		f.file = file
+		l.file = file
 	}
-	block := Block{f.size, size}
-	f.size += int64(size)
+	block := Block{l.size, len(scratch.bytes), at}
+	if _, err := l.file.WriteAt(scratch.bytes, block.offset); err != nil {
+		return Block{}, l.writeError(err)
+	}
+	l.size += int64(block.size)
+	f.env.Count("spilled bytes", int64(block.size))
 	return block, nil
 }
 
-func (f *File) writeError(err error) error {
-	folder := filepath.Dir(f.file.Name())
+func (f *File) lockLane() int {
+	for i := range f.lanes {
+		if f.lanes[i].mu.TryLock() {
+			return i
+		}
+	}
+	i := rand.IntN(len(f.lanes))
+	f.lanes[i].mu.Lock()
+	return i
+}
+
+func (l *lane) writeError(err error) error {
+	folder := filepath.Dir(l.file.Name())
 	if errors.Is(err, syscall.ENOSPC) {
 		return fmt.Errorf("the disk is full: rows that do not fit in memory go to %s; "+
 			"free space there, choose another temporary folder or allow more memory: %w", folder, syscall.ENOSPC)
@@ -97,7 +109,7 @@ func (f *File) writeError(err error) error {
 
 // Read returns a block's batch, which is borrowed until the buffer's next use.
 func (f *File) Read(block Block, into *Buffer) (*batch.Batch, error) {
-	return into.Read(f.file, block.offset, block.size)
+	return into.Read(f.lanes[block.lane].file, block.offset, block.size)
 }
 
 // Read returns the batch of a block that [Encode] made, which is borrowed until the buffer's next use.
@@ -114,14 +126,21 @@ func (into *Buffer) Read(from io.ReaderAt, offset int64, size int) (*batch.Batch
 }
 
 // Close frees the disk space. Later writes start a new file.
-func (f *File) Close() error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	file := f.file
+func (f *File) Close() (err error) {
+	for i := range f.lanes {
+		err = errors.Join(err, f.lanes[i].close())
+	}
+	return err
+}
+
+func (l *lane) close() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	file := l.file
 	if file == nil {
 		return nil
 	}
-	f.file, f.size = nil, 0
+	l.file, l.size = nil, 0
 	return file.Close()
 }
 
