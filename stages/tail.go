@@ -1,9 +1,6 @@
 package stages
 
 import (
-	"context"
-	"errors"
-
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/spill"
 	"github.com/penstock-etl/penstock/stage"
@@ -30,62 +27,64 @@ func (t Tail) Plan(p *stage.Planning) (*stage.Plan, error) {
 		Outputs: p.EmitOnAll(p.Inputs[0].Schema.Downstream()),
 		Needs:   []stage.Need{{Ordered: true, Holds: true, AllRows: true}},
 		Start: func() (stage.Operator, error) {
-			return &tail{env: p.Env, wanted: t.Count, older: spill.NewSpool(p.Env), newer: spill.NewSpool(p.Env), Spool: spill.NewSpool(p.Env)}, nil
+			return &tail{spool: spill.NewSpool(p.Env), wanted: t.Count}, nil
 		},
 	}, atLeast("count", t.Count, 0)
 }
 
-// tail fills two spools by turns, and drops the older once the newer has enough rows.
+// tail queues batches, and drops the first once the others have enough rows.
 type tail struct {
-	*spill.Spool         // the result
-	env                  stage.Env
-	wanted               int
-	older, newer         *spill.Spool
-	olderRows, newerRows int
-	end                  batch.Batch
+	spool        *spill.Spool
+	wanted, held int
+	lengths      []int // of the queued batches
+	end          batch.Batch
 }
 
 func (t *tail) NewProcessor(int) (stage.Processor, error) { return t, nil }
 
 func (t *tail) Process(_ stage.Task, in *batch.Batch) error {
-	if t.newerRows >= t.wanted {
-		if err := t.older.Close(); err != nil {
+	if t.wanted == 0 {
+		return nil
+	}
+	in = t.last(in, t.wanted)
+	t.held, t.lengths = t.held+in.Len, append(t.lengths, in.Len)
+	for ; t.held-t.lengths[0] >= t.wanted; t.lengths = t.lengths[1:] {
+		t.held -= t.lengths[0]
+		if err := t.spool.DropFirst(); err != nil {
 			return err
 		}
-		t.older, t.olderRows, t.newer, t.newerRows = t.newer, t.newerRows, spill.NewSpool(t.env), 0
 	}
-	t.newerRows += min(in.Len, t.wanted)
-	return t.addLast(t.newer, in, t.wanted)
+	return t.spool.Add(in)
 }
 
-func (t *tail) addLast(to *spill.Spool, rows *batch.Batch, n int) error {
+// last returns at most n rows from the end, which are borrowed until the next call.
+func (t *tail) last(rows *batch.Batch, n int) *batch.Batch {
 	if n >= rows.Len {
-		return to.Add(rows)
+		return rows
 	}
 	t.end.Len = 0
-	t.end.AppendRange(rows, rows.Len-max(n, 0), rows.Len)
-	return to.Add(&t.end)
+	t.end.AppendRange(rows, rows.Len-n, rows.Len)
+	return &t.end
 }
 
-func (t *tail) Finish(context.Context, int) error {
-	surplus := t.olderRows + t.newerRows - t.wanted
-	var buffer spill.Buffer
-	for _, spool := range []*spill.Spool{t.older, t.newer} {
-		for i := range spool.Len() {
-			rows, err := spool.Batch(i, &buffer)
-			if err != nil {
-				return err
-			}
-			if err := t.addLast(t.Spool, rows, rows.Len-surplus); err != nil {
-				return err
-			}
-			surplus -= rows.Len
-		}
-		if err := spool.Close(); err != nil {
-			return err
-		}
+func (t *tail) NewReader() (stage.Reader, error) { return tailReader{t.spool.NewCursor(), t}, nil }
+
+func (t *tail) Close() error { return t.spool.Close() }
+
+// tailReader leaves out the surplus, which is all in the first batch.
+type tailReader struct {
+	*spill.Cursor
+	tail *tail
+}
+
+func (r tailReader) Read(t stage.Task) error {
+	rows, err := r.Rows()
+	if err != nil {
+		return err
 	}
+	if r.Index() == 0 {
+		rows = r.tail.last(rows, rows.Len-(r.tail.held-r.tail.wanted))
+	}
+	t.Emit(0, rows, nil)
 	return nil
 }
-
-func (t *tail) Close() error { return errors.Join(t.older.Close(), t.newer.Close(), t.Spool.Close()) }

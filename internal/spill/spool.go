@@ -1,6 +1,8 @@
 package spill
 
 import (
+	"errors"
+
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/stage"
 )
@@ -11,8 +13,11 @@ const spoolShare = 0.25
 
 // Spool is a queue of batches of any size. Add them all, and then read them.
 type Spool struct {
-	lease   *Lease
-	file    *File
+	lease *Lease
+	// file takes the batches that spill. older has earlier ones, while they are being dropped.
+	file, older *File
+	// spare is the buffers of a dropped batch.
+	spare   *batch.Batch
 	scratch Buffer
 	entries []spooled
 	next    int
@@ -20,13 +25,15 @@ type Spool struct {
 
 // spooled is a batch in memory or, if that is nil, on disk.
 type spooled struct {
-	held  *batch.Batch
-	block Block
+	held   *batch.Batch
+	leased int
+	file   *File
+	block  Block
 }
 
 // NewSpool returns an empty spool.
 func NewSpool(env stage.Env) *Spool {
-	return &Spool{lease: NewLease(env, spoolShare), file: NewFile(env)}
+	return &Spool{lease: NewLease(env, spoolShare), file: NewFile(env), older: NewFile(env)}
 }
 
 // Add copies a batch to the end of the queue. Calls must not overlap.
@@ -34,15 +41,47 @@ func (s *Spool) Add(b *batch.Batch) error {
 	if b.Len == 0 {
 		return nil
 	}
-	if s.lease.Grow(Footprint(b)) {
-		s.entries = append(s.entries, spooled{held: b.Clone()})
+	if size := Footprint(b); s.lease.Grow(size) {
+		s.entries = append(s.entries, spooled{held: s.clone(b), leased: size})
 		return nil
 	}
 	block, err := s.file.Write(b, &s.scratch)
 	if err != nil {
 		return err
 	}
-	s.entries = append(s.entries, spooled{block: block})
+	s.entries = append(s.entries, spooled{file: s.file, block: block})
+	return nil
+}
+
+// clone reuses the spare buffers, unless they are much larger than the lease allows for.
+func (s *Spool) clone(b *batch.Batch) *batch.Batch {
+	clone, room := s.spare, 0
+	if s.spare = nil; clone == nil {
+		return b.Clone()
+	}
+	for _, c := range clone.Columns {
+		room += cap(c.Data)
+	}
+	if 2*room > 3*Footprint(b) {
+		return b.Clone()
+	}
+	clone.Len = 0
+	clone.AppendRange(b, 0, b.Len)
+	return clone
+}
+
+// DropFirst removes the first batch, before any is read. Its space serves those that are added later.
+func (s *Spool) DropFirst() error {
+	first := s.entries[0]
+	s.entries[0], s.entries = spooled{}, s.entries[1:]
+	switch {
+	case first.held != nil:
+		s.lease.Shrink(first.leased)
+		s.spare = first.held
+	case first.file == s.file:
+		s.file, s.older = s.older, s.file
+		return s.file.Close()
+	}
 	return nil
 }
 
@@ -55,7 +94,7 @@ func (s *Spool) Batch(i int, into *Buffer) (*batch.Batch, error) {
 	if held := s.entries[i].held; held != nil {
 		return held, nil
 	}
-	return s.file.Read(s.entries[i].block, into)
+	return s.entries[i].file.Read(s.entries[i].block, into)
 }
 
 // NewReader returns one of the readers that, between them, emit every batch
@@ -67,9 +106,9 @@ func (s *Spool) NewCursor() *Cursor { return &Cursor{spool: s} }
 
 // Close frees the memory and the disk space.
 func (s *Spool) Close() error {
-	s.entries = nil
+	s.entries, s.spare = nil, nil
 	s.lease.Release()
-	return s.file.Close()
+	return errors.Join(s.file.Close(), s.older.Close())
 }
 
 // Cursor is one worker's reader of a spool.

@@ -1,7 +1,9 @@
 package spill
 
 import (
+	"errors"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -88,5 +90,39 @@ func TestFullDiskIsNamed(t *testing.T) {
 	spool := NewSpool(&testEnv{open: func() (*os.File, error) { return full, nil }})
 	if err := spool.Add(numbers(0, 5)); err == nil || !strings.Contains(err.Error(), "the disk is full") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestSpoolReusesTheSpaceOfDroppedBatches(t *testing.T) {
+	for _, limit := range []int64{0, 8 << 10, 1 << 30} {
+		var files []*os.File
+		env := &testEnv{limit: limit, open: func() (*os.File, error) {
+			file, err := os.CreateTemp(t.TempDir(), "")
+			files = append(files, file)
+			return file, err
+		}}
+		spool := NewSpool(env)
+		for from := 0; from < 700; from += 7 {
+			err := spool.Add(numbers(from, from+7))
+			if spool.Len() > 10 {
+				err = errors.Join(err, spool.DropFirst())
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+		}
+		var got collector
+		for cursor := spool.NewCursor(); got.rows.Len < 70; {
+			if more, _ := cursor.Claim(); !more || cursor.Read(&got) != nil {
+				t.Fatalf("limit %d: cannot read past row %d", limit, got.rows.Len)
+			}
+		}
+		if want := numbers(630, 700); !slices.Equal(got.rows.Columns[0].Data, want.Columns[0].Data) || !slices.Equal(got.rows.Columns[1].Data, want.Columns[1].Data) {
+			t.Errorf("limit %d: got %v", limit, batch.Values[int64](got.rows.Columns[0]))
+		}
+		open := slices.DeleteFunc(files, func(file *os.File) bool { _, err := file.Stat(); return err != nil })
+		if err := spool.Close(); err != nil || env.used != 0 || len(open) > 2 {
+			t.Errorf("limit %d: closed with %v, %d bytes reserved and %d files open", limit, err, env.used, len(open))
+		}
 	}
 }
