@@ -1,5 +1,6 @@
 #include "go_asm.h"
 #include "textflag.h"
+#include "splat_amd64.h"
 
 // The 32 bytes from offset n on have all ones in their last n.
 DATA lastBytes<>+32(SB)/8, $-1
@@ -7,11 +8,6 @@ DATA lastBytes<>+40(SB)/8, $-1
 DATA lastBytes<>+48(SB)/8, $-1
 DATA lastBytes<>+56(SB)/8, $-1
 GLOBL lastBytes<>(SB), RODATA|NOPTR, $64
-
-#define SPLAT(value, x, y) \
-	MOVQ         value, AX; \
-	VMOVQ        AX, x;     \
-	VPBROADCASTQ x, y
 
 // R10 a cell's end   R11 its digits   R12 its decimals   R13 1 if it has a minus, later if a mark
 //

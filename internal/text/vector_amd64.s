@@ -1,15 +1,11 @@
 #include "go_asm.h"
 #include "textflag.h"
+#include "splat_amd64.h"
 
 // Each cell has a 64-bit lane.
 //
 // BX the vector   SI data + gap   DX bounds   R8 step   CX cells left   DI out
 // R9 read         R10 empty       R11-R14 the starts of four cells      Y15 zero
-
-#define SPLAT(value, x, y) \
-	MOVQ         value, AX; \
-	VMOVQ        AX, x;     \
-	VPBROADCASTQ x, y
 
 #define BEGIN \
 	MOVQ         v+0(FP), BX;       \
