@@ -99,7 +99,7 @@ func (r *Replay) newIncoming() stage.Processor {
 			rows = sound
 		}
 		return codec.PackInOrder(t, encoder.Encode(rows), numbered.Of(rows.Len, rows.Columns...), func(records *batch.Column) error {
-			record.Renumber(records, r.incoming)
+			codec.Renumber(records, r.incoming)
 			r.incoming += int64(records.Len)
 			return r.Add(records)
 		})

@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"math/bits"
+	"sync"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/hashtable"
@@ -41,8 +42,9 @@ type Operator struct {
 	spilled bool
 
 	waiting *spill.Spool
-	starts  []int64 // the number of each waiting batch's first row
-	rows    int64   // that wait
+	copying sync.RWMutex // keeps waiting from being replaced
+	starts  []int64      // the number of each waiting batch's first row
+	rows    int64        // that wait
 	kept    []uint64
 }
 
@@ -57,28 +59,17 @@ func New(env stage.Env, parts []key.Part, last bool) *Operator {
 // NewProcessor returns one worker's processor.
 func (o *Operator) NewProcessor(int) (stage.Processor, error) {
 	encoder := key.NewEncoder(o.parts)
+	if o.last {
+		var buffer spill.Buffer
+		return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error {
+			return o.takeAll(t, encoder.Encode(in), in, &buffer)
+		}), nil
+	}
 	var firsts batch.Batch
 	var from []int32
 	return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error {
-		keys := encoder.Encode(in)
-		if err := t.AwaitTurn(); err != nil {
+		if _, err := o.insert(t, encoder.Encode(in)); err != nil {
 			return err
-		}
-		if o.table.Full() || !o.allowance.Covers(2*o.table.Size()+8*cap(o.winners)) {
-			if err := o.spillTable(); err != nil {
-				return err
-			}
-		}
-		ids := o.table.Insert(keys, &o.probe)
-		if o.last {
-			o.winners = hugepage.Extend(o.winners, o.table.Len())
-			for row, id := range ids {
-				o.winners[id] = o.rows + 1 + int64(row)
-			}
-			if err := o.wait(in); err != nil {
-				return err
-			}
-			return o.thin()
 		}
 		from = append(from[:0], o.probe.Added...)
 		if firsts.Take(in, from); !o.spilled {
@@ -92,11 +83,53 @@ func (o *Operator) NewProcessor(int) (stage.Processor, error) {
 	}), nil
 }
 
-func (o *Operator) wait(rows *batch.Batch) error {
+// insert waits for its turn, and returns the numbers of the keys.
+func (o *Operator) insert(t stage.Task, keys *batch.Column) ([]int32, error) {
+	if err := t.AwaitTurn(); err != nil {
+		return nil, err
+	}
+	if o.table.Full() || !o.allowance.Covers(2*o.table.Size()+8*cap(o.winners)) {
+		if err := o.spillTable(); err != nil {
+			return nil, err
+		}
+	}
+	return o.table.Insert(keys, &o.probe), nil
+}
+
+// takeAll makes all rows wait, as any may be the last of its key. It copies them before their turn.
+func (o *Operator) takeAll(t stage.Task, keys *batch.Column, in *batch.Batch, buffer *spill.Buffer) error {
+	o.copying.RLock()
+	spool := o.waiting
+	copied, err := spool.Copy(in, buffer)
+	o.copying.RUnlock()
+	if err != nil {
+		return err
+	}
+	ids, err := o.insert(t, keys)
+	if err != nil {
+		return err
+	}
+	o.winners = hugepage.Extend(o.winners, o.table.Len())
+	for row, id := range ids {
+		o.winners[id] = o.rows + 1 + int64(row)
+	}
+	if spool != o.waiting { // it has just been thinned
+		return o.wait(in)
+	}
+	o.count(in)
+	spool.Queue(copied)
+	return o.thin()
+}
+
+func (o *Operator) count(rows *batch.Batch) {
 	if rows.Len > 0 {
 		o.starts = append(o.starts, o.rows+1)
 		o.rows += int64(rows.Len)
 	}
+}
+
+func (o *Operator) wait(rows *batch.Batch) error {
+	o.count(rows)
 	return o.waiting.Add(rows)
 }
 
@@ -116,7 +149,9 @@ func (o *Operator) thin() (err error) {
 	}
 	old, survivors := o.waiting, o.newReader()
 	defer func() { err = errors.Join(err, old.Close()) }()
+	o.copying.Lock()
 	o.waiting, o.starts, o.rows = spill.NewSpool(o.env), nil, 0
+	o.copying.Unlock()
 	for more := true; more; {
 		if more, err = survivors.Claim(); more {
 			err = survivors.gather()
@@ -142,8 +177,10 @@ func (o *Operator) keepWinners() {
 	}
 }
 
+func newWinnerCodec() *record.Codec { return record.NewCodec([]schema.Kind{schema.KindInt64}) }
+
 func (o *Operator) spillTable() error {
-	codec, winners := record.NewCodec([]schema.Kind{schema.KindInt64}), &batch.Column{}
+	codec, winners := newWinnerCodec(), &batch.Column{}
 	var records batch.Column
 	err := o.table.EachPage(func(keys *batch.Column, first int) error {
 		winners.Reset(schema.KindInt64, keys.Len)
@@ -171,6 +208,7 @@ func (o *Operator) Finish(context.Context, int) error {
 	}
 	o.kept = make([]uint64, o.rows/64+1)
 	var winner int64
+	codec := newWinnerCodec()
 	err := o.sorter.Each(func(records *batch.Column, starts []int32) error {
 		for row := range records.Len {
 			first := len(starts) > 0 && int(starts[0]) == row
@@ -179,7 +217,7 @@ func (o *Operator) Finish(context.Context, int) error {
 				starts = starts[1:]
 			}
 			if first || o.last {
-				winner = record.Number(records.Bytes(row))
+				winner = codec.Number(records.Bytes(row))
 			}
 		}
 		return nil

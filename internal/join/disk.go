@@ -119,7 +119,7 @@ func (d *disk) cutChunks() error {
 					return err
 				}
 			case d.Pick != Last:
-				if d.Pick == Only && (duplicate == nil || record.Number(next) < record.Number(duplicate)) {
+				if d.Pick == Only && (duplicate == nil || d.numbers.Number(next) < d.numbers.Number(duplicate)) {
 					duplicate = slices.Clone(next)
 				}
 				continue
@@ -173,21 +173,24 @@ func (d *disk) newParker(p pace) pusher {
 	var numbered record.Numbered
 	var wants batch.Column
 	var spans []span
+	var buffer spill.Buffer
 	return func(left *batch.Batch, _ []int32) error {
 		keys, bounds := keyer.encode(left)
 		codec.Pack(keys, numbered.Of(left.Len, bounds...), &wants)
 		longest := longestRow(left)
 		spans = d.findChunks(spans[:0], keys)
+		copied, err := d.left.Copy(left, &buffer)
+		if err != nil {
+			return err
+		}
 		if err := p.awaitTurn(); err != nil {
 			return err
 		}
-		record.Renumber(&wants, d.leftRows)
+		codec.Renumber(&wants, d.leftRows)
 		d.leftRows += int64(left.Len)
 		d.leftShapes = append(d.leftShapes, shape{left.Len, longest})
-		if err := d.route(&wants, spans); err != nil {
-			return err
-		}
-		return d.left.Add(left)
+		d.left.Queue(copied)
+		return d.route(&wants, spans)
 	}
 }
 
@@ -265,9 +268,12 @@ func (d *disk) probeChunks(keep func(records *batch.Column) error) error {
 	return unmatched.Each(func(records *batch.Column, _ []int32) error { return keep(records) })
 }
 
+// numberKey returns a key of six bytes that orders as a row's number does.
 func numberKey(buffer *[8]byte, number int64) []byte {
-	return binary.BigEndian.AppendUint64(buffer[:0], uint64(number))
+	return binary.BigEndian.AppendUint64(buffer[:0], uint64(number)<<16)[:6]
 }
+
+func keyNumber(k []byte) uint64 { return key.Word(k) >> 16 }
 
 func (d *disk) probe(c *chunk, run *sorter.Run, unmatched *sorter.Sorter) error {
 	x := newIndex(d.step)
@@ -285,7 +291,7 @@ func (d *disk) probe(c *chunk, run *sorter.Run, unmatched *sorter.Sorter) error 
 		renumbered.Reset(schema.KindBytes, 0)
 		for row := range records.Len {
 			found := records.Bytes(row)
-			record.Append(renumbered, numberKey(&number, record.Number(found)), record.Payload(found))
+			record.Append(renumbered, numberKey(&number, d.numbers.Number(found)), record.Payload(found))
 		}
 		return unmatched.Add(renumbered)
 	}))

@@ -69,7 +69,7 @@ func (x *index) add(records *batch.Column) {
 // returns the first that is a second.
 func (x *index) seal() (duplicate []byte) {
 	nulls := batch.NewColumn(schema.KindBytes)
-	nulls.AppendBytes(record.NewCodec(x.step.kinds).Nulls())
+	nulls.AppendBytes(record.Nulls(x.step.kinds))
 	x.nulls = x.store.Add(nulls)
 	if x.step.wantsUnmatched() {
 		x.matched = make([]atomic.Bool, x.table.Len())

@@ -22,6 +22,7 @@ type step struct {
 	Step
 	env              stage.Env
 	leftKinds, kinds []schema.Kind
+	numbers          *record.Codec // only for the row numbers
 	allowance        *spill.Allowance
 
 	rightRows int64
@@ -36,7 +37,7 @@ func newStep(env stage.Env, spec Step, left []schema.Kind) *step {
 		Step: spec, env: env, leftKinds: left, allowance: spill.NewAllowance(env, indexShare), unmatched: spill.NewSpool(env),
 		kinds: slices.Concat([]schema.Kind{schema.KindInt64}, spec.Columns, spec.boundKinds()),
 	}
-	s.index = newIndex(s)
+	s.numbers, s.index = record.NewCodec(s.kinds), newIndex(s)
 	return s
 }
 
@@ -97,7 +98,7 @@ func (s *step) newBuilder() stage.Processor {
 }
 
 func (s *step) addRight(records *batch.Column) error {
-	record.Renumber(records, s.rightRows)
+	s.numbers.Renumber(records, s.rightRows)
 	s.rightRows += int64(records.Len)
 	s.longest = max(s.longest, record.Longest(records))
 	if s.disk == nil {
@@ -132,7 +133,7 @@ func (s *step) duplicateError(duplicate []byte) error {
 	records := batch.NewColumn(schema.KindBytes)
 	records.AppendBytes(duplicate)
 	rows := record.NewCodec(s.kinds).Unpack(records)
-	return fmt.Errorf("row %d of link %s has a duplicate key, %s; %s", record.Number(duplicate)+1, s.Link,
+	return fmt.Errorf("row %d of link %s has a duplicate key, %s; %s", s.numbers.Number(duplicate)+1, s.Link,
 		key.Describe(s.Right, &batch.Batch{Columns: rows.Columns[1:]}, 0), pickAdvice)
 }
 

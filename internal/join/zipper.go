@@ -1,8 +1,6 @@
 package join
 
 import (
-	"encoding/binary"
-
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/record"
 	"github.com/penstock-etl/penstock/internal/spill"
@@ -28,11 +26,12 @@ type zipper struct {
 }
 
 // nextMatch returns the next record if it is for the current left row.
-func (d *disk) nextMatch() []byte {
-	if next := d.matches.Merged().Record(); next != nil && binary.BigEndian.Uint64(record.Key(next)) == d.zipped.number {
-		return next
+func (d *disk) nextMatch() ([]byte, error) {
+	next, err := d.matches.Peek()
+	if next == nil || keyNumber(record.Key(next)) != d.zipped.number {
+		return nil, err
 	}
-	return nil
+	return next, nil
 }
 
 func (z *zipper) Claim() (bool, error) {
@@ -41,7 +40,7 @@ func (z *zipper) Claim() (bool, error) {
 		return false, nil
 	}
 	if z.nulls == nil {
-		z.nulls = z.codec.Nulls()
+		z.nulls = record.Nulls(z.kinds)
 	}
 	z.claimed, z.overlap, z.lefts = at.batch, -1, z.lefts[:0]
 	z.records.Reset(schema.KindBytes, 0)
@@ -69,7 +68,7 @@ func (z *zipper) Claim() (bool, error) {
 // whether that was its last. Each chunk has picked among its own matches only.
 func (z *zipper) takeMatch(row int) (done bool, err error) {
 	d := z.disk
-	match := d.nextMatch()
+	match, err := d.nextMatch()
 	if match == nil && z.KeepLeft {
 		z.lefts = append(z.lefts, int32(row))
 		z.records.AppendBytes(z.nulls)
@@ -89,12 +88,10 @@ func (z *zipper) takeMatch(row int) (done bool, err error) {
 		case z.Pick == All:
 			return false, nil
 		}
-		if err := d.matches.Merged().Advance(); err != nil {
-			return false, err
-		}
-		match = d.nextMatch()
+		d.matches.Skip()
+		match, err = d.nextMatch()
 	}
-	return true, nil
+	return true, err
 }
 
 func (z *zipper) Rows() (*batch.Batch, error) {

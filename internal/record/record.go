@@ -1,37 +1,73 @@
 // Package record packs rows for stages that hold them and fetch them at random.
 //
 // Fetching a row from columns costs a cache miss for each of them. A record is
-// the whole row in one place, behind its key: its size and the key's (32 bits
-// each), the key, and the payload. The payload has the values of fixed width
-// and the sizes of the others, then a bit for each NULL, then text and bytes.
+// the whole row in one place: a header with its size and its key's, the key, and
+// the payload. The payload has each column's form, then its number or the size
+// of its text, then the text and bytes. A number takes only the bytes that the
+// widest of its batch needs, as fresh memory and disk cost more than packing.
 // Records travel as a bytes column, so they spill like any batch.
 package record
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/schema"
 )
 
-const header = 8
+// A header has the two sizes in 16 bits each or, after 32 zero bits, in 32 bits each.
+const shortHeader, longHeader = 4, 12
 
-func size(record []byte) int { return int(binary.LittleEndian.Uint32(record)) }
+// headerFor returns the header that suits a key and payload of some size.
+func headerFor(size int) int {
+	if shortHeader+size <= math.MaxUint16 {
+		return shortHeader
+	}
+	return longHeader
+}
 
-func payloadAt(record []byte) int { return header + int(binary.LittleEndian.Uint32(record[4:])) }
+func putHeader(to *[longHeader]byte, header, size, keySize int) {
+	if header == longHeader {
+		binary.LittleEndian.PutUint64(to[4:], uint64(size)|uint64(keySize)<<32)
+		size, keySize = 0, 0
+	}
+	binary.LittleEndian.PutUint32(to[:], uint32(size|keySize<<16))
+}
+
+func size(record []byte) int {
+	if short := binary.LittleEndian.Uint16(record); short != 0 {
+		return int(short)
+	}
+	return int(binary.LittleEndian.Uint32(record[4:]))
+}
+
+func keyBounds(record []byte) (start, end int) {
+	if short := binary.LittleEndian.Uint32(record); short != 0 {
+		return shortHeader, shortHeader + int(short>>16)
+	}
+	return longHeader, longHeader + int(binary.LittleEndian.Uint32(record[8:]))
+}
 
 // Key returns the key of a record.
-func Key(record []byte) []byte { return record[header:payloadAt(record)] }
+func Key(record []byte) []byte {
+	start, end := keyBounds(record)
+	return record[start:end]
+}
 
-// Payload returns the row of a record. It starts with the first column's value,
-// if that has a fixed width.
-func Payload(record []byte) []byte { return record[payloadAt(record):size(record)] }
+// Payload returns the row of a record.
+func Payload(record []byte) []byte {
+	_, end := keyBounds(record)
+	return record[end:size(record)]
+}
 
 // Append adds a record to a column of them.
 func Append(records *batch.Column, key, payload []byte) {
-	sizes := uint64(header+len(key)+len(payload)) | uint64(len(key))<<32
-	records.Data = append(append(binary.LittleEndian.AppendUint64(records.Data, sizes), key...), payload...)
+	var sizes [longHeader]byte
+	header := headerFor(len(key) + len(payload))
+	putHeader(&sizes, header, header+len(key)+len(payload), len(key))
+	records.Data = append(append(append(records.Data, sizes[:header]...), key...), payload...)
 	records.EndValue()
 }
 
@@ -67,28 +103,4 @@ func Longest(c *batch.Column) int {
 		longest, start = max(longest, end-start), end
 	}
 	return int(longest)
-}
-
-// Number returns the first column of a record, which is a 64-bit integer.
-func Number(record []byte) int64 { return int64(binary.NativeEndian.Uint64(Payload(record))) }
-
-// Renumber sets the first column of the records, a 64-bit integer, to first, first+1 and so on.
-func Renumber(records *batch.Column, first int64) {
-	for row := range records.Len {
-		binary.NativeEndian.PutUint64(Payload(records.Bytes(row)), uint64(first)+uint64(row))
-	}
-}
-
-// Numbered puts before the columns of a batch one for [Renumber] to fill.
-// The zero value is ready for use.
-type Numbered struct {
-	number batch.Column
-	rows   batch.Batch
-}
-
-// Of returns a batch of n rows that shares the columns, borrowed until the next call.
-func (n *Numbered) Of(rows int, columns ...*batch.Column) *batch.Batch {
-	n.number.Reset(schema.KindInt64, rows)
-	n.rows.Len, n.rows.Columns = rows, append(append(n.rows.Columns[:0], &n.number), columns...)
-	return &n.rows
 }

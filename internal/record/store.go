@@ -1,11 +1,13 @@
 package record
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/hugepage"
 	"github.com/penstock-etl/penstock/internal/prefetch"
+	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
 )
 
@@ -121,8 +123,15 @@ func First(slab int) Ref { return Ref(slab) << 32 }
 // Gather replaces records with copies of the listed ones. It stops once they
 // pass a size in bytes, but always takes the first.
 func (s *Store) Gather(refs []Ref, most int, records *batch.Column) {
-	records.Reset(schema.KindBytes, len(refs))
-	data, ends, usual := records.Data, records.Offsets[1:], s.bytes/max(1, s.rows)
+	records.Reset(schema.KindBytes, 0)
+	s.GatherMore(refs, most, records)
+}
+
+// GatherMore is like Gather, but keeps the records that are there.
+func (s *Store) GatherMore(refs []Ref, most int, records *batch.Column) {
+	had := records.Len
+	records.Offsets = slices.Grow(records.Offsets, len(refs))
+	data, ends, usual := records.Data, records.Offsets[had+1:][:len(refs)], s.bytes/max(1, s.rows)
 	for _, ref := range refs[:min(len(refs), prefetch.Ahead)] {
 		s.Prefetch(ref, usual)
 	}
@@ -132,11 +141,12 @@ func (s *Store) Gather(refs []Ref, most int, records *batch.Column) {
 		}
 		data = append(data, s.Record(ref)...)
 		if ends[i] = int32(len(data)); len(data) > most {
-			records.Len, records.Offsets = i+1, records.Offsets[:i+2]
+			ends = ends[:i+1]
 			break
 		}
 	}
-	records.Data = data
+	records.Len = had + len(ends)
+	records.Data, records.Offsets = slices.Grow(data, text.Slack), records.Offsets[:records.Len+1]
 }
 
 // Prefetch asks for the first bytes of a record.

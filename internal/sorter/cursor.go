@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/prefetch"
 	"github.com/penstock-etl/penstock/internal/record"
 	"github.com/penstock-etl/penstock/schema"
 )
@@ -14,11 +15,18 @@ import (
 type Cursor struct {
 	sorter   *Sorter
 	together int
+	pieces   []piece // more than one only where a key goes on in the next window
 	refs     []record.Ref
 	records  batch.Column
 	// continued says that the morsel's first key is the last of the morsel before.
 	continued bool
 	starts    []int32
+}
+
+// piece is some entries of a window.
+type piece struct {
+	*window
+	from, to int
 }
 
 // WholeGroups makes a cursor never part records of one key.
@@ -30,70 +38,60 @@ func (s *Sorter) NewCursor(together int) *Cursor { return &Cursor{sorter: s, tog
 
 // Claim takes the next morsel, or reports that none is left.
 func (c *Cursor) Claim() (bool, error) {
-	if c.sorter.merge != nil {
-		return c.claimMerged()
-	}
 	s := c.sorter
-	entries, store := s.radix.entries, s.radix.store
-	if s.next >= len(entries) {
-		return false, nil
+	if more, err := s.more(); !more {
+		return false, err
 	}
-	tied := func(i int) bool {
-		return i > 0 && i < len(entries) && bytes.Equal(store.Key(entries[i-1].ref()), store.Key(entries[i].ref()))
+	c.pieces, c.continued = c.pieces[:0], s.continued
+	c.records.Reset(schema.KindBytes, 0)
+	c.take(s.morselRows())
+	for extra := 0; ; extra++ {
+		last := s.key(s.next - 1)
+		more, err := s.more()
+		if s.continued = more && bytes.Equal(last, s.key(s.next)); !s.continued || extra == c.together {
+			return err == nil, err
+		}
+		c.take(1)
 	}
-	end := min(len(entries), s.next+min(s.rowsInBlock(), s.env.BatchRows()))
-	if s.longest > s.blockSize/longRecords {
-		end = s.endWithin(end)
+}
+
+func (c *Cursor) take(rows int) {
+	s := c.sorter
+	if n := len(c.pieces); n == 0 || c.pieces[n-1].window != s.window {
+		s.users.Add(1)
+		c.pieces = append(c.pieces, piece{window: s.window, from: s.next})
 	}
-	for extra := 0; extra < c.together && tied(end); extra++ {
-		end++
-	}
-	c.refs, c.continued = appendRefs(c.refs[:0], entries[s.next:end]), tied(s.next)
-	s.next = end
-	return true, nil
+	s.next += rows
+	c.pieces[len(c.pieces)-1].to = s.next
 }
 
 // longRecords of the longest make a block. With longer ones, the average size
 // says too little about a morsel's.
 const longRecords = 64
 
-// endWithin shortens the next morsel to about a block.
-func (s *Sorter) endWithin(end int) int {
-	size := 0
-	for i := s.next; i < end; i++ {
-		if size += len(s.radix.store.Record(s.radix.entries[i].ref())); size > s.blockSize {
-			return i + 1
+// morselRows returns how many of the next records make about a block.
+func (s *Sorter) morselRows() int {
+	rest := s.entries[s.next:]
+	rest = rest[:min(len(rest), s.rowsInBlock(), s.env.BatchRows())]
+	if s.longest > s.blockSize/longRecords {
+		size := 0
+		for i, e := range rest {
+			if size += len(s.store.Record(e.ref())); size > s.blockSize {
+				return i + 1
+			}
 		}
 	}
-	return end
-}
-
-func (c *Cursor) claimMerged() (bool, error) {
-	s, m, records := c.sorter, c.sorter.merge, &c.records
-	records.Reset(schema.KindBytes, 0)
-	c.continued = s.continued
-	for most := s.env.BatchRows(); m.more() && records.Len < most && len(records.Data) < s.blockSize; {
-		records.AppendBytes(m.Record())
-		if err := m.Advance(); err != nil {
-			return false, err
-		}
-	}
-	tied := func() bool { return m.more() && bytes.Equal(m.key(), record.Key(records.Bytes(records.Len-1))) }
-	for extra := 0; extra < c.together && tied(); extra++ {
-		records.AppendBytes(m.Record())
-		if err := m.Advance(); err != nil {
-			return false, err
-		}
-	}
-	s.continued = tied()
-	return records.Len > 0, nil
+	return len(rest)
 }
 
 // Read returns the records of the morsel, borrowed until the next Claim.
 func (c *Cursor) Read() *batch.Column {
-	if c.sorter.merge == nil {
-		c.sorter.radix.store.Gather(c.refs, math.MaxInt, &c.records)
+	for _, p := range c.pieces {
+		c.refs = appendRefs(c.refs[:0], p.entries[p.from:p.to])
+		p.store.GatherMore(c.refs, math.MaxInt, &c.records)
+		c.sorter.merge.leave(p.window)
 	}
+	c.pieces = c.pieces[:0]
 	return &c.records
 }
 
@@ -130,3 +128,18 @@ func (s *Sorter) Each(visit func(records *batch.Column, starts []int32) error) e
 		}
 	}
 }
+
+// Peek returns the next record of a finished sorter, borrowed until [Sorter.Skip],
+// or nil at the end. They are for one reader, in place of cursors.
+func (s *Sorter) Peek() ([]byte, error) {
+	if more, err := s.more(); !more {
+		return nil, err
+	}
+	if ahead := s.next + prefetch.Ahead; ahead < len(s.entries) {
+		s.store.Prefetch(s.entries[ahead].ref(), 64)
+	}
+	return s.store.Record(s.entries[s.next].ref()), nil
+}
+
+// Skip moves past the record that [Sorter.Peek] returned.
+func (s *Sorter) Skip() { s.next++ }

@@ -2,69 +2,42 @@ package sorter
 
 import (
 	"bytes"
-	"math"
+	"cmp"
+	"sort"
+	"sync"
+	"sync/atomic"
 
 	"github.com/penstock-etl/penstock/batch"
-	"github.com/penstock-etl/penstock/internal/key"
+	"github.com/penstock-etl/penstock/internal/guard"
 	"github.com/penstock-etl/penstock/internal/record"
 	"github.com/penstock-etl/penstock/internal/spill"
-	"github.com/penstock-etl/penstock/schema"
+	"github.com/penstock-etl/penstock/stage"
 )
 
-// Run is records on disk that are in order already. It is for one goroutine.
-type Run struct {
-	sorter  *Sorter
-	blocks  []spill.Block
-	pending *batch.Column
-	buffer  spill.Buffer
+// windowBlocks make a window, which so stays in cache while it is sorted and read.
+const windowBlocks = 8
+
+// window is a stretch of the sorted order, in memory.
+type window struct {
+	radix
+	longest int // of its records
+	// users counts the morsels that point into it, and the sorter while it is the current one.
+	users atomic.Int32
+	err   error
+	// The first is closed once the window has its records, and the second once they are sorted.
+	filled, ready chan struct{}
 }
 
-// NewRun returns an empty run, to fill and pass to [Sorter.AddRun].
-func (s *Sorter) NewRun() *Run { return &Run{sorter: s, pending: batch.NewColumn(schema.KindBytes)} }
+// merge turns runs into windows, a few ahead of their use. Filling a window
+// looks at few records, and only that is serial: each is then sorted by itself.
+type merge struct {
+	env     stage.Env
+	file    *spill.File
+	sources []*source // those that have records left, in the order of their runs
 
-// Add appends a record, whose key is not less than the last one's.
-func (r *Run) Add(key, payload []byte) error {
-	if record.Append(r.pending, key, payload); len(r.pending.Data) < r.sorter.blockSize {
-		return nil
-	}
-	return r.flush()
-}
-
-func (r *Run) flush() error {
-	if r.pending.Len == 0 {
-		return nil
-	}
-	defer r.pending.Reset(schema.KindBytes, 0)
-	return r.write(r.pending)
-}
-
-// End writes what is pending and frees the run's buffers.
-func (r *Run) End() error {
-	err := r.flush()
-	r.pending, r.buffer = batch.NewColumn(schema.KindBytes), spill.Buffer{}
-	return err
-}
-
-func (r *Run) write(records *batch.Column) error {
-	if err := r.sorter.env.Context().Err(); err != nil {
-		return err
-	}
-	block, err := r.sorter.file.Write(record.AsBatch(records), &r.buffer)
-	r.blocks = append(r.blocks, block)
-	return err
-}
-
-// AddRun adds the records of a run, as if they came before all that are in memory.
-func (s *Sorter) AddRun(r *Run) error {
-	if err := r.End(); err != nil {
-		return err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(r.blocks) > 0 {
-		s.runs = append(s.runs, r.blocks)
-	}
-	return nil
+	coming []*window
+	free   chan *window
+	busy   sync.WaitGroup
 }
 
 // source is the place that a merge has reached in one run.
@@ -73,100 +46,134 @@ type source struct {
 	buffer  spill.Buffer
 	records *batch.Column
 	next    int
-	record  []byte // nil when the run has ended
+	longest int
 }
 
-// contender is a source with the first word of its key.
-type contender struct {
-	word   uint64
-	source int
+func (s *source) key(row int) []byte { return record.Key(s.records.Bytes(row)) }
+
+func newMerge(env stage.Env, file *spill.File, runs [][]spill.Block) *merge {
+	const mostAhead = 6
+	ahead := min(1+env.Workers(), mostAhead)
+	m := &merge{env: env, file: file, free: make(chan *window, ahead)}
+	for _, run := range runs {
+		m.sources = append(m.sources, &source{blocks: run, records: &batch.Column{}})
+	}
+	for range ahead {
+		m.prepare()
+	}
+	return m
 }
 
-// Merge is a tournament between runs: each inner node of the tree holds the
-// loser of its match, and node 0 the winner.
-type Merge struct {
-	file    *spill.File
-	sources []source
-	tree    []contender
+// prepare starts on the window after those that are coming.
+func (m *merge) prepare() {
+	var w *window
+	select {
+	case w = <-m.free:
+		w.store.Clear()
+	default:
+		w = &window{radix: radix{store: record.NewStore(m.env.Memory().Limit()), workers: 1}}
+	}
+	var turn chan struct{}
+	if len(m.coming) > 0 {
+		turn = m.coming[len(m.coming)-1].filled
+	}
+	w.filled, w.ready, w.longest = make(chan struct{}), make(chan struct{}), 0
+	m.coming = append(m.coming, w)
+	m.busy.Go(func() {
+		defer close(w.ready)
+		if turn != nil {
+			<-turn
+		}
+		w.err = guard.Call(func() error { return m.fill(w) })
+		close(w.filled)
+		w.sort()
+	})
 }
 
-func newMerge(file *spill.File, runs [][]spill.Block) (*Merge, error) {
-	m := &Merge{file: file, sources: make([]source, len(runs)), tree: make([]contender, len(runs))}
-	winners := make([]contender, 2*len(runs))
-	for i, run := range runs {
-		m.sources[i] = source{blocks: run, records: &batch.Column{}}
-		var err error
-		if winners[len(runs)+i], err = m.pull(i); err != nil {
-			return nil, err
+// next returns the next window, which is empty at the end.
+func (m *merge) next() (*window, error) {
+	w := m.coming[0]
+	<-w.ready
+	m.prepare()
+	m.coming = m.coming[1:]
+	w.users.Store(1)
+	return w, w.err
+}
+
+// leave ends one use of a window. A nil merge has only one, which stays.
+func (m *merge) leave(w *window) {
+	if m != nil && w.users.Add(-1) == 0 {
+		select {
+		case m.free <- w:
+		default:
 		}
 	}
-	for node := len(runs) - 1; node > 0; node-- {
-		a, b := winners[2*node], winners[2*node+1]
-		if b.word < a.word || b.word == a.word && m.winsTie(b.source, a.source) {
-			a, b = b, a
-		}
-		winners[node], m.tree[node] = a, b
-	}
-	m.tree[0] = winners[1]
-	return m, nil
 }
 
-// pull moves a source to its next record.
-func (m *Merge) pull(i int) (contender, error) {
-	s := &m.sources[i]
-	if s.next == s.records.Len {
-		if len(s.blocks) == 0 {
-			s.record = nil
-			return contender{math.MaxUint64, i}, nil
-		}
-		b, err := m.file.Read(s.blocks[0], &s.buffer)
-		if err != nil {
-			return contender{}, err
-		}
-		s.blocks, s.records, s.next = s.blocks[1:], b.Columns[0], 0
+// stop waits for the windows that are coming, so that the file may be closed.
+func (m *merge) stop() {
+	if m != nil {
+		m.busy.Wait()
 	}
-	s.record = s.records.Bytes(s.next)
-	s.next++
-	return contender{key.Word(record.Key(s.record)), i}, nil
 }
 
-func (m *Merge) winsTie(a, b int) bool {
-	first, second := m.sources[a].record, m.sources[b].record
-	if first == nil || second == nil {
-		return second == nil
-	}
-	if first, second = record.Key(first), record.Key(second); len(first) > 8 {
-		if order := bytes.Compare(first, second); order != 0 {
-			return order < 0
+func (m *merge) fill(w *window) error {
+	for size := windowBlocks * spill.BlockSize(m.env); w.store.Bytes() < size; {
+		if err := cmp.Or(m.load(), m.env.Context().Err()); err != nil || len(m.sources) == 0 {
+			m.sources = nil
+			return err
 		}
+		m.takeLeast(w)
 	}
-	return a < b
-}
-
-// Record returns the least record, borrowed until Advance, or nil at the end.
-// A nil Merge has no records.
-func (m *Merge) Record() []byte {
-	if m == nil {
-		return nil
-	}
-	return m.sources[m.tree[0].source].record
-}
-
-func (m *Merge) key() []byte { return record.Key(m.Record()) }
-func (m *Merge) more() bool  { return m.Record() != nil }
-
-// Advance moves to the next record.
-func (m *Merge) Advance() error {
-	winner, err := m.pull(m.tree[0].source)
-	if err != nil {
-		return err
-	}
-	for node := (len(m.tree) + winner.source) / 2; node > 0; node /= 2 {
-		other := m.tree[node]
-		if other.word < winner.word || other.word == winner.word && m.winsTie(other.source, winner.source) {
-			m.tree[node], winner = winner, other
-		}
-	}
-	m.tree[0] = winner
 	return nil
+}
+
+// load gives each source a block with records left, or drops it.
+func (m *merge) load() error {
+	left := m.sources[:0]
+	for _, s := range m.sources {
+		if s.next == s.records.Len && len(s.blocks) > 0 {
+			b, err := m.file.Read(s.blocks[0], &s.buffer)
+			if err != nil {
+				return err
+			}
+			s.blocks, s.records, s.next, s.longest = s.blocks[1:], b.Columns[0], 0, record.Longest(b.Columns[0])
+		}
+		if s.next < s.records.Len {
+			left = append(left, s)
+		}
+	}
+	m.sources = left
+	return nil
+}
+
+// takeLeast moves up to half a window. Each source offers its share, and all give
+// what comes before the least last record of an offer. Of equal keys, those of the
+// earlier run come first, so a key may be cut anywhere.
+func (m *merge) takeLeast(w *window) {
+	share := int32(windowBlocks / 2 * spill.BlockSize(m.env) / len(m.sources))
+	var bound []byte
+	var least, leastEnd int
+	for i, s := range m.sources {
+		starts := s.records.Offsets[s.next:s.records.Len]
+		end := s.next + sort.Search(len(starts), func(row int) bool { return starts[row]-starts[0] > share })
+		if last := s.key(end - 1); i == 0 || bytes.Compare(last, bound) < 0 {
+			bound, least, leastEnd = last, i, end
+		}
+	}
+	for i, s := range m.sources {
+		later := func(row int) bool {
+			order := bytes.Compare(s.key(s.next+row), bound)
+			return order > 0 || order == 0 && i > least
+		}
+		end := leastEnd
+		if i != least {
+			if later(0) {
+				continue
+			}
+			end = s.next + sort.Search(s.records.Len-s.next, later)
+		}
+		w.store.Add(&batch.Column{Len: end - s.next, Data: s.records.Data[s.records.Offsets[s.next]:s.records.Offsets[end]]})
+		s.next, w.longest = end, max(w.longest, s.longest)
+	}
 }

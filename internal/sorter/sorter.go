@@ -2,8 +2,8 @@
 //
 // Records gather in memory in the order they are added. When the budget is used
 // up they are sorted, on all cores, and written out as a run; in the end the
-// runs are merged. Records with equal keys keep their order throughout, so the
-// result does not depend on how much memory there was.
+// runs are merged, a window of keys at a time. Records with equal keys keep their
+// order throughout, so the result does not depend on how much memory there was.
 //
 // Add every record, call [Sorter.Finish], and read with [Sorter.NewCursor].
 package sorter
@@ -31,20 +31,21 @@ type Sorter struct {
 
 	mu        sync.Mutex
 	allowance *spill.Allowance
-	radix     radix
-	longest   int // of the records so far
-	runs      [][]spill.Block
+	// window has the records that are being added and then, if there are runs, each stretch of them.
+	*window
+	runs [][]spill.Block
 
-	merge     *Merge // nil if all records are in memory
+	merge     *merge // nil if all records are in memory
 	next      int    // the first entry that is not claimed
-	continued bool   // the merge's next key is that of the last record claimed
+	ended     bool   // the merge has no more windows
+	continued bool   // the next key is that of the last record claimed
 }
 
 // New returns a sorter that holds up to a fraction of the memory budget.
 func New(env stage.Env, share float64) *Sorter {
 	return &Sorter{
 		env: env, blockSize: spill.BlockSize(env), file: spill.NewFile(env), allowance: spill.NewAllowance(env, share),
-		radix: radix{store: record.NewStore(env.Memory().Limit()), workers: env.Workers()},
+		window: &window{radix: radix{store: record.NewStore(env.Memory().Limit()), workers: env.Workers()}},
 	}
 }
 
@@ -55,7 +56,7 @@ func (s *Sorter) Add(records *batch.Column) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	store := s.radix.store
+	store := s.store
 	rows := store.Len() + records.Len
 	if rows > mostRows || !s.allowance.Covers(store.SizeWith(records)+2*entrySize*rows) {
 		if err := s.writeRun(); err != nil {
@@ -69,17 +70,17 @@ func (s *Sorter) Add(records *batch.Column) error {
 
 // rowsInBlock returns how many of the records in memory make a block, on average.
 func (s *Sorter) rowsInBlock() int {
-	return max(1, s.blockSize*s.radix.store.Len()/max(1, s.radix.store.Bytes()))
+	return max(1, s.blockSize*s.store.Len()/max(1, s.store.Bytes()))
 }
 
 // writeRun moves the records in memory to disk.
 func (s *Sorter) writeRun() error {
-	if s.radix.store.Len() == 0 {
+	if s.store.Len() == 0 {
 		return nil
 	}
-	s.radix.sort()
-	entries, step := s.radix.entries, s.rowsInBlock()
-	parts := make([]*Run, min(s.radix.workers, 1+len(entries)/worthSharing))
+	s.sort()
+	entries, step := s.entries, s.rowsInBlock()
+	parts := make([]*Run, min(s.workers, 1+len(entries)/worthSharing))
 	var writers errgroup.Group
 	for i := range parts {
 		parts[i] = s.NewRun()
@@ -88,7 +89,7 @@ func (s *Sorter) writeRun() error {
 			var records batch.Column
 			for rest := entries[i*len(entries)/len(parts) : (i+1)*len(entries)/len(parts)]; len(rest) > 0; {
 				refs = appendRefs(refs[:0], rest[:min(step, len(rest))])
-				s.radix.store.Gather(refs, 2*s.blockSize, &records)
+				s.store.Gather(refs, 2*s.blockSize, &records)
 				if err := parts[i].write(&records); err != nil {
 					return err
 				}
@@ -105,7 +106,7 @@ func (s *Sorter) writeRun() error {
 		run = append(run, part.blocks...)
 	}
 	s.runs = append(s.runs, run)
-	s.radix.store.Clear()
+	s.store.Clear()
 	return nil
 }
 
@@ -119,8 +120,8 @@ func appendRefs(refs []record.Ref, entries []entry) []record.Ref {
 // Finish ends the input.
 func (s *Sorter) Finish() error {
 	if len(s.runs) == 0 {
-		s.radix.sort()
-		s.radix.spare = nil
+		s.sort()
+		s.spare = nil
 		return nil
 	}
 	if err := s.writeRun(); err != nil {
@@ -133,13 +134,25 @@ func (s *Sorter) Finish() error {
 			return err
 		}
 	}
-	var err error
-	s.merge, err = newMerge(s.file, s.runs)
-	return err
+	s.merge = newMerge(s.env, s.file, s.runs)
+	return nil
 }
 
-// Merged returns the records of a finished sorter that was given only runs.
-func (s *Sorter) Merged() *Merge { return s.merge }
+// more moves on to the next window if need be, and reports whether a record is left.
+func (s *Sorter) more() (bool, error) {
+	if s.next < len(s.entries) || s.merge == nil || s.ended {
+		return s.next < len(s.entries), nil
+	}
+	s.merge.leave(s.window)
+	var err error
+	s.window, err = s.merge.next()
+	if s.next, s.ended = 0, err != nil || len(s.entries) == 0; s.ended {
+		s.entries = nil
+	}
+	return !s.ended, err
+}
+
+func (s *Sorter) key(entry int) []byte { return s.store.Key(s.entries[entry].ref()) }
 
 // mergePass merges neighbouring runs into a new file.
 func (s *Sorter) mergePass(width int) (err error) {
@@ -147,14 +160,16 @@ func (s *Sorter) mergePass(width int) (err error) {
 	defer func() { err = errors.Join(err, old.Close()) }()
 	s.file, s.runs = spill.NewFile(s.env), nil
 	for ; len(runs) > 0; runs = runs[min(width, len(runs)):] {
-		m, err := newMerge(old, runs[:min(width, len(runs))])
+		some := &Sorter{window: &window{}, merge: newMerge(s.env, old, runs[:min(width, len(runs))])}
 		run := s.NewRun()
-		for err == nil && m.more() {
-			if err = run.Add(m.key(), record.Payload(m.Record())); err == nil {
-				err = m.Advance()
+		next, err := some.Peek()
+		for next != nil && err == nil {
+			if err = run.Add(record.Key(next), record.Payload(next)); err == nil {
+				some.Skip()
+				next, err = some.Peek()
 			}
 		}
-		if err != nil {
+		if some.merge.stop(); err != nil {
 			return err
 		}
 		if err := s.AddRun(run); err != nil {
@@ -165,12 +180,13 @@ func (s *Sorter) mergePass(width int) (err error) {
 }
 
 func (s *Sorter) free() {
-	s.radix = radix{store: record.NewStore(0)}
+	s.window = &window{radix: radix{store: record.NewStore(0)}}
 	s.allowance.Release()
 }
 
 // Close frees the memory and the disk space.
 func (s *Sorter) Close() error {
+	s.merge.stop()
 	s.free()
 	s.merge, s.runs = nil, nil
 	return s.file.Close()

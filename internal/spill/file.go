@@ -16,21 +16,10 @@ import (
 	"slices"
 	"sync"
 	"syscall"
-	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/disk"
-	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
-)
-
-// A block is little-endian 32-bit words (version, rows, columns, and for each
-// column its kind and the sizes of its bitmap and data) and then each column's
-// bitmap, offsets and data. Every part starts at a multiple of alignment.
-const (
-	version   = 1
-	alignment = 16
-	word      = 4
 )
 
 // Block locates one batch in a [File].
@@ -142,62 +131,4 @@ func (l *lane) close() error {
 	}
 	l.file, l.size = nil, 0
 	return file.Close()
-}
-
-func aligned(n int) int { return (n + alignment - 1) &^ (alignment - 1) }
-
-// Encode appends a batch as a block to out, whose length must be a multiple of 16.
-func Encode(out []byte, b *batch.Batch) []byte {
-	words := func(values ...int) {
-		for _, v := range values {
-			out = binary.LittleEndian.AppendUint32(out, uint32(v))
-		}
-	}
-	part := func(bytes []byte) {
-		out = append(out, bytes...)
-		out = append(out, make([]byte, aligned(len(out))-len(out))...)
-	}
-	words(version, b.Len, len(b.Columns))
-	for _, c := range b.Columns {
-		words(int(c.Kind), len(c.Valid), len(c.Data))
-	}
-	part(nil)
-	for _, c := range b.Columns {
-		part(c.Valid)
-		if c.Kind.IsVariable() {
-			part(unsafe.Slice((*byte)(unsafe.Pointer(&c.Offsets[0])), word*(b.Len+1)))
-		}
-		part(c.Data)
-	}
-	return out
-}
-
-// decode points the columns of b into a block.
-func decode(block []byte, b *batch.Batch) {
-	header := block[word:]
-	next := func() int {
-		value := binary.LittleEndian.Uint32(header)
-		header = header[word:]
-		return int(value)
-	}
-	b.Len = next()
-	columns := next()
-	for len(b.Columns) < columns {
-		b.Columns = append(b.Columns, &batch.Column{})
-	}
-	b.Columns = b.Columns[:columns]
-
-	body := block[aligned(3*word*(1+columns)):]
-	part := func(size int) []byte {
-		bytes := body[:size:size]
-		body = body[aligned(size):]
-		return bytes
-	}
-	for _, c := range b.Columns {
-		*c = batch.Column{Kind: schema.Kind(next()), Len: b.Len, Valid: part(next())}
-		if c.Kind.IsVariable() {
-			c.Offsets = unsafe.Slice((*int32)(unsafe.Pointer(&part(word * (b.Len + 1))[0])), b.Len+1)
-		}
-		c.Data = part(next())
-	}
 }

@@ -2,8 +2,10 @@ package spill
 
 import (
 	"errors"
+	"sync"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/hugepage"
 	"github.com/penstock-etl/penstock/stage"
 )
 
@@ -16,24 +18,36 @@ type Spool struct {
 	lease *Lease
 	// file takes the batches that spill. older has earlier ones, while they are being dropped.
 	file, older *File
-	// spare is the buffers of a dropped batch.
-	spare   *batch.Batch
-	scratch Buffer
-	entries []spooled
-	next    int
+	scratch     Buffer
+	entries     []Copy
+	next        int
+
+	// Batches in memory are blocks too, in slabs that are large enough for huge pages.
+	mu             sync.Mutex
+	filling, spare *slab
+	slabSize       int
 }
 
-// spooled is a batch in memory or, if that is nil, on disk.
-type spooled struct {
-	held   *batch.Batch
-	leased int
-	file   *File
-	block  Block
+type slab struct {
+	bytes   []byte
+	batches int
+}
+
+// Copy is a batch that a spool has in memory or, if that is nil, on disk.
+type Copy struct {
+	held  []byte
+	slab  *slab
+	file  *File
+	block Block
 }
 
 // NewSpool returns an empty spool.
 func NewSpool(env stage.Env) *Spool {
-	return &Spool{lease: NewLease(env, spoolShare), file: NewFile(env), older: NewFile(env)}
+	const largestSlab = 16 << 20
+	return &Spool{
+		lease: NewLease(env, spoolShare), file: NewFile(env), older: NewFile(env),
+		filling: &slab{}, slabSize: int(min(env.Memory().Limit()/64, largestSlab)),
+	}
 }
 
 // Add copies a batch to the end of the queue. Calls must not overlap.
@@ -41,43 +55,69 @@ func (s *Spool) Add(b *batch.Batch) error {
 	if b.Len == 0 {
 		return nil
 	}
-	if size := Footprint(b); s.lease.Grow(size) {
-		s.entries = append(s.entries, spooled{held: s.clone(b), leased: size})
-		return nil
+	copied, err := s.Copy(b, &s.scratch)
+	if err == nil {
+		s.Queue(copied)
 	}
-	block, err := s.file.Write(b, &s.scratch)
-	if err != nil {
-		return err
-	}
-	s.entries = append(s.entries, spooled{file: s.file, block: block})
-	return nil
+	return err
 }
 
-// clone reuses the spare buffers, unless they are much larger than the lease allows for.
-func (s *Spool) clone(b *batch.Batch) *batch.Batch {
-	clone, room := s.spare, 0
-	if s.spare = nil; clone == nil {
-		return b.Clone()
+// Copy is the slow half of Add, which any number of goroutines may do at once.
+func (s *Spool) Copy(b *batch.Batch, scratch *Buffer) (Copy, error) {
+	if room, in := s.claimRoom(encodedSize(b)); room != nil {
+		return Copy{held: Encode(room, b), slab: in}, nil
 	}
-	for _, c := range clone.Columns {
-		room += cap(c.Data)
-	}
-	if 2*room > 3*Footprint(b) {
-		return b.Clone()
-	}
-	clone.Len = 0
-	clone.AppendRange(b, 0, b.Len)
-	return clone
+	block, err := s.file.Write(b, scratch)
+	return Copy{file: s.file, block: block}, err
 }
 
-// DropFirst removes the first batch, before any is read. Its space serves those that are added later.
+// Queue is the other half. Calls must not overlap.
+func (s *Spool) Queue(c Copy) { s.entries = append(s.entries, c) }
+
+// claimRoom returns an empty buffer of a capacity, or nil if the budget does not allow it.
+func (s *Spool) claimRoom(size int) ([]byte, *slab) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if cap(s.filling.bytes)-len(s.filling.bytes) < size {
+		next := s.spare
+		if next == nil || cap(next.bytes) < size {
+			s.keepSpare(nil)
+			bytes := max(size, min(s.lease.Held()/2, s.slabSize))
+			if !s.lease.Grow(bytes) {
+				return nil, nil
+			}
+			next = &slab{bytes: hugepage.Make[byte](bytes)[:0]}
+		}
+		if s.spare = nil; s.filling.batches == 0 {
+			s.keepSpare(s.filling)
+		}
+		s.filling = next
+	}
+	in, at := s.filling, len(s.filling.bytes)
+	in.bytes, in.batches = in.bytes[:at+size], in.batches+1
+	return in.bytes[at : at : at+size], in
+}
+
+// keepSpare gives up the spare slab for another, which has no batches, or for none.
+func (s *Spool) keepSpare(empty *slab) {
+	if s.spare != nil {
+		s.lease.Shrink(cap(s.spare.bytes))
+	}
+	if s.spare = empty; empty != nil {
+		empty.bytes = empty.bytes[:0]
+	}
+}
+
+// DropFirst removes the first batch, before any is read. Its space serves those
+// that are added later. It must not overlap any other call.
 func (s *Spool) DropFirst() error {
 	first := s.entries[0]
-	s.entries[0], s.entries = spooled{}, s.entries[1:]
+	s.entries[0], s.entries = Copy{}, s.entries[1:]
 	switch {
-	case first.held != nil:
-		s.lease.Shrink(first.leased)
-		s.spare = first.held
+	case first.slab != nil:
+		if first.slab.batches--; first.slab.batches == 0 && first.slab != s.filling {
+			s.keepSpare(first.slab)
+		}
 	case first.file == s.file:
 		s.file, s.older = s.older, s.file
 		return s.file.Close()
@@ -92,7 +132,8 @@ func (s *Spool) Len() int { return len(s.entries) }
 // use. Calls may overlap each other.
 func (s *Spool) Batch(i int, into *Buffer) (*batch.Batch, error) {
 	if held := s.entries[i].held; held != nil {
-		return held, nil
+		decode(held, &into.batch)
+		return &into.batch, nil
 	}
 	return s.entries[i].file.Read(s.entries[i].block, into)
 }
@@ -106,7 +147,7 @@ func (s *Spool) NewCursor() *Cursor { return &Cursor{spool: s} }
 
 // Close frees the memory and the disk space.
 func (s *Spool) Close() error {
-	s.entries, s.spare = nil, nil
+	s.entries, s.filling, s.spare = nil, &slab{}, nil
 	s.lease.Release()
 	return errors.Join(s.file.Close(), s.older.Close())
 }
