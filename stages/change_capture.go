@@ -105,10 +105,13 @@ func (c Comparison) plan(p *stage.Planning, codeColumn string, keep []string) (*
 		Outputs: p.EmitOnAll(out),
 		Needs:   pairing.Needs,
 		Start: func() (stage.Operator, error) {
-			operator := pairing.Start(p.Env, func() change.Emitter {
+			newEmitter := func() change.Emitter {
 				return (&changeCoder{values: key.NewEncoder(values), codes: codes, keep: keep, width: len(out.Fields) - 1}).emit
-			})
-			return converting{operator, pairing.Mappings}, nil
+			}
+			if slices.Contains(keep, changeNames[changeCopy]) {
+				return converting{pairing.Start(p.Env, newEmitter), pairing.Mappings}, nil
+			}
+			return converting{pairing.StartSifted(p.Env, key.Columns(values), newEmitter), pairing.Mappings}, nil
 		},
 	}, err
 }

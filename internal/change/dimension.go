@@ -45,13 +45,11 @@ type History struct {
 
 	overwritten, versioned comparer
 	effective              comparer
-	open, expired          []byte
-	encodeOpen             *key.Encoder
+	marks                  *marks
 	narrow                 *cast.Cast
 	lastKey                int64
 
 	rows  *batch.Batch
-	opens *batch.Column
 	table batch.Batch // the table's columns of rows
 	// The current row, if there is one, is current or else the pending one of rows. Most are never changed, so never copied.
 	current batch.Batch
@@ -86,20 +84,7 @@ func (d Dimension) NewHistory(lastKey int64) (*History, error) {
 		dated = []int{d.Effective}
 	}
 	h.effective.encoder = key.NewEncoder(key.Of(d.Schema, dated...))
-	// A row is current if its flag says so or, with no flag, if it has not expired.
-	model, marks := batch.New(d.Schema), []int{}
-	switch model.Len = 1; {
-	case d.Flag >= 0:
-		model.Columns[d.Flag], marks = d.Current, []int{d.Flag}
-	case d.Expiry >= 0:
-		model.Columns[d.Expiry], marks = d.Open, []int{d.Expiry}
-	}
-	h.encodeOpen = key.NewEncoder(key.Of(d.Schema, marks...))
-	h.open = slices.Clone(h.encodeOpen.Encode(model).Bytes(0))
-	if d.OnlyTwoFlags {
-		model.Columns[d.Flag] = d.Expired
-		h.expired = slices.Clone(h.encodeOpen.Encode(model).Bytes(0))
-	}
+	h.marks = d.newMarks()
 	var err error
 	h.narrow, err = cast.New(&schema.Field{Type: schema.BigInt}, d.Schema.Fields[d.Surrogate])
 	return h, err
@@ -108,7 +93,8 @@ func (d Dimension) NewHistory(lastKey int64) (*History, error) {
 // Load gives the history its next rows. [History.Unload] must come before they are reused.
 func (h *History) Load(rows *batch.Batch) {
 	h.table = batch.Batch{Len: rows.Len, Columns: rows.Columns[:len(h.Schema.Fields)]}
-	h.rows, h.opens, h.effective.values = rows, h.encodeOpen.Encode(rows), h.effective.encoder.Encode(rows)
+	h.rows, h.effective.values = rows, h.effective.encoder.Encode(rows)
+	h.marks.load(rows)
 	h.overwritten.values, h.versioned.values = h.overwritten.encoder.Encode(rows), h.versioned.encoder.Encode(rows)
 }
 
@@ -156,15 +142,14 @@ func (h *History) adopt(row int, changed bool) {
 
 // Existing replays a row of the table.
 func (h *History) Existing(row int) error {
-	open := bytes.Equal(h.opens.Bytes(row), h.open) || h.Flag < 0 && h.Expiry >= 0 && h.rows.Columns[h.Expiry].IsNull(row)
-	switch {
+	switch open := h.marks.isCurrent(row); {
 	case open && h.hasCurrent():
 		return fmt.Errorf("link %s has two current rows with %s", h.Link, key.Describe(h.Keys, h.rows, row))
 	case open:
 		h.pending = row
 		h.adopt(row, false)
 		h.effective.adopt(row)
-	case h.OnlyTwoFlags && !bytes.Equal(h.opens.Bytes(row), h.expired):
+	case h.OnlyTwoFlags && !h.marks.isExpired(row):
 		return fmt.Errorf("link %s has a row with %s, which is neither current nor expired; set current_value and expired_value",
 			h.Link, key.Describe(slices.Concat(h.Keys, key.Of(h.Schema, h.Flag)), h.rows, row))
 	case h.Whole:

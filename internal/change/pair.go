@@ -2,10 +2,12 @@
 //
 // Two inputs are brought to one schema and sorted together, so that the rows of
 // a key are neighbours with the first input's in front. A [Pairing] hands them
-// on in pairs, and a [Dimension] replays them as a history.
+// on in pairs, and a [Dimension] replays them as a history. Where rows that
+// have not changed are of no interest, a sieve drops them before the sort.
 package change
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/key"
+	"github.com/penstock-etl/penstock/internal/record"
 	"github.com/penstock-etl/penstock/internal/sorter"
 	"github.com/penstock-etl/penstock/internal/unify"
 	"github.com/penstock-etl/penstock/schema"
@@ -114,6 +117,45 @@ func (p *Pairing) Start(env stage.Env, newEmitter func() Emitter) *sorter.Operat
 	}
 	return operator
 }
+
+// Sifted is the operator of a pairing that may leave out equal pairs.
+type Sifted struct {
+	*sorter.Operator
+	keys  []key.Part
+	sieve *sieve
+}
+
+// StartSifted is like Start, for a stage that has no use for pairs that are equal in some columns.
+func (p *Pairing) StartSifted(env stage.Env, compared []int, newEmitter func() Emitter) *Sifted {
+	sorted := p.Start(env, newEmitter)
+	return &Sifted{sorted, p.Keys, newSieve(env, sorted.Sorter, record.Kinds(p.Mappings[0].To), compared, untouched)}
+}
+
+// NewProcessor returns one worker's processor for an input.
+func (s *Sifted) NewProcessor(input int) (stage.Processor, error) {
+	encoder, sifter := key.NewEncoder(s.keys), s.sieve.newSifter()
+	return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error {
+		keys := encoder.Encode(in)
+		if input == 0 {
+			return sifter.takeOld(t, keys, clone(keys), in)
+		}
+		return sifter.takeNew(t, keys, in)
+	}), nil
+}
+
+// Finish sorts once the second input has ended.
+func (s *Sifted) Finish(ctx context.Context, input int) error {
+	if input == 0 {
+		return nil
+	}
+	if err := s.sieve.finish(); err != nil {
+		return err
+	}
+	return s.Operator.Finish(ctx, input)
+}
+
+// Close frees the memory and the disk space.
+func (s *Sifted) Close() error { return errors.Join(s.sieve.close(), s.Operator.Close()) }
 
 func (p *Pairing) pairUp(pairs []Rows, rows *batch.Batch, starts []int32) ([]Rows, error) {
 	for row, input := range batch.Values[int8](rows.Columns[len(p.Schema.Fields)]) {

@@ -29,6 +29,7 @@ type Replay struct {
 	derived []*typed.Node
 	carried int
 	kinds   []schema.Kind
+	sieve   *sieve
 
 	mu       sync.Mutex
 	lastKey  int64
@@ -49,6 +50,16 @@ func NewReplay(env stage.Env, d Dimension, derived []*typed.Node, carried *schem
 		keyed: sorter.New(env, keyedShare), keyedKinds: append(record.Kinds(carried), d.Schema.Fields[d.Surrogate].Kind()),
 	}
 	r.Fold = sorter.NewFold(env, sorted, nil, 1, r.replay)
+	compared, whole := slices.Concat(d.Overwritten, d.Versioned), []fate{}
+	for i := range compared {
+		compared[i]++ // past the number
+	}
+	if d.Whole {
+		whole = []fate{untouched, confirmed}
+	}
+	if r.sieve = newSieve(env, r.Sorter, r.kinds, compared, whole...); r.carried > 0 {
+		r.sieve.release() // output 1 needs every incoming row
+	}
 	return r
 }
 
@@ -57,7 +68,7 @@ func (r *Replay) NewProcessor(input int) (stage.Processor, error) {
 	if input == 0 {
 		return r.newIncoming(), nil
 	}
-	encoder, codec := key.NewEncoder(r.dimension.Keys), record.NewCodec(r.kinds)
+	encoder, marks, sifter := key.NewEncoder(r.dimension.Keys), r.dimension.newMarks(), r.sieve.newSifter()
 	widen, err := cast.New(r.dimension.Schema.Fields[r.dimension.Surrogate], &schema.Field{Type: schema.BigInt})
 	return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error {
 		surrogates, faults := widen.Apply(in.Columns[r.dimension.Surrogate], nil)
@@ -71,7 +82,8 @@ func (r *Replay) NewProcessor(input int) (stage.Processor, error) {
 		for _, kind := range r.kinds[len(rows.Columns):] {
 			rows.Columns = append(rows.Columns, batch.Nulls(kind, in.Len))
 		}
-		return codec.PackInOrder(t, encoder.Encode(in), rows, r.Add)
+		keys := encoder.Encode(in)
+		return sifter.takeOld(t, keys, marks.currentKeys(in, keys), rows)
 	}), err
 }
 
@@ -83,6 +95,7 @@ func (r *Replay) newIncoming() stage.Processor {
 	}
 	names := append(r.dimension.Schema.Names(), "as_of")
 	var numbered record.Numbered
+	sifter := r.sieve.newSifter()
 	return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error {
 		rows := &batch.Batch{Len: in.Len}
 		var faults []batch.Fault
@@ -98,7 +111,11 @@ func (r *Replay) newIncoming() stage.Processor {
 			}
 			rows = sound
 		}
-		return codec.PackInOrder(t, encoder.Encode(rows), numbered.Of(rows.Len, rows.Columns...), func(records *batch.Column) error {
+		keys, rows := encoder.Encode(rows), numbered.Of(rows.Len, rows.Columns...)
+		if r.carried == 0 {
+			return sifter.takeNew(t, keys, rows)
+		}
+		return codec.PackInOrder(t, keys, rows, func(records *batch.Column) error {
 			codec.Renumber(records, r.incoming)
 			r.incoming += int64(records.Len)
 			return r.Add(records)
@@ -110,6 +127,9 @@ func (r *Replay) newIncoming() stage.Processor {
 func (r *Replay) Finish(ctx context.Context, input int) (err error) {
 	if input != 0 {
 		r.history, err = r.dimension.NewHistory(r.lastKey)
+		return err
+	}
+	if err := r.sieve.finish(); err != nil {
 		return err
 	}
 	if err := r.Fold.Finish(ctx, input); err != nil {
@@ -195,4 +215,4 @@ func (r *replayReader) Read(t stage.Task) error {
 }
 
 // Close frees the memory and the disk space.
-func (r *Replay) Close() error { return errors.Join(r.Fold.Close(), r.keyed.Close()) }
+func (r *Replay) Close() error { return errors.Join(r.sieve.close(), r.Fold.Close(), r.keyed.Close()) }

@@ -157,10 +157,17 @@ func (s *Store) Prefetch(ref Ref, size int) {
 // Drain passes the records to take in order, in columns of about a size, and
 // lets go of each slab once it has been passed. The store is of no use afterwards.
 func (s *Store) Drain(most int, take func(records *batch.Column) error) error {
-	records := batch.NewColumn(schema.KindBytes)
+	return s.DrainSome(most, take, func(int) bool { return true })
+}
+
+// DrainSome is like Drain, for the records that are wanted by their number.
+func (s *Store) DrainSome(most int, take func(records *batch.Column) error, wanted func(int) bool) error {
+	records, number := batch.NewColumn(schema.KindBytes), 0
 	for i := range s.counts {
-		for rest := s.slabs[i]; len(rest) > 0; {
-			records.AppendBytes(rest[:size(rest)])
+		for rest := s.slabs[i]; len(rest) > 0; number++ {
+			if wanted(number) {
+				records.AppendBytes(rest[:size(rest)])
+			}
 			if rest = rest[size(rest):]; len(rest) > 0 && len(records.Data) < most {
 				continue
 			}
