@@ -1,17 +1,17 @@
 package join
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"math"
-	"math/bits"
 	"slices"
-	"sort"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/guard"
 	"github.com/penstock-etl/penstock/internal/key"
 	"github.com/penstock-etl/penstock/internal/record"
 	"github.com/penstock-etl/penstock/internal/sorter"
@@ -19,23 +19,21 @@ import (
 	"github.com/penstock-etl/penstock/schema"
 )
 
-// The shares of the budget for sorting, for the chunks that are probed at one
-// time, and for the keys on their way to all chunks.
+// The shares of the budget for the chunks that are probed at one time, for the
+// records on their way to all piles, and for sorting the unmatched ones.
 const (
-	sortShare   = 0.5
-	chunksShare = 0.4
-	keysShare   = 0.05
+	chunksShare    = 0.4
+	pendingShare   = 0.05
+	unmatchedShare = 0.05
 )
 
 // disk is a step whose right input did not fit in memory.
 type disk struct {
 	*step
-	right  *sorter.Sorter
-	chunks []*chunk
-	// lastWords has the first word of each chunk's last key.
-	lastWords []uint64
-	file      *spill.File
-	buffer    spill.Buffer
+	all   pile
+	piles []*pile // the undivided ones that have right records
+	file  *spill.File
+	shelf shelf
 
 	left       *spill.Spool
 	leftShapes []shape // of the batches in left
@@ -49,117 +47,70 @@ type disk struct {
 // shape is a batch's number of rows, and the bytes of its longest.
 type shape struct{ rows, longest int }
 
-// chunk is right records that fit in memory, and the left keys that may match them.
-type chunk struct {
-	first, last  []byte // keys
-	firstWord    uint64
-	size         int
-	right, wants blocks
-}
-
-// blocks is a list of records in the file.
-type blocks struct {
-	written []spill.Block
-	pending batch.Column
-}
-
 func newDisk(s *step) *disk {
-	return &disk{
-		step: s, right: sorter.New(s.env, sortShare), file: spill.NewFile(s.env),
-		left: spill.NewSpool(s.env), matches: sorter.New(s.env, 0),
-	}
+	d := &disk{step: s, file: spill.NewFile(s.env), left: spill.NewSpool(s.env), matches: sorter.New(s.env, 0)}
+	d.all.divide(d.mostParts())
+	d.shelveFor(d.mostParts())
+	return d
 }
 
-func (d *disk) append(to *blocks, found []byte, blockSize int) error {
-	if to.pending.Len == 0 {
-		to.pending.Reset(schema.KindBytes, 0)
-	}
-	if to.pending.AppendBytes(found); len(to.pending.Data) < blockSize {
-		return nil
-	}
-	return d.flush(to)
+func (d *disk) share(fraction float64) int { return int(float64(d.env.Memory().Limit()) * fraction) }
+
+func (d *disk) chunkSize() int {
+	const least, most = 16 << 10, 1 << 30
+	return min(max(d.share(chunksShare)/d.env.Workers(), least), most)
 }
 
-func (d *disk) flush(to *blocks) error {
-	if to.pending.Len == 0 {
-		return nil
-	}
-	block, err := d.file.Write(record.AsBatch(&to.pending), &d.buffer)
-	to.written, to.pending.Len = append(to.written, block), 0
-	return err
+// mostParts leaves the piles' matches few enough to be merged in one pass.
+func (d *disk) mostParts() int {
+	const fewest, most, leastBlock = 4, 128, 32 << 10
+	return min(max(d.share(pendingShare)/leastBlock, fewest), most)
 }
 
-func (d *disk) each(list *blocks, visit func(records *batch.Column) error) error {
-	var buffer spill.Buffer
-	for _, block := range list.written {
-		b, err := d.file.Read(block, &buffer)
-		if err == nil {
-			err = errors.Join(visit(b.Columns[0]), d.env.Context().Err())
+// shelveFor sizes the blocks of some lists that are filled at once.
+func (d *disk) shelveFor(lists int) {
+	d.shelf.file, d.shelf.blockSize = d.file, min(spill.BlockSize(d.env), d.share(pendingShare)/max(1, lists))
+}
+
+func (d *disk) addRight(records *batch.Column) error { return d.deal(&d.all, records) }
+
+// seal ends the right input. If a key may have only one record, it returns the first that is a second.
+func (d *disk) seal() (duplicate []byte, err error) {
+	if err := d.settle(&d.all); err != nil {
+		return nil, err
+	}
+	if d.shelveFor(len(d.piles)); d.Pick != Only || d.Range != nil {
+		return nil, nil
+	}
+	var mu sync.Mutex
+	err = d.onAllCores(len(d.piles), func(i int) error {
+		x, err := d.load(d.chunks(d.piles[i])[0])
+		second := x.seal()
+		mu.Lock()
+		defer mu.Unlock()
+		if second != nil && (duplicate == nil || d.numbers.Number(second) < d.numbers.Number(duplicate)) {
+			duplicate = slices.Clone(second)
 		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// cutChunks sorts the right records and deals them out in order.
-func (d *disk) cutChunks() error {
-	var held, duplicate []byte // held waits for a later record of its key
-	onePerKey := d.Pick != All && d.Range == nil
-	err := d.right.Each(func(records *batch.Column, _ []int32) error {
-		for row := range records.Len {
-			next := records.Bytes(row)
-			switch k := record.Key(next); {
-			case len(k) == 0 && !d.wantsUnmatched():
-				continue
-			case held == nil:
-			case !onePerKey || !bytes.Equal(k, record.Key(held)):
-				if err := d.deal(held); err != nil {
-					return err
-				}
-			case d.Pick != Last:
-				if d.Pick == Only && (duplicate == nil || d.numbers.Number(next) < d.numbers.Number(duplicate)) {
-					duplicate = slices.Clone(next)
-				}
-				continue
-			}
-			held = append(held[:0], next...)
-		}
-		return nil
+		return err
 	})
-	switch {
-	case err == nil && duplicate != nil:
-		err = d.duplicateError(duplicate)
-	case err == nil && held != nil:
-		err = errors.Join(d.deal(held), d.endChunk())
-	}
-	return errors.Join(err, d.right.Close())
+	return duplicate, err
 }
 
-func (d *disk) deal(found []byte) error {
-	const indexBytesPerRow = 64 + bytesPerRow
-	k := record.Key(found)
-	most := int(float64(d.env.Memory().Limit()) * chunksShare / float64(d.env.Workers()))
-	if len(d.chunks) == 0 || d.chunks[len(d.chunks)-1].size > min(max(most, spill.BlockSize(d.env)), 1<<30) {
-		if err := d.endChunk(); err != nil {
-			return err
-		}
-		d.chunks, d.lastWords = append(d.chunks, &chunk{first: slices.Clone(k), firstWord: key.Word(k)}), append(d.lastWords, 0)
+// onAllCores does some tasks, each of which loads a chunk.
+func (d *disk) onAllCores(tasks int, do func(task int) error) error {
+	d.allowance.Covers(d.share(chunksShare)) // the chunks are cut already, so this only tells other stages
+	defer d.allowance.Release()
+	workers, ctx := errgroup.WithContext(d.env.Context())
+	workers.SetLimit(d.env.Workers())
+	for task := 0; task < tasks && ctx.Err() == nil; task++ {
+		workers.Go(func() error { return guard.Call(func() error { return do(task) }) })
 	}
-	c := d.chunks[len(d.chunks)-1]
-	c.last, d.lastWords[len(d.chunks)-1] = append(c.last[:0], k...), key.Word(k)
-	c.size += len(found) + 2*len(k) + indexBytesPerRow
-	return d.append(&c.right, found, spill.BlockSize(d.env))
+	return cmp.Or(workers.Wait(), d.env.Context().Err())
 }
 
-func (d *disk) endChunk() error {
-	if len(d.chunks) == 0 {
-		return nil
-	}
-	right := &d.chunks[len(d.chunks)-1].right
-	defer func() { right.pending = batch.Column{} }()
-	return d.flush(right)
+func (d *disk) load(chunk []writtenBlock) (*index, error) {
+	x := newIndex(d.step)
+	return x, d.each(chunk, func(records *batch.Column) error { x.add(records); return nil })
 }
 
 // wantKinds are the columns that go with a left key: its row's number and bounds.
@@ -172,13 +123,16 @@ func (d *disk) newParker(p pace) pusher {
 	keyer, codec := d.newKeyer(true), record.NewCodec(d.wantKinds())
 	var numbered record.Numbered
 	var wants batch.Column
-	var spans []span
+	var piles []*pile
 	var buffer spill.Buffer
 	return func(left *batch.Batch, _ []int32) error {
 		keys, bounds := keyer.encode(left)
 		codec.Pack(keys, numbered.Of(left.Len, bounds...), &wants)
 		longest := longestRow(left)
-		spans = d.findChunks(spans[:0], keys)
+		piles = piles[:0]
+		for row := range keys.Len {
+			piles = append(piles, d.all.find(keys.Bytes(row)))
+		}
 		copied, err := d.left.Copy(left, &buffer)
 		if err != nil {
 			return err
@@ -190,42 +144,15 @@ func (d *disk) newParker(p pace) pusher {
 		d.leftRows += int64(left.Len)
 		d.leftShapes = append(d.leftShapes, shape{left.Len, longest})
 		d.left.Queue(copied)
-		return d.route(&wants, spans)
+		return d.route(&wants, keys, piles)
 	}
 }
 
-// span is the chunks from from to to-1.
-type span struct{ from, to int32 }
-
-// findChunks appends, for each key, the chunks whose keys span it.
-func (d *disk) findChunks(spans []span, keys *batch.Column) []span {
-	for row := range keys.Len {
-		k := keys.Bytes(row)
-		word, from := key.Word(k), 0
-		for n := len(d.lastWords); n > 1; n -= n / 2 { // with no branch on the key
-			_, before := bits.Sub64(d.lastWords[from+n/2-1], word, 0)
-			from += n / 2 & -int(before)
-		}
-		if from < len(d.chunks) && d.lastWords[from] <= word { // the words do not settle it
-			from += sort.Search(len(d.chunks)-from, func(i int) bool { return bytes.Compare(d.chunks[from+i].last, k) >= 0 })
-		}
-		to := from
-		for ; len(k) > 0 && to < len(d.chunks); to++ {
-			if c := d.chunks[to]; c.firstWord > word || c.firstWord == word && bytes.Compare(c.first, k) > 0 {
-				break
-			}
-		}
-		spans = append(spans, span{int32(from), int32(to)})
-	}
-	return spans
-}
-
-// route sends each left key to its chunks.
-func (d *disk) route(wants *batch.Column, spans []span) error {
-	blockSize := min(spill.BlockSize(d.env), int(float64(d.env.Memory().Limit())*keysShare)/max(1, len(d.chunks)))
-	for row, s := range spans {
-		for _, c := range d.chunks[s.from:s.to] {
-			if err := d.append(&c.wants, wants.Bytes(row), blockSize); err != nil {
+// route sends each left key to its pile, if it can match there.
+func (d *disk) route(wants, keys *batch.Column, piles []*pile) error {
+	for row, p := range piles {
+		if len(p.right.written) > 0 && len(keys.Bytes(row)) > 0 {
+			if err := d.shelf.append(&p.wants, wants.Bytes(row)); err != nil {
 				return err
 			}
 		}
@@ -233,27 +160,22 @@ func (d *disk) route(wants *batch.Column, spans []span) error {
 	return nil
 }
 
-// probeChunks finds all matches, and passes the unmatched right records to keep in input order.
-func (d *disk) probeChunks(keep func(records *batch.Column) error) error {
-	for _, c := range d.chunks {
-		if err := d.flush(&c.wants); err != nil {
+// probePiles finds all matches, and passes the unmatched right records to keep in input order.
+func (d *disk) probePiles(keep func(records *batch.Column) error) error {
+	unmatched := sorter.New(d.env, unmatchedShare)
+	defer unmatched.Close()
+	var runs []*sorter.Run
+	var probes []func() error
+	for _, p := range d.piles {
+		if err := d.shelf.end(&p.wants); err != nil {
 			return err
 		}
-		c.wants.pending = batch.Column{}
+		for _, chunk := range d.chunks(p) {
+			run := d.matches.NewRun()
+			runs, probes = append(runs, run), append(probes, func() error { return d.probe(chunk, p.wants.written, run, unmatched) })
+		}
 	}
-	// The chunks are cut already, so this only tells other stages what they take.
-	d.allowance.Covers(int(float64(d.env.Memory().Limit()) * chunksShare))
-	defer d.allowance.Release()
-	unmatched := sorter.New(d.env, keysShare)
-	defer unmatched.Close()
-	runs := make([]*sorter.Run, len(d.chunks))
-	var workers errgroup.Group
-	workers.SetLimit(d.env.Workers())
-	for i, c := range d.chunks {
-		runs[i] = d.matches.NewRun()
-		workers.Go(func() error { return d.probe(c, runs[i], unmatched) })
-	}
-	err := workers.Wait()
+	err := d.onAllCores(len(probes), func(i int) error { return probes[i]() })
 	for _, run := range runs {
 		if err == nil {
 			err = d.matches.AddRun(run)
@@ -275,14 +197,14 @@ func numberKey(buffer *[8]byte, number int64) []byte {
 
 func keyNumber(k []byte) uint64 { return key.Word(k) >> 16 }
 
-func (d *disk) probe(c *chunk, run *sorter.Run, unmatched *sorter.Sorter) error {
-	x := newIndex(d.step)
-	if err := d.each(&c.right, func(records *batch.Column) error { x.add(records); return nil }); err != nil {
+func (d *disk) probe(chunk, wants []writtenBlock, run *sorter.Run, unmatched *sorter.Sorter) error {
+	x, err := d.load(chunk)
+	if err != nil {
 		return err
 	}
 	x.seal()
 	p := &prober{index: x, codec: record.NewCodec(d.wantKinds()), run: run, page: d.pageRows(0)}
-	if err := d.each(&c.wants, p.probe); err != nil {
+	if err := d.each(wants, p.probe); err != nil {
 		return err
 	}
 	var number [8]byte
@@ -340,5 +262,5 @@ func (p *prober) flush() error {
 }
 
 func (d *disk) close() error {
-	return errors.Join(d.right.Close(), d.file.Close(), d.left.Close(), d.matches.Close())
+	return errors.Join(d.file.Close(), d.left.Close(), d.matches.Close())
 }

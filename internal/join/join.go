@@ -4,11 +4,11 @@
 // each is held in a hash table. Left rows then stream through the steps and
 // grow by each one's columns.
 //
-// A right input that does not fit in memory is sorted and cut into chunks that
-// do, even in the middle of a key. Left rows wait in a spool while only their
-// keys visit the chunks, and the matches are merged back by row number. Either
-// way the rows come in the left input's order, a row's matches in the right
-// input's, and unmatched right rows last.
+// A right input that does not fit in memory is dealt into piles that do, by the
+// hash of its keys, and a key that is too large by itself is cut into chunks. Left
+// rows wait in a spool while only their keys visit the piles, and the matches are
+// merged back by row number. Either way the rows come in the left input's order,
+// a row's matches in the right input's, and unmatched right rows last.
 package join
 
 import (

@@ -109,22 +109,25 @@ func (s *step) addRight(records *batch.Column) error {
 		store := s.index.store
 		s.index, s.disk = nil, newDisk(s)
 		s.allowance.Release()
-		if err := store.Drain(spill.BlockSize(s.env), s.disk.right.Add); err != nil {
+		if err := store.Drain(spill.BlockSize(s.env), s.disk.addRight); err != nil {
 			return err
 		}
 	}
-	return s.disk.right.Add(records)
+	return s.disk.addRight(records)
 }
 
 // seal ends the right input.
-func (s *step) seal() error {
+func (s *step) seal() (err error) {
+	var duplicate []byte
 	if s.disk != nil {
-		return s.disk.cutChunks()
+		duplicate, err = s.disk.seal()
+	} else {
+		duplicate = s.index.seal()
 	}
-	if duplicate := s.index.seal(); duplicate != nil {
+	if err == nil && duplicate != nil {
 		return s.duplicateError(duplicate)
 	}
-	return nil
+	return err
 }
 
 const pickAdvice = "set duplicates to first, last or all"
@@ -276,7 +279,7 @@ func (s *step) finish() error {
 	codec := record.NewCodec(s.kinds)
 	keep := func(records *batch.Column) error { return s.unmatched.Add(codec.Unpack(records)) }
 	if s.disk != nil {
-		return s.disk.probeChunks(keep)
+		return s.disk.probePiles(keep)
 	}
 	err := s.index.eachUnmatched(keep)
 	s.index = nil

@@ -1,0 +1,183 @@
+package join
+
+import (
+	"bytes"
+	"errors"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/record"
+	"github.com/penstock-etl/penstock/internal/spill"
+	"github.com/penstock-etl/penstock/schema"
+)
+
+// pile is the right records of some keys, and the left keys that may match them,
+// both in input order. One that is too large is dealt out into parts.
+type pile struct {
+	right, wants blocks
+
+	// A key goes to the part that its hash picks, but the common one has a pile to itself.
+	seed   uint64
+	parts  []*pile
+	common []byte
+	alone  *pile
+}
+
+// blocks is a list of records in a file.
+type blocks struct {
+	written []writtenBlock
+	pending batch.Column
+}
+
+type writtenBlock struct {
+	spill.Block
+	memory int // that its records take in an index
+}
+
+func (p *pile) divide(parts int) {
+	p.seed, p.parts = rand.Uint64(), make([]*pile, parts)
+	for i := range p.parts {
+		p.parts[i] = &pile{}
+	}
+}
+
+// find returns the undivided pile of a key.
+func (p *pile) find(k []byte) *pile {
+	for p.parts != nil {
+		if p.alone != nil && bytes.Equal(k, p.common) {
+			return p.alone
+		}
+		part, _ := bits.Mul64(xxh3.HashSeed(k, p.seed), uint64(len(p.parts)))
+		p = p.parts[part]
+	}
+	return p
+}
+
+func (b *blocks) memory() (size int) {
+	for _, block := range b.written {
+		size += block.memory
+	}
+	return size
+}
+
+// shelf writes the lists of piles to their file, for one goroutine.
+type shelf struct {
+	file      *spill.File
+	blockSize int
+	buffer    spill.Buffer
+}
+
+func (s *shelf) append(to *blocks, found []byte) error {
+	if to.pending.Len == 0 {
+		to.pending.Reset(schema.KindBytes, 0)
+	}
+	if to.pending.AppendBytes(found); len(to.pending.Data) < s.blockSize {
+		return nil
+	}
+	return s.flush(to)
+}
+
+func (s *shelf) flush(to *blocks) error {
+	const indexBytesPerRow = 64 + bytesPerRow
+	if to.pending.Len == 0 {
+		return nil
+	}
+	memory := len(to.pending.Data) + indexBytesPerRow*to.pending.Len
+	for row := range to.pending.Len {
+		memory += 2 * len(record.Key(to.pending.Bytes(row)))
+	}
+	block, err := s.file.Write(record.AsBatch(&to.pending), &s.buffer)
+	to.written, to.pending.Len = append(to.written, writtenBlock{block, memory}), 0
+	return err
+}
+
+// end writes what is pending and frees the list's buffer.
+func (s *shelf) end(list *blocks) error {
+	defer func() { list.pending = batch.Column{} }()
+	return s.flush(list)
+}
+
+func (d *disk) each(list []writtenBlock, visit func(records *batch.Column) error) error {
+	var buffer spill.Buffer
+	for _, block := range list {
+		b, err := d.file.Read(block.Block, &buffer)
+		if err == nil {
+			err = errors.Join(visit(b.Columns[0]), d.env.Context().Err())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// deal adds right records to their piles.
+func (d *disk) deal(under *pile, records *batch.Column) error {
+	for row := range records.Len {
+		found := records.Bytes(row)
+		if k := record.Key(found); len(k) > 0 || d.wantsUnmatched() {
+			if err := d.shelf.append(&under.find(k).right, found); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// settle ends the parts of a pile, and divides them until each fits in memory or has only one key.
+func (d *disk) settle(p *pile) error {
+	all := p.parts
+	if p.alone != nil {
+		all = append(slices.Clip(all), p.alone)
+	}
+	for _, part := range all {
+		if err := d.shelf.end(&part.right); err != nil {
+			return err
+		}
+	}
+	for _, part := range all {
+		memory := part.right.memory()
+		if memory > d.chunkSize() && part != p.alone {
+			if err := d.redeal(part, min(2*memory/d.chunkSize()+1, d.mostParts())); err != nil {
+				return err
+			}
+		} else if memory > 0 {
+			d.piles = append(d.piles, part)
+		}
+	}
+	return nil
+}
+
+// redeal sets a key from the middle of a pile apart. If one fills most of the pile, that is likely to be it.
+func (d *disk) redeal(p *pile, parts int) error {
+	written := p.right.written
+	p.right, p.alone = blocks{}, &pile{}
+	p.divide(parts)
+	if err := d.each(written[len(written)/2:][:1], func(records *batch.Column) error {
+		p.common = slices.Clone(record.Key(records.Bytes(records.Len / 2)))
+		return nil
+	}); err != nil {
+		return err
+	}
+	if err := d.each(written, func(records *batch.Column) error { return d.deal(p, records) }); err != nil {
+		return err
+	}
+	return d.settle(p)
+}
+
+// chunks cuts the right records of a pile into lists that fit in memory. Only a
+// pile of one key has several, and its first then has that key twice.
+func (d *disk) chunks(p *pile) (chunks [][]writtenBlock) {
+	for rest := p.right.written; len(rest) > 0; {
+		n, memory := 0, 0
+		for ; n < len(rest) && (n < 2 || memory+rest[n].memory <= d.chunkSize()); n++ {
+			memory += rest[n].memory
+		}
+		chunks, rest = append(chunks, rest[:n]), rest[n:]
+	}
+	return chunks
+}
