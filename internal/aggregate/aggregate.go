@@ -144,7 +144,7 @@ func (g *Grouping) flushTables() error {
 	for len(g.tables) > 0 {
 		last := len(g.tables) - 1
 		t, heirs := g.tables[last], g.tables[:min(last, 1)]
-		if g.varied.Load() || !t.states.allFixed() {
+		if g.varied.Load() {
 			heirs = nil
 		}
 		if err := t.drain(g.env.Workers(), heirs, (*drain).sort); err != nil {

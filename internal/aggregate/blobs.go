@@ -2,67 +2,125 @@ package aggregate
 
 import (
 	"bytes"
+	"math/bits"
 	"slices"
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/hugepage"
+	"github.com/penstock-etl/penstock/internal/key"
 	"github.com/penstock-etl/penstock/internal/prefetch"
+	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
 )
 
-// blobs is a state that holds one value of any size for each group. Its saved
-// form is that value, and whether there was one, so merging is like updating.
-type blobs struct {
-	kind   schema.Kind
-	groups []blob
-	bytes  int
-	// offer gives a group that has a value its next one. It is nil if the last
-	// value wins, even a NULL.
-	offer func(have, next []byte) []byte
+// blobs is a call whose state is a value of any size for each group. It holds
+// no pointer for a group, so the collector has nothing to follow.
+type blobs interface {
+	// kinds are those of the columns in which it is saved.
+	kinds() []schema.Kind
+	size() int
+	// grow adds empty groups until there are n.
+	grow(n int)
+	// reserve makes room for some times as much as it holds.
+	reserve(times int)
+	clear()
+	// update takes values, and merge saved states, for the groups that ids name.
+	update(ids []int32, values *batch.Column)
+	merge(ids []int32, saved []*batch.Column)
+	// settle comes between those two and the next two.
+	settle()
+	save(ids []int32, out []*batch.Column)
+	result(out *batch.Column)
 }
 
-type blob struct {
-	value       []byte
-	seen, valid bool
+// choice keeps one of each group's values: the last, even a NULL, or the least or greatest.
+type choice struct {
+	kind schema.Kind
+	// better is how a value must compare to the one it replaces, or 0 if any does.
+	better int
+	groups []chosen
+	arena  []byte
+
+	padded   []byte
+	hopefuls []hopeful
 }
 
-const blobSize = 32
-
-func newLast(kind schema.Kind) *blobs { return &blobs{kind: kind} }
-
-func newConcat(separator string) *blobs {
-	return &blobs{kind: schema.KindText, offer: func(have, next []byte) []byte {
-		return append(append(have, separator...), next...)
-	}}
+// chosen has a room in the arena, whose place and size count in units.
+type chosen struct {
+	// rank is made of the value's first bytes, which settle most comparisons. The better value has the greater.
+	rank           uint64
+	at, room, size uint32
+	seen, valid    bool
 }
 
-// newTextExtreme lets trailing blanks decide only between values that are otherwise equal.
-func newTextExtreme(kind schema.Kind, greatest bool) *blobs {
-	return &blobs{kind: kind, offer: func(have, next []byte) []byte {
-		order := 0
-		if kind == schema.KindText {
-			order = bytes.Compare(bytes.TrimRight(next, " "), bytes.TrimRight(have, " "))
+// hopeful is a row whose value may replace its group's.
+type hopeful struct {
+	rank    uint64
+	row, id int32
+}
+
+const chosenSize, unit = int(unsafe.Sizeof(chosen{})), text.Slack
+
+func newLast(kind schema.Kind) blobs { return &choice{kind: kind} }
+
+func newTextExtreme(kind schema.Kind, greatest bool) blobs {
+	if greatest {
+		return &choice{kind: kind, better: 1}
+	}
+	return &choice{kind: kind, better: -1}
+}
+
+func (c *choice) kinds() []schema.Kind { return []schema.Kind{c.kind, schema.KindBool} }
+func (c *choice) size() int            { return cap(c.arena) + chosenSize*cap(c.groups) }
+func (c *choice) grow(n int)           { c.groups = hugepage.Extend(c.groups, n) }
+func (c *choice) settle()              {}
+
+func (c *choice) reserve(times int) {
+	c.groups, c.arena = hugepage.Reserve(c.groups, times*len(c.groups)), hugepage.Reserve(c.arena, 2*times*len(c.arena))
+}
+
+func (c *choice) clear() {
+	clear(c.groups)
+	c.groups, c.arena = c.groups[:0], c.arena[:0]
+}
+
+func (c *choice) value(g *chosen) []byte { return c.arena[unit*int(g.at):][:g.size] }
+
+func (c *choice) update(ids []int32, values *batch.Column) { c.offer(ids, values, nil) }
+
+func (c *choice) merge(ids []int32, saved []*batch.Column) {
+	c.offer(ids, saved[0], batch.Values[bool](saved[1]))
+}
+
+// offer takes the rows that are seen, or all of them if that is nil.
+func (c *choice) offer(ids []int32, values *batch.Column, seen []bool) {
+	const chunkRows = 256
+	roomy := *values
+	if cap(roomy.Data)-len(roomy.Data) < text.Slack {
+		c.padded = append(slices.Grow(c.padded[:0], len(roomy.Data)+text.Slack), roomy.Data...)
+		roomy.Data = c.padded
+	}
+	for from := 0; from < len(ids); from += chunkRows {
+		hopefuls := c.sift(ids, &roomy, from, min(from+chunkRows, len(ids)))
+		for i, h := range hopefuls {
+			if len(c.arena) > 8*cachedWords {
+				ahead := hopefuls[min(i+prefetch.Ahead/2, len(hopefuls)-1)]
+				prefetch.Line(unsafe.Pointer(&c.arena[unit*int(c.groups[ahead.id].at)]))
+			}
+			switch g, next := &c.groups[h.id], valueAt(&roomy, int(h.row)); {
+			case seen != nil && !seen[h.row]:
+			case values.IsNull(int(h.row)):
+				g.seen, g.valid = true, false
+			case h.rank > g.rank || c.better == 0 || !g.valid || h.rank == g.rank && c.beats(next, c.value(g)):
+				g.rank = h.rank
+				c.keep(g, next)
+			}
 		}
-		if order == 0 {
-			order = bytes.Compare(next, have)
-		}
-		if order > 0 == greatest {
-			return append(have[:0], next...)
-		}
-		return have
-	}}
+	}
 }
 
-func (b *blobs) kinds() []schema.Kind { return []schema.Kind{b.kind, schema.KindBool} }
-func (b *blobs) size() int            { return b.bytes + blobSize*cap(b.groups) }
-
-func (b *blobs) grow(n int) { b.groups = slices.Grow(b.groups, n-len(b.groups))[:n] }
-
-func (b *blobs) clear() {
-	clear(b.groups)
-	b.groups, b.bytes = b.groups[:0], 0
-}
-
+// valueAt returns a value with the capacity of its column.
 func valueAt(c *batch.Column, row int) []byte {
 	if width := c.Kind.Width(); width > 0 {
 		return c.Data[row*width:][:width]
@@ -70,79 +128,75 @@ func valueAt(c *batch.Column, row int) []byte {
 	return c.Bytes(row)
 }
 
-func (b *blobs) take(group *blob, values *batch.Column, row int) {
-	if values.IsNull(row) {
-		if b.offer == nil {
-			group.seen, group.valid = true, false
+// sift lists the hopefuls among some rows. It has no branch on how they compare, which follows no pattern.
+func (c *choice) sift(ids []int32, values *batch.Column, from, to int) []hopeful {
+	c.hopefuls = slices.Grow(c.hopefuls[:0], to-from)[:to-from]
+	count, flip := uint64(0), flips(false, c.better > 0)
+	for row := from; row < to; row++ {
+		if row%blockRows == 0 && len(c.groups)*chosenSize > 8*cachedWords {
+			prefetch.Each(unsafe.Pointer(&c.groups[0]), chosenSize, ids[min(row+blockRows, len(ids)):min(row+2*blockRows, len(ids))])
 		}
-		return
-	}
-	next := valueAt(values, row)
-	b.bytes -= cap(group.value)
-	if b.offer == nil || !group.valid {
-		group.value = append(group.value[:0], next...)
-	} else {
-		group.value = b.offer(group.value, next)
-	}
-	b.bytes += cap(group.value)
-	group.seen, group.valid = true, true
-}
-
-func (b *blobs) update(ids []int32, values *batch.Column) {
-	for first := 0; first < len(ids); first += 2 * prefetch.Ahead {
-		some := ids[first:min(first+2*prefetch.Ahead, len(ids))]
-		b.fetch(some)
-		for i, id := range some {
-			b.take(&b.groups[id], values, first+i)
+		h := &c.hopefuls[count]
+		if h.row, h.id = int32(row), ids[row]; c.better == 0 {
+			count++
+			continue
 		}
+		h.rank = key.Word(c.trim(values.Bytes(row))) ^ flip
+		_, worse := bits.Sub64(h.rank, c.groups[h.id].rank, 0)
+		count += present(values.Valid, row) &^ worse
+	}
+	return c.hopefuls[:count]
+}
+
+func (c *choice) trim(value []byte) []byte {
+	for c.kind == schema.KindText && endsInBlank(value) {
+		value = value[:len(value)-1]
+	}
+	return value
+}
+
+// beats lets trailing blanks decide only between values that are otherwise equal.
+func (c *choice) beats(next, have []byte) bool {
+	order := bytes.Compare(c.trim(next), c.trim(have))
+	if order == 0 {
+		order = bytes.Compare(next, have)
+	}
+	return order == c.better
+}
+
+// keep copies a value that has slack. A group that outgrows its room gets at least twice as much.
+func (c *choice) keep(g *chosen, value []byte) {
+	if units := uint32(max(len(value)+unit-1, unit) / unit); units > g.room {
+		g.at, g.room = uint32(len(c.arena)/unit), max(units, 2*g.room)
+		c.arena = hugepage.Extend(c.arena, len(c.arena)+unit*int(g.room))
+	}
+	g.size, g.seen, g.valid = uint32(len(value)), true, true
+	appendLoosely(c.arena[unit*int(g.at):][:0], value)
+}
+
+func (c *choice) save(ids []int32, out []*batch.Column) {
+	out[0].Reset(c.kind, 0)
+	out[1].Reset(schema.KindBool, len(ids))
+	seen := batch.Values[bool](out[1])
+	for row, id := range ids {
+		c.appendTo(out[0], &c.groups[id])
+		seen[row] = c.groups[id].seen
 	}
 }
 
-// fetch asks for some groups, and then for the ends of their values, which lie all over the heap.
-func (b *blobs) fetch(ids []int32) {
-	const cached = 1 << 12
-	if len(b.groups) < cached {
-		return
-	}
-	prefetch.Each(unsafe.Pointer(&b.groups[0]), blobSize, ids)
-	for _, id := range ids {
-		if value := b.groups[id].value; len(value) > 0 {
-			prefetch.Line(unsafe.Pointer(&value[len(value)-1]))
-		}
+func (c *choice) result(out *batch.Column) {
+	for id := range c.groups {
+		c.appendTo(out, &c.groups[id])
 	}
 }
 
-func (b *blobs) merge(ids []int32, saved []*batch.Column) {
-	for row, seen := range batch.Values[bool](saved[1]) {
-		if seen {
-			b.take(&b.groups[ids[row]], saved[0], row)
-		}
-	}
-}
-
-func (b *blobs) save(ids []int32, out []*batch.Column) {
-	out[0].Reset(b.kind, 0)
-	out[1].Reset(schema.KindBool, 0)
-	for _, id := range ids {
-		group := b.groups[id]
-		group.appendTo(out[0])
-		batch.Append(out[1], group.seen)
-	}
-}
-
-func (b *blobs) result(out *batch.Column) {
-	for _, group := range b.groups {
-		group.appendTo(out)
-	}
-}
-
-func (b blob) appendTo(out *batch.Column) {
+func (c *choice) appendTo(out *batch.Column, g *chosen) {
 	switch {
-	case !b.valid:
+	case !g.valid:
 		out.AppendNull()
-	case out.Kind.IsVariable():
-		out.AppendBytes(b.value)
+	case c.kind.IsVariable():
+		out.AppendBytes(c.value(g))
 	default:
-		out.AppendRange(&batch.Column{Kind: out.Kind, Len: 1, Data: b.value}, 0, 1)
+		out.AppendRange(&batch.Column{Kind: c.kind, Len: 1, Data: c.value(g)}, 0, 1)
 	}
 }

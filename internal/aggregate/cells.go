@@ -14,7 +14,7 @@ type fixed interface {
 	// update takes values, and merge saved states, for the groups that ids name.
 	update(groups lane, ids []int32, values *batch.Column)
 	merge(groups lane, ids []int32, saved lane)
-	// result appends the values of the first n groups.
+	// result fills out with the values of the first n groups, or with those before one that fails.
 	result(groups lane, n int, out *batch.Column) error
 }
 
@@ -26,11 +26,24 @@ type lane struct {
 
 func cell[T any](l lane, id int32) *T { return (*T)(unsafe.Pointer(&l.words[int(id)*l.stride])) }
 
+// present returns 0 for a NULL and otherwise 1, to compute with in place of a branch.
+func present(valid []byte, row int) uint64 {
+	if uint(row)>>3 >= uint(len(valid)) {
+		return 1
+	}
+	return uint64(valid[uint(row)>>3]) >> (row & 7) & 1
+}
+
+type integer interface {
+	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64
+}
+
 // cells is a fixed call whose state is a T.
 type cells[T any] struct {
 	take    func(groups lane, ids []int32, values *batch.Column)
 	combine func(into, other *T)
-	finish  func(cell *T, out *batch.Column) error
+	// finish sets a row of out, which has them all.
+	finish func(cell *T, out *batch.Column, row int) error
 }
 
 func (c *cells[T]) words() int { return int(unsafe.Sizeof(*new(T))+7) / 8 }
@@ -46,80 +59,51 @@ func (c *cells[T]) merge(groups lane, ids []int32, saved lane) {
 }
 
 func (c *cells[T]) result(groups lane, n int, out *batch.Column) error {
-	for id := range int32(n) {
-		if err := c.finish(cell[T](groups, id), out); err != nil {
+	out.Reset(out.Kind, n)
+	for id := range n {
+		if err := c.finish(cell[T](groups, int32(id)), out, id); err != nil {
+			out.Len = id
 			return err
 		}
 	}
 	return nil
 }
 
+func set[T batch.Fixed](out *batch.Column, row int, value T) error {
+	*(*T)(unsafe.Pointer(&out.Data[row*int(unsafe.Sizeof(value))])) = value
+	return nil
+}
+
+func setNull(out *batch.Column, row int) error {
+	width := out.Kind.Width()
+	clear(out.Data[row*width:][:width])
+	out.SetNull(row)
+	return nil
+}
+
+func takeCount(groups lane, ids []int32, values *batch.Column) {
+	var valid []byte
+	if values != nil {
+		valid = values.Valid
+	}
+	for row, id := range ids {
+		*cell[uint64](groups, id) += present(valid, row)
+	}
+}
+
 func newCount() fixed {
 	return &cells[int64]{
-		take: func(groups lane, ids []int32, values *batch.Column) {
-			for row, id := range ids {
-				if values == nil || !values.IsNull(row) {
-					*cell[int64](groups, id)++
-				}
-			}
-		},
+		take:    takeCount,
 		combine: func(into, other *int64) { *into += *other },
-		finish:  func(count *int64, out *batch.Column) error { batch.Append(out, *count); return nil },
+		finish:  func(count *int64, out *batch.Column, row int) error { return set(out, row, *count) },
 	}
-}
-
-type extreme[T any] struct {
-	seen  uint64
-	value T
-}
-
-func newExtreme[T batch.Fixed](greatest bool, less func(a, b T) bool) fixed {
-	offer := func(e *extreme[T], value T) {
-		if e.seen == 0 || greatest && less(e.value, value) || !greatest && less(value, e.value) {
-			e.seen, e.value = 1, value
-		}
-	}
-	return &cells[extreme[T]]{
-		take: func(groups lane, ids []int32, values *batch.Column) {
-			for row, value := range batch.Values[T](values) {
-				if !values.IsNull(row) {
-					offer(cell[extreme[T]](groups, ids[row]), value)
-				}
-			}
-		},
-		combine: func(into, other *extreme[T]) {
-			if other.seen != 0 {
-				offer(into, other.value)
-			}
-		},
-		finish: func(e *extreme[T], out *batch.Column) error {
-			if batch.Append(out, e.value); e.seen == 0 {
-				out.SetNull(out.Len - 1)
-			}
-			return nil
-		},
-	}
-}
-
-type integer interface {
-	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64
-}
-
-func newOrderedExtreme[T integer](greatest bool) fixed {
-	return newExtreme(greatest, func(a, b T) bool { return a < b })
-}
-
-// floatLess orders NaN last, as keys do, and -0 before 0, so that the order of the rows never shows.
-func floatLess[T float32 | float64](a, b T) bool {
-	x, y := float64(a), float64(b)
-	return x < y || math.IsNaN(y) && !math.IsNaN(x) || x == y && math.Signbit(x) && !math.Signbit(y)
 }
 
 // spread is Welford's running mean and sum of squared deviations, which loses
 // no digits to values that are large and close together.
 type spread struct{ count, mean, squares float64 }
 
-func (s *spread) add(other *spread) {
+func (s *spread) add(other spread) {
 	if other.count == 0 {
 		return
 	}
@@ -129,30 +113,30 @@ func (s *spread) add(other *spread) {
 	s.count += other.count
 }
 
+func takeSpread(groups lane, ids []int32, values *batch.Column) {
+	for row, value := range batch.Values[float64](values) {
+		if !values.IsNull(row) {
+			cell[spread](groups, ids[row]).add(spread{count: 1, mean: value})
+		}
+	}
+}
+
 func newSpread(f Function) fixed {
 	return &cells[spread]{
-		take: func(groups lane, ids []int32, values *batch.Column) {
-			for row, value := range batch.Values[float64](values) {
-				if !values.IsNull(row) {
-					cell[spread](groups, ids[row]).add(&spread{count: 1, mean: value})
-				}
-			}
-		},
-		combine: (*spread).add,
-		finish: func(s *spread, out *batch.Column) error {
+		take:    takeSpread,
+		combine: func(into, other *spread) { into.add(*other) },
+		finish: func(s *spread, out *batch.Column, row int) error {
 			freedom := s.count
 			if f == Variance || f == Stddev {
 				freedom--
 			}
 			switch {
 			case freedom <= 0:
-				out.AppendNull()
+				return setNull(out, row)
 			case f == Stddev || f == StddevPop:
-				batch.Append(out, math.Sqrt(s.squares/freedom))
-			default:
-				batch.Append(out, s.squares/freedom)
+				return set(out, row, math.Sqrt(s.squares/freedom))
 			}
-			return nil
+			return set(out, row, s.squares/freedom)
 		},
 	}
 }

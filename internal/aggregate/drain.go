@@ -16,6 +16,7 @@ const pageRows = 1024
 // drain passes the table's groups to take, a page at a time on some goroutines. Those
 // that an heir has too are merged into it instead, which is far cheaper than sorting them twice.
 func (t *Table) drain(workers int, heirs []*Table, take func(*drain) error) error {
+	t.states.settle()
 	groups := t.keys.Len()
 	workers = min(workers, 1+groups/smallTable)
 	var drains errgroup.Group
@@ -35,7 +36,7 @@ type drain struct {
 
 	groups        []int32 // the page in hand
 	given, taken  []int32 // those that are merged, in the table and in the heir
-	words         []uint64
+	bequest       bequest
 	keys, records batch.Column
 	partial       batch.Batch
 }
@@ -78,8 +79,7 @@ func (d *drain) bequeath(heir *Table) {
 		}
 	}
 	d.groups = left
-	d.words = d.table.states.appendWords(d.words[:0], d.given)
-	heir.states.mergeWords(d.taken, d.words)
+	heir.states.inherit(d.taken, d.table.states, d.given, &d.bequest)
 }
 
 // sort passes the page to the sorter as partial rows.

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/penstock-etl/penstock/batch"
-	"github.com/penstock-etl/penstock/internal/decimal"
 	"github.com/penstock-etl/penstock/schema"
 )
 
@@ -117,7 +115,7 @@ func (c Call) numberResult(kind schema.Kind) *schema.Field {
 }
 
 // newState returns the state of a call: a fixed one, a blob, or for First neither.
-func (c Call) newState(result *schema.Field) (fixed, *blobs) {
+func (c Call) newState(result *schema.Field) (fixed, blobs) {
 	switch c.Function {
 	case First:
 		return nil, nil
@@ -136,33 +134,4 @@ func (c Call) newState(result *schema.Field) (fixed, *blobs) {
 		return nil, newConcat(c.Separator)
 	}
 	return newSpread(c.Function), nil
-}
-
-func (c Call) newExtreme() fixed {
-	greatest := c.Function == Max
-	switch c.Field.Kind() {
-	case schema.KindBool, schema.KindUint8:
-		return newOrderedExtreme[uint8](greatest)
-	case schema.KindUint16:
-		return newOrderedExtreme[uint16](greatest)
-	case schema.KindUint32:
-		return newOrderedExtreme[uint32](greatest)
-	case schema.KindUint64:
-		return newOrderedExtreme[uint64](greatest)
-	case schema.KindInt8:
-		return newOrderedExtreme[int8](greatest)
-	case schema.KindInt16:
-		return newOrderedExtreme[int16](greatest)
-	case schema.KindInt32, schema.KindDate:
-		return newOrderedExtreme[int32](greatest)
-	case schema.KindFloat32:
-		return newExtreme(greatest, floatLess[float32])
-	case schema.KindFloat64:
-		return newExtreme(greatest, floatLess[float64])
-	case schema.KindDecimal128:
-		return newExtreme(greatest, decimal.Less)
-	case schema.KindDecimal256:
-		return newExtreme(greatest, func(a, b batch.Int256) bool { return decimal.Compare256(a, b) < 0 })
-	}
-	return newOrderedExtreme[int64](greatest)
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"sync"
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
@@ -25,6 +26,8 @@ type states struct {
 	// partial has the kinds of a partial row: the firsts, their place if it is
 	// kept, the columns of each blob, and last the fixed states as bytes.
 	partial []schema.Kind
+	// inheriting guards the blobs, whose groups share their memory.
+	inheriting sync.Mutex
 }
 
 const (
@@ -36,7 +39,7 @@ const (
 
 type callState struct {
 	fixed fixed
-	blobs *blobs
+	blobs blobs
 	// at is the first word of a fixed state, or a blob's first column in a partial row.
 	at int
 }
@@ -61,7 +64,7 @@ func (g *Grouping) newStates() *states {
 	return s
 }
 
-func (s *states) blobs(yield func(at int, b *blobs) bool) {
+func (s *states) blobs(yield func(at int, b blobs) bool) {
 	for _, c := range s.calls {
 		if c.blobs != nil && !yield(c.at, c.blobs) {
 			return
@@ -77,8 +80,13 @@ func (s *states) grow(n int) {
 	}
 }
 
-// reserve makes room for n groups' fixed states.
-func (s *states) reserve(n int) { s.words = hugepage.Reserve(s.words, n*s.stride) }
+// reserve makes room for some times as many groups.
+func (s *states) reserve(times int) {
+	s.words = hugepage.Reserve(s.words, times*len(s.words))
+	for _, b := range s.blobs {
+		b.reserve(times)
+	}
+}
 
 // room returns how many groups fit before the fixed states must move.
 func (s *states) room() int {
@@ -96,8 +104,9 @@ func (s *states) clear() {
 	}
 }
 
-func (s *states) size() int {
-	size := 8 * cap(s.words)
+func (s *states) size() int { return 8*cap(s.words) + s.blobsSize() }
+
+func (s *states) blobsSize() (size int) {
 	for _, b := range s.blobs {
 		size += b.size()
 	}
@@ -158,6 +167,13 @@ func (s *states) view(values *batch.Column, from, to int) *batch.Column {
 	return block
 }
 
+// settle ends the updates. Saves may then overlap each other.
+func (s *states) settle() {
+	for _, b := range s.blobs {
+		b.settle()
+	}
+}
+
 // save fills the states' columns of some groups' partial rows.
 func (s *states) save(ids []int32, partial *batch.Batch) {
 	for at, b := range s.blobs {
@@ -195,6 +211,7 @@ func (s *states) load(ids []int32, partial *batch.Batch) {
 	for at, b := range s.blobs {
 		b.merge(ids, partial.Columns[at:])
 	}
+	s.settle()
 }
 
 func (s *states) allFixed() bool {
@@ -218,6 +235,26 @@ func (s *states) mergeWords(ids []int32, words []uint64) {
 			}
 		}
 	})
+}
+
+// bequest is scratch space for the states that go from one table to another.
+type bequest struct {
+	words []uint64
+	saved [2]batch.Column
+}
+
+// inherit merges some groups of other into those that ids name. Calls for different groups may overlap.
+func (s *states) inherit(ids []int32, other *states, theirs []int32, b *bequest) {
+	b.words = other.appendWords(b.words[:0], theirs)
+	s.mergeWords(ids, b.words)
+	for i, c := range other.calls {
+		if saved := []*batch.Column{&b.saved[0], &b.saved[1]}; c.blobs != nil {
+			c.blobs.save(theirs, saved)
+			s.inheriting.Lock()
+			s.calls[i].blobs.merge(ids, saved)
+			s.inheriting.Unlock()
+		}
+	}
 }
 
 // result appends a call's value for every group.

@@ -46,22 +46,21 @@ func (s *sum) add(value batch.Int128, count int64) {
 }
 
 func takeIntegers[T integer](groups lane, ids []int32, values *batch.Column) {
+	valid := values.Valid
 	for row, value := range batch.Values[T](values)[:len(ids)] {
-		wide := batch.Int128{Lo: uint64(value)}
+		count, sign := present(valid, row), int64(0)
 		if value < 0 {
-			wide.Hi = -1
+			sign = -1
 		}
-		if !values.IsNull(row) {
-			cell[sum](groups, ids[row]).add(wide, 1)
-		}
+		cell[sum](groups, ids[row]).add(batch.Int128{Lo: uint64(value) & -count, Hi: sign & -int64(count)}, int64(count))
 	}
 }
 
 func takeDecimals(groups lane, ids []int32, values *batch.Column) {
+	valid := values.Valid
 	for row, value := range batch.Values[batch.Int128](values)[:len(ids)] {
-		if !values.IsNull(row) {
-			cell[sum](groups, ids[row]).add(value, 1)
-		}
+		count := present(valid, row)
+		cell[sum](groups, ids[row]).add(batch.Int128{Lo: value.Lo & -count, Hi: value.Hi & -int64(count)}, int64(count))
 	}
 }
 
@@ -110,31 +109,28 @@ func (r sumResult) overflow() error {
 	return fmt.Errorf("overflow: the sum does not fit %s", r.field.TypeName())
 }
 
-func (r sumResult) finish(s *sum, out *batch.Column) error {
+func (r sumResult) finish(s *sum, out *batch.Column, row int) error {
 	switch {
 	case s.count == 0:
-		out.AppendNull()
+		return setNull(out, row)
 	case r.kind == schema.KindFloat64:
-		batch.Append(out, decimal.Float64(s.total, 0)/float64(s.count))
+		return set(out, row, decimal.Float64(s.total, 0)/float64(s.count))
 	case r.kind == schema.KindInt64:
 		total, fits := decimal.Int64(s.total)
 		if !fits {
 			return r.overflow()
 		}
-		batch.Append(out, total)
+		return set(out, row, total)
 	case r.average:
 		wide := widen(decimal.Widen(s.total), s.count)
-		return r.finishWide(&wide, out)
-	default:
-		batch.Append(out, s.total)
+		return r.finishWide(&wide, out, row)
 	}
-	return nil
+	return set(out, row, s.total)
 }
 
-func (r sumResult) finishWide(s *wideSum, out *batch.Column) error {
+func (r sumResult) finishWide(s *wideSum, out *batch.Column, row int) error {
 	if s.count == 0 {
-		out.AppendNull()
-		return nil
+		return setNull(out, row)
 	}
 	value, fits := s.total, s.top == int64(s.total[3])>>63
 	if r.average {
@@ -144,12 +140,10 @@ func (r sumResult) finishWide(s *wideSum, out *batch.Column) error {
 		return r.overflow()
 	}
 	if r.kind == schema.KindDecimal256 {
-		batch.Append(out, value)
-	} else {
-		narrow, _ := decimal.Narrow(value)
-		batch.Append(out, narrow)
+		return set(out, row, value)
 	}
-	return nil
+	narrow, _ := decimal.Narrow(value)
+	return set(out, row, narrow)
 }
 
 // divide returns an average, rounded half away from zero.
@@ -193,16 +187,14 @@ func newFloatSum(average bool) fixed {
 			}
 		},
 		combine: (*floatSum).add,
-		finish: func(s *floatSum, out *batch.Column) error {
+		finish: func(s *floatSum, out *batch.Column, row int) error {
 			switch {
 			case s.count == 0:
-				out.AppendNull()
+				return setNull(out, row)
 			case average:
-				batch.Append(out, (s.total+s.lost)/float64(s.count))
-			default:
-				batch.Append(out, s.total+s.lost)
+				return set(out, row, (s.total+s.lost)/float64(s.count))
 			}
-			return nil
+			return set(out, row, s.total+s.lost)
 		},
 	}
 }

@@ -203,19 +203,19 @@ func (t *Table) fit(batchRows int) error {
 // reserve grows a table of middle size in long strides while memory is ample,
 // since doubling spends much of its time on moving what it has.
 func (t *Table) reserve(batchRows int) {
-	const longestStride, largest = 8, 32 << 20
+	const longestStride, largest = 16, 32 << 20
 	groups := t.keys.Len()
 	if groups <= smallTable || groups+batchRows <= t.reserved || t.most > 0 || t.smallFor > 0 {
 		return
 	}
 	// Repeats so far tell how many groups there are, if keys come evenly and at random.
-	stride := min(1+groups/(2*(t.rows-groups)+1), longestStride)
+	stride := min(2+t.rows*5/(8*(t.rows-groups)+1), longestStride)
 	if size := t.size(); stride <= 2 || size > largest || !t.allowance.Covers(2*stride*size) {
 		return
 	}
 	t.reserved = stride * groups
 	t.keys.Reserve(stride)
-	t.states.reserve(t.reserved)
+	t.states.reserve(stride)
 	for _, first := range t.firsts.Columns {
 		first.Data = hugepage.Reserve(first.Data, stride*len(first.Data))
 		first.Offsets = hugepage.Reserve(first.Offsets, stride*len(first.Offsets))
@@ -238,7 +238,8 @@ func (t *Table) full(batchRows int) bool {
 	if t.most == 0 && !t.allowance.Covers(2*size) {
 		t.most = max(1, min(t.keys.Room(), t.states.room()))
 	}
-	return t.most > 0 && t.keys.Len()+batchRows > t.most || !t.allowance.Covers(size) || t.keys.Full() || t.firsts.Size() > mostBytes
+	return t.most > 0 && t.keys.Len()+batchRows > t.most || !t.allowance.Covers(size) || t.keys.Full() ||
+		t.firsts.Size() > mostBytes || t.states.blobsSize() > mostBytes
 }
 
 // flush moves the groups to the sorter.

@@ -74,7 +74,7 @@ func (t *Table) lookUpDense(keys *batch.Column, p *Probe, add bool) {
 			continue
 		}
 		if dense[place] == 0 && add {
-			dense[place], p.Added = t.add(wanted[row], keys.Bytes(row)).id+1, append(p.Added, int32(row))
+			dense[place] = t.add(wanted[row], keys, row, p).id + 1
 		}
 		ids[row] = dense[place] - 1
 	}

@@ -2,11 +2,9 @@ package hashtable
 
 import (
 	"bytes"
-	"encoding/binary"
+	"math/bits"
 	"slices"
 	"unsafe"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/prefetch"
@@ -16,154 +14,154 @@ import (
 type Probe struct {
 	wanted []slot // with each key's home in place of its number
 	ids    []int32
-	padded []byte
+	longs  []int32 // the rows with long keys
+	// data has the bytes of the keys in hand, and some to spare.
+	data, padded []byte
 	// Added lists the rows whose keys the last Insert added.
 	Added []int32
 }
 
-// blockRows is small because a processor drops most of a long burst of prefetches.
-const blockRows = 16
+const (
+	// blockRows is small because a processor drops most of a long burst of prefetches.
+	blockRows = 16
+	// chunkRows are few enough that their slots stay in the cache from one step to the next.
+	chunkRows = 256
+)
 
 // Find returns the number of each key, borrowed until the probe's next use.
 func (t *Table) Find(keys *batch.Column, p *Probe) []int32 { return t.lookUp(keys, p, false) }
 
 // Insert is like Find, but adds the keys that are absent.
 func (t *Table) Insert(keys *batch.Column, p *Probe) []int32 {
-	t.makeRoom(keys.Len)
-	p.Added = p.Added[:0]
+	t.makeRoom(keys)
+	p.Added = slices.Grow(p.Added[:0], keys.Len)
 	return t.lookUp(keys, p, true)
 }
 
+// lookUp goes in steps that hardly branch on the keys. Only those that the steps miss are searched for.
 func (t *Table) lookUp(keys *batch.Column, p *Probe, add bool) []int32 {
-	anyLong := t.hash(keys, p)
+	t.hash(keys, p)
 	if len(t.dense) > 0 {
 		t.lookUpDense(keys, p, add)
 		return p.ids
 	}
-	large, fetched := len(t.slots) > cachedSlots, 0
-	for from := 0; from < keys.Len; from += blockRows {
-		to := min(from+blockRows, keys.Len)
-		if large {
-			ahead := min(to+2*blockRows, keys.Len)
-			prefetch.Each(unsafe.Pointer(&t.slots[0]), slotSize, p.ids[fetched:ahead])
-			if fetched = ahead; anyLong {
-				t.prefetchKeys(p.wanted[to:min(to+blockRows, keys.Len)])
+	t.findHomes(p)
+	var stored, missed [chunkRows]int32
+	large, fetched, longs := len(t.slots) > cachedSlots, 0, p.longs
+	for first := 0; first < keys.Len; first += chunkRows {
+		end := min(first+chunkRows, keys.Len)
+		for from := first; from < end; from += blockRows {
+			to := min(from+blockRows, end)
+			if large {
+				ahead := min(to+2*blockRows, keys.Len)
+				prefetch.Each(unsafe.Pointer(&t.slots[0]), slotSize, p.ids[fetched:ahead])
+				fetched = ahead
 			}
+			t.findAtHome(p.wanted[from:to], p.ids[from:to], stored[from-first:])
 		}
-		t.findAtHome(p.wanted[from:to], p.ids[from:to])
-		for row := from; row < to; row++ {
-			if p.ids[row] == None {
-				t.search(keys, row, p, add)
-			}
+		count, _ := slices.BinarySearch(longs, int32(end))
+		t.confirm(keys, p, longs[:count], &stored)
+		longs = longs[count:]
+		for _, row := range listMissed(&missed, p.ids[first:end]) {
+			t.search(keys, first+int(row), p, add)
 		}
 	}
 	return p.ids
 }
 
-// keepBytes masks the first n bytes of a short key, as a slot holds them.
-var keepBytes = func() (masks [inlineBytes + 1]slot) {
-	for n := range masks {
-		masks[n] = slot{head: ^(^uint64(0) >> (8 * n)), tail: ^(^uint32(0) >> (8 * max(n-8, 0)))}
+func (t *Table) findHomes(p *Probe) {
+	homes := p.ids[:len(p.wanted)]
+	for row := range p.wanted {
+		homes[row] = int32(t.home(p.wanted[row]))
+		p.wanted[row].id = homes[row]
 	}
-	return masks
-}()
-
-// hash computes the slot that each key wants, and puts its home in ids too.
-func (t *Table) hash(keys *batch.Column, p *Probe) (anyLong bool) {
-	p.wanted = slices.Grow(p.wanted[:0], keys.Len)[:keys.Len]
-	p.ids = slices.Grow(p.ids[:0], keys.Len)[:keys.Len]
-	if keys.Len == 0 {
-		return false
-	}
-	data := keys.Data
-	if cap(data) < len(data)+slotSize {
-		p.padded = append(append(p.padded[:0], data...), make([]byte, slotSize)...)
-		data = p.padded
-	}
-	wanted, start, from := p.wanted, unsafe.Pointer(unsafe.SliceData(data)), keys.Offsets[0]
-	for row, to := range keys.Offsets[1:][:len(wanted)] {
-		s, size := &wanted[row], uint32(to-from)
-		if k := (*[inlineBytes + 1]byte)(unsafe.Add(start, from)); size <= inlineBytes {
-			s.head = binary.BigEndian.Uint64(k[:]) & keepBytes[size].head
-			s.tail = binary.BigEndian.Uint32(k[8:])&keepBytes[size].tail | 2*size
-		} else {
-			s.tail, anyLong = long, true
-		}
-		from = to
-	}
-	for row := 0; anyLong && row < len(wanted); row++ {
-		if wanted[row].tail == long {
-			wanted[row].head = xxh3.HashSeed(keys.Bytes(row), t.seed)
-		}
-	}
-	if len(t.dense) == 0 {
-		homes := p.ids[:len(wanted)]
-		for row := range wanted {
-			homes[row] = int32(t.home(wanted[row]))
-			wanted[row].id = homes[row]
-		}
-	}
-	return anyLong
 }
 
-// findAtHome gives the number of each short key that lies in its home line, and
-// None for the others. It has no branch on what it reads, which would stall the fetches.
-func (t *Table) findAtHome(wanted []slot, ids []int32) {
+// findAtHome gives the number of each key that lies in its home line, and None for
+// the others. For a long key that is a guess, and stored tells where to check it.
+// It has no branch on what it reads, which would stall the fetches.
+func (t *Table) findAtHome(wanted []slot, ids, stored []int32) {
 	slots := unsafe.Pointer(unsafe.SliceData(t.slots))
-	ids = ids[:len(wanted)]
+	ids, stored = ids[:len(wanted)], stored[:len(wanted)]
 	for i := range wanted {
 		head, tail := wanted[i].head, wanted[i].tail
-		line, id := (*[lineSlots]slot)(unsafe.Add(slots, slotSize*int(wanted[i].id))), int32(None)
-		if other := line[0].id; line[0].head^head|uint64(line[0].tail^tail) == 0 {
-			id = other
-		}
-		if other := line[1].id; line[1].head^head|uint64(line[1].tail^tail) == 0 {
-			id = other
-		}
-		if other := line[2].id; line[2].head^head|uint64(line[2].tail^tail) == 0 {
-			id = other
-		}
-		if other := line[3].id; line[3].head^head|uint64(line[3].tail^tail) == 0 {
-			id = other
-		}
-		if tail <= long {
-			id = None
-		}
-		ids[i] = id
+		line := (*[lineSlots]slot)(unsafe.Add(slots, slotSize*int(wanted[i].id)))
+		same := oneIf(line[0].head == head) + 2*oneIf(line[1].head == head) + 4*oneIf(line[2].head == head)
+		s := &line[bits.TrailingZeros32(uint32(same)|8)%lineSlots]
+		differs := s.head ^ head | uint64((s.tail^tail)&(tail&long-1|long))
+		ids[i], stored[i] = s.id|-int32(oneIf(differs != 0)|oneIf(tail == 0)), int32(s.tail>>1)
 	}
+}
+
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+// confirm takes back the wrong guesses for some rows of a chunk, which have long keys.
+func (t *Table) confirm(keys *batch.Column, p *Probe, rows []int32, stored *[chunkRows]int32) {
+	var guessed, offsets [chunkRows]int32
+	count := 0
+	for _, row := range rows {
+		guessed[count%chunkRows], offsets[count%chunkRows] = row, stored[row%chunkRows]
+		count += oneIf(p.ids[row] != None)
+	}
+	have, fetched := t.keys.Data, 0
+	for i, row := range guessed[:count] {
+		if i%blockRows == 0 && len(have) > slotSize*cachedSlots {
+			ahead := min(i+2*blockRows, count)
+			prefetch.Each(unsafe.Pointer(&have[0]), 1, offsets[fetched:ahead])
+			fetched = ahead
+		}
+		if !startsWithLong(have[offsets[i]:], keys.Bytes(int(row))) {
+			p.ids[row] = None
+		}
+	}
+}
+
+func listMissed(list *[chunkRows]int32, ids []int32) []int32 {
+	count := uint(0)
+	for row, id := range ids {
+		list[count%chunkRows] = int32(row)
+		count += uint(uint32(id) >> 31)
+	}
+	return list[:count]
 }
 
 // search finds or adds one key, from its home on.
 func (t *Table) search(keys *batch.Column, row int, p *Probe, add bool) {
-	want := p.wanted[row]
-	for at := int(want.id); ; at = (at + 1) & (len(t.slots) - 1) {
-		s := &t.slots[at]
-		if s.tail == 0 {
-			p.ids[row] = None
-			if add && want.tail != 0 {
-				*s = t.add(want, keys.Bytes(row))
-				t.hashed++
-				p.ids[row], p.Added = s.id, append(p.Added, int32(row))
+	want, slots := p.wanted[row], t.slots
+	for at := int(want.id); ; at = (at + lineSlots) & (len(slots) - 1) {
+		// Keys fill a line from its start, so a count of them finds the free slot.
+		line := (*[lineSlots]slot)(slots[at:])
+		if line[0].head == want.head || line[1].head == want.head || line[2].head == want.head || line[3].head == want.head {
+			if p.ids[row] = t.findInLine(line, want, keys.Bytes(row)); p.ids[row] != None {
+				return
 			}
-			return
 		}
-		if s.head == want.head && (want.tail != long && s.tail == want.tail ||
-			s.tail&want.tail&long != 0 && bytes.HasPrefix(t.keys.Data[s.tail>>1:], keys.Bytes(row))) {
-			p.ids[row] = s.id
+		if line[lineSlots-1].tail == 0 {
+			if p.ids[row] = None; add && want.tail != 0 {
+				line[taken(line)] = t.add(want, keys, row, p)
+				t.hashed++
+			}
 			return
 		}
 	}
 }
 
-// prefetchKeys asks for the stored long keys that will be compared.
-func (t *Table) prefetchKeys(wanted []slot) {
-	var offsets [blockRows]int32
-	for i, want := range wanted {
-		for _, s := range (*[lineSlots]slot)(t.slots[want.id:]) {
-			if offset := int32(s.tail >> 1); s.head == want.head {
-				offsets[i] = offset
-			}
+// taken counts the keys in a line that is not full.
+func taken(line *[lineSlots]slot) int {
+	return oneIf(line[0].tail != 0) + oneIf(line[1].tail != 0) + oneIf(line[2].tail != 0)
+}
+
+func (t *Table) findInLine(line *[lineSlots]slot, want slot, k []byte) int32 {
+	for _, s := range line {
+		if s.head == want.head && s.tail != 0 && (want.tail != long && s.tail == want.tail ||
+			s.tail&want.tail&long != 0 && bytes.HasPrefix(t.keys.Data[s.tail>>1:], k)) {
+			return s.id
 		}
 	}
-	prefetch.Each(unsafe.Pointer(unsafe.SliceData(t.keys.Data)), 1, offsets[:len(wanted)])
+	return None
 }

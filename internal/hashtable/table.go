@@ -10,9 +10,11 @@ package hashtable
 import (
 	"math/bits"
 	"math/rand/v2"
+	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/hugepage"
+	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
 )
 
@@ -92,7 +94,8 @@ func (t *Table) Reserve(times int) {
 	t.keys.Data = hugepage.Reserve(t.keys.Data, times*len(t.keys.Data))
 	t.keys.Offsets = hugepage.Reserve(t.keys.Offsets, times*len(t.keys.Offsets))
 	t.widenDense()
-	t.resize(max(slotsFor(times*t.hashed), len(t.slots)))
+	const mostTimes = 4 // for slots, which unlike the lists cost time even if they stay empty
+	t.resize(max(slotsFor(min(times, mostTimes)*t.hashed), len(t.slots)))
 }
 
 func slotsFor(keys int) int { return 1 << bits.Len(uint(keys*8/5)) }
@@ -110,8 +113,8 @@ func (t *Table) Clear() {
 
 // home returns the first slot of the line in which the search for a key starts.
 func (t *Table) home(s slot) int {
-	hi, lo := bits.Mul64(s.head^t.seed, uint64(s.tail&(s.tail&long-1))<<16^0x9e3779b97f4a7c15)
-	return int((hi^lo)*0xd6e8feb86659fd93>>(t.shift&63)) &^ (lineSlots - 1)
+	hash := fold(s.head^t.seed, uint64(s.tail&(s.tail&long-1))<<16^0x9e3779b97f4a7c15)
+	return int(hash*0xd6e8feb86659fd93>>(t.shift&63)) &^ (lineSlots - 1)
 }
 
 func (t *Table) resize(size int) {
@@ -123,30 +126,32 @@ func (t *Table) resize(size int) {
 			continue
 		}
 		at := t.home(s)
-		for t.slots[at].tail != 0 {
-			at = (at + 1) & (size - 1)
+		for t.slots[at+lineSlots-1].tail != 0 {
+			at = (at + lineSlots) & (size - 1)
 		}
-		t.slots[at] = s
+		t.slots[at+taken((*[lineSlots]slot)(t.slots[at:]))] = s
 	}
 }
 
 // makeRoom grows the table if it might not take some more keys.
-func (t *Table) makeRoom(keys int) {
-	if t.Len()+keys > t.Room() {
+func (t *Table) makeRoom(keys *batch.Column) {
+	if t.Len()+keys.Len > t.Room() {
 		t.widenDense()
-		t.resize(slotsFor(t.hashed + 2*keys))
+		t.resize(slotsFor(t.hashed + 2*keys.Len))
 	}
+	t.keys.Data = hugepage.Grow(t.keys.Data, len(keys.Data)+text.Slack)
+	t.keys.Offsets = hugepage.Grow(t.keys.Offsets, keys.Len)
 }
 
-func (t *Table) add(s slot, k []byte) slot {
-	keys, at := &t.keys, len(t.keys.Data)
-	keys.Data = hugepage.Extend(keys.Data, at+len(k))
-	copy(keys.Data[at:], k)
-	keys.Len++
-	keys.Offsets = hugepage.Extend(keys.Offsets, keys.Len+1)
-	keys.Offsets[keys.Len] = int32(len(keys.Data))
-	if s.id = int32(keys.Len - 1); s.tail == long {
-		s.tail |= uint32(at) << 1
-	}
+// add numbers the key of a row, and returns its slot.
+func (t *Table) add(s slot, keys *batch.Column, row int, p *Probe) slot {
+	have, from := &t.keys, keys.Offsets[row]
+	at, size := len(have.Data), int(keys.Offsets[row+1]-from)
+	have.Data = have.Data[:at+size]
+	text.CopyLoosely(unsafe.Pointer(&have.Data[at]), unsafe.Pointer(&p.data[from]), size)
+	have.Offsets = append(have.Offsets, int32(at+size))
+	s.id, s.tail = int32(have.Len), s.tail|uint32(at)<<1&-(s.tail&long)
+	have.Len++
+	p.ids[row], p.Added = s.id, append(p.Added, int32(row))
 	return s
 }

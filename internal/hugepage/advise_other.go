@@ -2,4 +2,6 @@
 
 package hugepage
 
-func advise([]byte) {}
+import "unsafe"
+
+func advise(unsafe.Pointer, int) {}

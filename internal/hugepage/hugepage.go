@@ -7,10 +7,10 @@ import "unsafe"
 
 // Make returns a zeroed slice of n values.
 func Make[T any](n int) []T {
-	const worthwhile = 2 << 20
+	const worthwhile = 512 << 10
 	values := make([]T, n)
 	if size := n * int(unsafe.Sizeof(*new(T))); size >= worthwhile {
-		advise(unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), size))
+		advise(unsafe.Pointer(&values[0]), size)
 	}
 	return values
 }
@@ -23,6 +23,9 @@ func Extend[T any](values []T, n int) []T {
 	}
 	return Reserve(values, max(n, 2*cap(values)))[:n]
 }
+
+// Grow returns the slice with room for n more values.
+func Grow[T any](values []T, n int) []T { return Extend(values, len(values)+n)[:len(values)] }
 
 // Reserve returns the slice with a capacity of at least n.
 func Reserve[T any](values []T, n int) []T {
