@@ -24,6 +24,7 @@ type ToRows struct {
 type lengthener struct {
 	ToRows
 	labels *batch.Column
+	rounds batch.Column // the labels, over and over
 	// For each output row: its input row, its label, and its place among the stacked values.
 	from, slots, places []int32
 	stacked             batch.Column
@@ -33,11 +34,15 @@ type lengthener struct {
 
 // NewProcessor returns one worker's processor.
 func (r ToRows) NewProcessor() stage.Processor {
-	l := &lengthener{ToRows: r, labels: batch.NewColumn(schema.KindText)}
-	for _, label := range r.Labels {
-		l.labels.AppendText(label)
+	return &lengthener{ToRows: r, labels: textColumn(r.Labels)}
+}
+
+func textColumn(texts []string) *batch.Column {
+	column := batch.NewColumn(schema.KindText)
+	for _, text := range texts {
+		column.AppendText(text)
 	}
-	return l
+	return column
 }
 
 func (l *lengthener) Process(t stage.Task, in *batch.Batch) error {
@@ -62,19 +67,33 @@ func (l *lengthener) Process(t stage.Task, in *batch.Batch) error {
 }
 
 func (l *lengthener) list(in *batch.Batch, first, end int) {
-	l.from, l.slots, l.places = l.from[:0], l.slots[:0], l.places[:0]
-	for row := first; row < end; row++ {
-		for slot := range l.Labels {
-			wanted := !l.DropNulls
-			for value := 0; value < l.Values && !wanted; value++ {
-				wanted = !in.Columns[value*len(l.Labels)+slot].IsNull(row)
-			}
-			if wanted {
-				l.from, l.slots = append(l.from, int32(row)), append(l.slots, int32(slot))
-				l.places = append(l.places, int32(slot*(end-first)+row-first))
+	width, rows := len(l.Labels), end-first
+	n := width * rows
+	from, slots, places := slices.Grow(l.from[:0], n)[:n], slices.Grow(l.slots[:0], n)[:n], slices.Grow(l.places[:0], n)[:n]
+	for slot := range width {
+		for row, at := 0, slot; at < n; row, at = row+1, at+width {
+			from[at], slots[at], places[at] = int32(first+row), int32(slot), int32(slot*rows+row)
+		}
+	}
+	if l.DropNulls {
+		n = 0
+		for at, row := range from {
+			if l.hasValue(in, int(row), int(slots[at])) {
+				from[n], slots[n], places[n] = row, slots[at], places[at]
+				n++
 			}
 		}
 	}
+	l.from, l.slots, l.places = from[:n], slots[:n], places[:n]
+}
+
+func (l *lengthener) hasValue(in *batch.Batch, row, slot int) bool {
+	for value := range l.Values {
+		if !in.Columns[value*len(l.Labels)+slot].IsNull(row) {
+			return true
+		}
+	}
+	return false
 }
 
 func (l *lengthener) build(in *batch.Batch, first, end int) *batch.Batch {
@@ -91,7 +110,7 @@ func (l *lengthener) build(in *batch.Batch, first, end int) *batch.Batch {
 		next().Take(repeated, l.from)
 	}
 	if l.Label {
-		next().Take(l.labels, l.slots)
+		l.fillLabels(next())
 	}
 	for wide := range slices.Chunk(in.Columns[:l.Values*width], width) {
 		l.stacked.Reset(wide[0].Kind, 0)
@@ -106,4 +125,17 @@ func (l *lengthener) build(in *batch.Batch, first, end int) *batch.Batch {
 		copy(batch.Values[int32](index), l.slots)
 	}
 	return &l.out
+}
+
+// fillLabels shares those of an earlier page, if no row is dropped.
+func (l *lengthener) fillLabels(out *batch.Column) {
+	if l.DropNulls {
+		out.Take(l.labels, l.slots)
+		return
+	}
+	if l.rounds.Len < len(l.slots) {
+		l.rounds.Take(l.labels, l.slots)
+	}
+	offsets := l.rounds.Offsets[:len(l.slots)+1]
+	*out = batch.Column{Kind: schema.KindText, Len: len(l.slots), Offsets: offsets, Data: l.rounds.Data[:offsets[len(l.slots)]]}
 }
