@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math/bits"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -14,6 +15,7 @@ import (
 	"github.com/penstock-etl/penstock/internal/key"
 	"github.com/penstock-etl/penstock/internal/record"
 	"github.com/penstock-etl/penstock/internal/sorter"
+	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
 )
@@ -50,17 +52,20 @@ func (m MatchFrequency) Plan(p *stage.Planning) (*stage.Plan, error) {
 	return &stage.Plan{
 		Outputs: p.EmitOnAll(out),
 		Needs:   []stage.Need{{Holds: true, AllRows: true}},
+		Ignores: func(int) []int { return columnsExcept(in, columns) },
 		Start: func() (stage.Operator, error) {
-			counted := schema.Of("column INTEGER", "value VARCHAR", "count BIGINT")
 			f := &frequencies{in: in, columns: columns, most: m.MaxValues, totals: make([]atomic.Int64, len(columns)), out: batch.New(out)}
-			f.counts = aggregate.New(p.Env, key.Of(counted, 0, 1), []aggregate.Call{{Function: aggregate.Count}}).InAnyOrder()
 			f.order = key.Of(counted, 0, 2, 1)
 			f.order[1].Descending = true
-			f.Fold, f.kinds, f.workers = sorter.NewFold(p.Env, counted, f.order, 1, f.keepMostFrequent), record.Kinds(counted), p.Env.Workers()
+			f.Fold, f.workers = sorter.NewFold(p.Env, counted, f.order, 1, f.keepMostFrequent), p.Env.Workers()
+			f.addTallies(p.Env)
 			return f, nil
 		},
 	}, errors.Join(err, atLeast("max_values", m.MaxValues, 0))
 }
+
+// counted is the rows that are ranked. Its column is a place in frequencies.columns.
+var counted = schema.Of("column INTEGER", "value VARCHAR", "count BIGINT")
 
 // frequencies counts each pair of a column and a value, and sorts the counts.
 type frequencies struct {
@@ -69,44 +74,110 @@ type frequencies struct {
 	columns []int
 	most    int
 	totals  []atomic.Int64
-	counts  *aggregate.Grouping
+	tallies []tally
 	order   []key.Part
-	kinds   []schema.Kind
 	workers int
 
 	out           *batch.Batch
 	headers, kept int // so far, and for the last header's column
 }
 
+// tally counts the values of one column as they are, or else those of several as text.
+type tally struct {
+	*aggregate.Grouping
+	places []int // in frequencies.columns
+	asText bool
+}
+
+// addTallies gives columns their own, which is faster, unless the memory would be
+// cut into too many shares. A float has none, since its groups would need sorting.
+func (f *frequencies) addTallies(env stage.Env) {
+	const mostOwn = 16
+	shared := tally{asText: true}
+	for place, column := range f.columns {
+		if len(f.columns) > mostOwn || f.in.Fields[column].Kind().IsFloat() {
+			shared.places = append(shared.places, place)
+		} else {
+			f.tallies = append(f.tallies, tally{places: []int{place}})
+		}
+	}
+	if len(shared.places) > 0 {
+		f.tallies = append(f.tallies, shared)
+	}
+	for i, t := range f.tallies {
+		keys := key.Of(counted, 0, 1)
+		if !t.asText {
+			keys = key.Of(f.in, f.columns[t.places[0]])
+		}
+		share := float64(len(t.places)) / float64(len(f.columns))
+		f.tallies[i].Grouping = aggregate.New(env, keys, []aggregate.Call{{Function: aggregate.Count}}, share).InAnyOrder()
+	}
+}
+
+func (f *frequencies) textsOf(t tally) (*columnTexts, error) {
+	var columns []int
+	for _, place := range t.places {
+		columns = append(columns, f.columns[place])
+	}
+	return newColumnTexts(f.in, columns)
+}
+
 func (f *frequencies) NewProcessor(int) (stage.Processor, error) {
-	table := f.counts.NewTable()
-	texts, err := newColumnTexts(f.in, f.columns)
-	var ids, taken batch.Column
-	var present []int32
-	var zeros oneZero
+	var counters []stage.ProcessorFunc
+	for _, t := range f.tallies {
+		counter, err := f.newCounter(t)
+		if err != nil {
+			return nil, err
+		}
+		counters = append(counters, counter)
+	}
 	return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error {
-		for i, column := range texts.of(zeros.of(in)) {
-			values := &column
-			if column.MayHaveNulls() {
-				present = slices.DeleteFunc(batch.Sequence(present[:0], 0, in.Len), func(row int32) bool { return column.IsNull(int(row)) })
-				taken.Take(&column, present)
-				values = &taken
-			}
-			if values.Len == 0 {
-				continue
-			}
-			ids.Reset(schema.KindInt32, values.Len)
-			numbers := batch.Values[int32](&ids)
-			for row := range numbers {
-				numbers[row] = int32(i)
-			}
-			f.totals[i].Add(int64(ids.Len))
-			if err := table.Add(t, &batch.Batch{Len: ids.Len, Columns: []*batch.Column{&ids, values}}); err != nil {
+		for place, column := range f.columns {
+			f.totals[place].Add(countValues(in.Columns[column]))
+		}
+		for _, count := range counters {
+			if err := count(t, in); err != nil {
 				return err
 			}
 		}
 		return nil
-	}), err
+	}), nil
+}
+
+// countValues counts those that are not NULL.
+func countValues(c *batch.Column) int64 {
+	count := c.Len
+	for i, valid := range c.Valid {
+		count -= bits.OnesCount8(^valid << max(0, 8*i+8-c.Len))
+	}
+	return int64(count)
+}
+
+func (f *frequencies) newCounter(t tally) (stage.ProcessorFunc, error) {
+	table := t.NewTable()
+	if !t.asText {
+		return func(task stage.Task, in *batch.Batch) error { return table.Add(task, in) }, nil
+	}
+	texts, err := f.textsOf(t)
+	var places batch.Column
+	var zeros oneZero
+	return func(task stage.Task, in *batch.Batch) error {
+		for i, column := range texts.of(zeros.of(in)) {
+			repeatPlace(&places, t.places[i], in.Len)
+			if err := table.Add(task, &batch.Batch{Len: in.Len, Columns: []*batch.Column{&places, &column}}); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, err
+}
+
+func repeatPlace(places *batch.Column, place, rows int) {
+	places.Reset(schema.KindInt32, rows)
+	numbers := batch.Values[int32](places)
+	for row := range numbers {
+		numbers[row] = int32(place)
+	}
 }
 
 // oneZero shows -0 as 0, which it equals, though its text differs.
@@ -146,27 +217,38 @@ func unsignZeros[T float32 | float64](out, in *batch.Column) *batch.Column {
 }
 
 func (f *frequencies) Finish(ctx context.Context, input int) error {
-	visitors := make([]aggregate.Visitor, f.workers)
-	for i := range visitors {
-		visitors[i] = f.newSifter()
-	}
-	if err := errors.Join(f.counts.Visit(ctx, visitors), f.counts.Close()); err != nil {
-		return err
+	for _, t := range f.tallies {
+		visitors := make([]aggregate.Visitor, f.workers)
+		for i := range visitors {
+			texts, err := f.textsOf(t)
+			if err != nil {
+				return err
+			}
+			visitors[i] = f.newSifter(t, texts.formatters[0])
+		}
+		if err := errors.Join(t.Visit(ctx, visitors), t.Close()); err != nil {
+			return err
+		}
 	}
 	return f.Fold.Finish(ctx, input)
 }
 
-// newSifter passes to the sort those counts that may be among the most frequent.
-func (f *frequencies) newSifter() aggregate.Visitor {
-	encoder, codec, best := key.NewEncoder(f.order), record.NewCodec(f.kinds), make([]bestCounts, len(f.columns))
-	var records batch.Column
+// newSifter passes to the sort those of a tally's counts that may be among the highest.
+func (f *frequencies) newSifter(t tally, formatter *text.Formatter) aggregate.Visitor {
+	encoder, codec, best := key.NewEncoder(f.order), record.NewCodec(record.Kinds(counted)), make([]bestCounts, len(f.columns))
+	var places, texts, records batch.Column
 	var candidates batch.Batch
 	var listed []int32
-	return func(rows *batch.Batch) error {
+	sifter := aggregate.Visitor{Visit: func(rows *batch.Batch) error {
+		if !t.asText {
+			repeatPlace(&places, t.places[0], rows.Len)
+			formatter.Format(&texts, rows.Columns[0])
+			rows = &batch.Batch{Len: rows.Len, Columns: []*batch.Column{&places, &texts, rows.Columns[1]}}
+		}
 		listed = listed[:0]
-		columns := batch.Values[int32](rows.Columns[0])
-		for row, count := range batch.Values[int64](rows.Columns[2]) {
-			if b := &best[columns[row]]; count >= b.least.count && b.admits(f.most, count, rows.Columns[1].Bytes(row)) {
+		values, counts := rows.Columns[1], batch.Values[int64](rows.Columns[2])
+		for row, place := range batch.Values[int32](rows.Columns[0]) {
+			if b := &best[place]; counts[row] >= b.least.count && !values.IsNull(row) && b.admits(f.most, counts[row], values.Bytes(row)) {
 				listed = append(listed, int32(row))
 			}
 		}
@@ -175,7 +257,11 @@ func (f *frequencies) newSifter() aggregate.Visitor {
 		}
 		codec.Pack(encoder.Encode(&candidates), &candidates, &records)
 		return f.Add(&records)
+	}}
+	if !t.asText {
+		sifter.Least = &best[t.places[0]].least.count
 	}
+	return sifter
 }
 
 // bestCounts spares the sort the values of a column that enough others outrank.
@@ -241,4 +327,10 @@ func (f *frequencies) addRow(value string, count int64, i int, flag int8) {
 	batch.Append(f.out.Columns[3], flag)
 }
 
-func (f *frequencies) Close() error { return errors.Join(f.counts.Close(), f.Fold.Close()) }
+func (f *frequencies) Close() error {
+	err := f.Fold.Close()
+	for _, t := range f.tallies {
+		err = errors.Join(err, t.Close())
+	}
+	return err
+}

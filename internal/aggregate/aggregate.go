@@ -61,15 +61,15 @@ type Grouping struct {
 	overflow *overflow
 }
 
-// New returns an empty grouping. The calls must have a [Call.Result].
-func New(env stage.Env, keys []key.Part, calls []Call) *Grouping {
+// New returns an empty grouping with a share of the memory budget. The calls must have a [Call.Result].
+func New(env stage.Env, keys []key.Part, calls []Call, share float64) *Grouping {
 	groupings := 1
 	for _, c := range calls {
 		if c.Distinct {
 			groupings++
 		}
 	}
-	return newGrouping(env, keys, calls, 1/float64(groupings))
+	return newGrouping(env, keys, calls, share/float64(groupings))
 }
 
 func newGrouping(env stage.Env, keys []key.Part, calls []Call, share float64) *Grouping {
@@ -164,7 +164,7 @@ func (g *Grouping) takeDistinct(ctx context.Context, call int, inner *Grouping) 
 	}
 	for i := range visitors {
 		table := g.newTable(len(visitors))
-		visitors[i] = func(groups *batch.Batch) error { return table.addDistinct(call, groups) }
+		visitors[i].Visit = func(groups *batch.Batch) error { return table.addDistinct(call, groups) }
 	}
 	if err := errors.Join(inner.Visit(ctx, visitors), inner.Close()); err != nil {
 		return err

@@ -97,10 +97,7 @@ func (c *choice) merge(ids []int32, saved []*batch.Column) {
 func (c *choice) offer(ids []int32, values *batch.Column, seen []bool) {
 	const chunkRows = 256
 	roomy := *values
-	if cap(roomy.Data)-len(roomy.Data) < text.Slack {
-		c.padded = append(slices.Grow(c.padded[:0], len(roomy.Data)+text.Slack), roomy.Data...)
-		roomy.Data = c.padded
-	}
+	roomy.Data = text.WithSlack(values.Data, &c.padded)
 	for from := 0; from < len(ids); from += chunkRows {
 		hopefuls := c.sift(ids, &roomy, from, min(from+chunkRows, len(ids)))
 		for i, h := range hopefuls {

@@ -15,7 +15,7 @@ type Operator struct {
 }
 
 // Start returns the program's operator.
-func (p *Program) Start(env stage.Env) *Operator { return &Operator{New(env, p.keys, p.calls), p} }
+func (p *Program) Start(env stage.Env) *Operator { return &Operator{New(env, p.keys, p.calls, 1), p} }
 
 // evaluation adds computed columns to some of a batch's, on one worker.
 type evaluation struct {

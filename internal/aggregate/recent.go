@@ -4,9 +4,11 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/key"
+	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
 )
 
@@ -23,6 +25,7 @@ type recent struct {
 	found     []int32
 	missed    []int32
 	rest      batch.Batch
+	spare     []byte
 	// rests counts the batches to pass over, after one that mostly missed.
 	rests int
 }
@@ -34,7 +37,8 @@ type spelling struct{ lo, hi uint64 }
 var null, tooLong = spelling{0, 1 << 63}, spelling{1, 1 << 63}
 
 const (
-	recentBits = 12
+	spellingSize = 16
+	recentBits   = 12
 	// mostRecent is the number of groups beyond which they would crowd each other out.
 	mostRecent = 1 << (recentBits - 2)
 )
@@ -69,9 +73,30 @@ func (r *recent) find(rows *batch.Batch, insert func(*batch.Batch) []int32) []in
 	width := len(r.keys)
 	r.spellings = slices.Grow(r.spellings[:0], width*rows.Len)[:width*rows.Len]
 	for i, part := range r.keys {
-		spell(rows.Columns[part.Column], r.spellings[i:], width)
+		spell(rows.Columns[part.Column], r.spellings[i:], width, &r.spare)
 	}
 	r.found, r.missed = slices.Grow(r.found[:0], rows.Len)[:rows.Len], r.missed[:0]
+	if width == 1 {
+		r.recallOne()
+	} else {
+		r.recall(width)
+	}
+	r.learn(rows, insert)
+	return r.found
+}
+
+// recallOne is recall for a key of one column, in a third of the time.
+func (r *recent) recallOne() {
+	entries, ids, found := (*[1 << recentBits]spelling)(r.entries), (*[1 << recentBits]int32)(r.ids), r.found
+	for row, wanted := range r.spellings[:len(found)] {
+		slot := wanted.mix(0) >> (64 - recentBits)
+		if found[row] = ids[slot] - 1; entries[slot] != wanted || ids[slot] == 0 {
+			r.missed = append(r.missed, int32(row))
+		}
+	}
+}
+
+func (r *recent) recall(width int) {
 	for row := range r.found {
 		wanted := r.spellings[row*width:][:width]
 		slot := slotOf(wanted)
@@ -83,8 +108,6 @@ func (r *recent) find(rows *batch.Batch, insert func(*batch.Batch) []int32) []in
 			r.missed = append(r.missed, int32(row))
 		}
 	}
-	r.learn(rows, insert)
-	return r.found
 }
 
 func (r *recent) learn(rows *batch.Batch, insert func(*batch.Batch) []int32) {
@@ -112,43 +135,50 @@ func (r *recent) learn(rows *batch.Batch, insert func(*batch.Batch) []int32) {
 	}
 }
 
+func (s spelling) mix(hash uint64) uint64 {
+	return (bits.RotateLeft64(hash, 23) ^ s.lo ^ bits.RotateLeft64(s.hi, 31)*0xd6e8feb86659fd93) * 0x9e3779b97f4a7c15
+}
+
 func slotOf(spelled []spelling) int {
 	var hash uint64
 	for _, s := range spelled {
-		hash = (bits.RotateLeft64(hash, 23) ^ s.lo ^ bits.RotateLeft64(s.hi, 31)*0xd6e8feb86659fd93) * 0x9e3779b97f4a7c15
+		hash = s.mix(hash)
 	}
 	return int(hash >> (64 - recentBits))
 }
 
 // keepBytes masks the first n bytes of a spelling.
-var keepBytes = func() (masks [16]spelling) {
+var keepBytes = func() (masks [spellingSize + 1]spelling) {
 	for n := range masks {
 		masks[n] = spelling{^uint64(0) >> (64 - 8*min(n, 8)), ^uint64(0) >> (64 - 8*max(n-8, 0))}
 	}
 	return masks
 }()
 
+// of masks the bytes at an address.
+func (s spelling) of(at unsafe.Pointer) spelling {
+	value := (*[spellingSize]byte)(at)
+	return spelling{binary.LittleEndian.Uint64(value[:]) & s.lo, binary.LittleEndian.Uint64(value[8:]) & s.hi}
+}
+
 // spell writes a column's spellings to every stride-th place of out.
-func spell(c *batch.Column, out []spelling, stride int) {
-	width, data := c.Kind.Width(), c.Data
-	for row := range c.Len {
-		from, size := row*width, width
-		if width == 0 {
-			from, size = int(c.Offsets[row]), int(c.Offsets[row+1]-c.Offsets[row])
+func spell(c *batch.Column, out []spelling, stride int, spare *[]byte) {
+	data := unsafe.Pointer(unsafe.SliceData(text.WithSlack(c.Data, spare)))
+	if width := c.Kind.Width(); width > 0 {
+		keep := keepBytes[width]
+		for row := range c.Len {
+			out[row*stride] = keep.of(unsafe.Add(data, row*width))
 		}
-		value := data[from:]
-		if len(value) < 16 {
-			var padded [16]byte
-			value = append(padded[:0], value...)[:16]
+	} else {
+		from := c.Offsets[0]
+		for row, to := range c.Offsets[1:][:c.Len] {
+			size, s := uint(to-from), tooLong
+			if size < spellingSize {
+				s = keepBytes[size].of(unsafe.Add(data, from))
+				s.hi |= uint64(size) << 56
+			}
+			out[row*stride], from = s, to
 		}
-		s := spelling{binary.LittleEndian.Uint64(value), binary.LittleEndian.Uint64(value[8:])}
-		switch {
-		case size < len(keepBytes):
-			s = spelling{s.lo & keepBytes[size].lo, s.hi&keepBytes[size].hi | uint64(size)<<56}
-		case width == 0:
-			s = tooLong
-		}
-		out[row*stride] = s
 	}
 	for i, valid := range c.Valid {
 		for nulls := ^valid; nulls != 0; nulls &= nulls - 1 {

@@ -3,6 +3,7 @@ package aggregate
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -10,8 +11,13 @@ import (
 	"github.com/penstock-etl/penstock/batch"
 )
 
-// Visitor borrows some groups.
-type Visitor func(groups *batch.Batch) error
+// Visitor is one goroutine's taker of groups.
+type Visitor struct {
+	// Visit borrows some groups.
+	Visit func(groups *batch.Batch) error
+	// Least, if set, is for a grouping whose first call is a count. Groups under it may be left out.
+	Least *int64
+}
 
 // InAnyOrder says, before the first row, that [Grouping.Visit] need not give the
 // groups in key order. They are then not sorted, if they all fit the tables.
@@ -30,7 +36,7 @@ func (g *Grouping) Visit(ctx context.Context, visitors []Visitor) error {
 	}
 	var claiming sync.Mutex
 	workers, ctx := errgroup.WithContext(ctx)
-	for _, visit := range visitors {
+	for _, visitor := range visitors {
 		groups := g.NewCursor()
 		workers.Go(func() error {
 			for ctx.Err() == nil {
@@ -42,7 +48,7 @@ func (g *Grouping) Visit(ctx context.Context, visitors []Visitor) error {
 				}
 				rows, err := groups.Rows()
 				if err == nil {
-					err = visit(rows)
+					err = visitor.Visit(rows)
 				}
 				if err != nil {
 					return err
@@ -63,11 +69,19 @@ func (g *Grouping) visitTables(ctx context.Context, visitors []Visitor) error {
 	for last := len(g.tables) - 1; last >= 0; last-- {
 		t := g.tables[last]
 		err := t.drain(len(visitors), g.tables[:last], func(d *drain) error {
+			visitor := visitors[d.worker]
+			if visitor.Least != nil {
+				counts := t.states.lane(t.states.calls[0], t.states.words)
+				d.groups = slices.DeleteFunc(d.groups, func(id int32) bool { return *cell[int64](counts, id) < *visitor.Least })
+			}
+			if len(d.groups) == 0 {
+				return ctx.Err()
+			}
 			rows, err := cursors[d.worker].rowsOf(t, d.groups)
 			if err != nil {
 				return err
 			}
-			return cmp.Or(visitors[d.worker](rows), ctx.Err())
+			return cmp.Or(visitor.Visit(rows), ctx.Err())
 		})
 		if err != nil {
 			return err

@@ -35,10 +35,7 @@ func (t *Table) hash(keys *batch.Column, p *Probe) {
 	if p.longs = slices.Grow(p.longs[:0], keys.Len); keys.Len == 0 {
 		return
 	}
-	if p.data = keys.Data; cap(p.data) < len(p.data)+text.Slack {
-		p.padded = append(slices.Grow(p.padded[:0], len(p.data)+text.Slack), p.data...)
-		p.data = p.padded
-	}
+	p.data = text.WithSlack(keys.Data, &p.padded)
 	p.longs = inline(p.wanted, unsafe.Pointer(unsafe.SliceData(p.data)), keys.Offsets, p.longs[:keys.Len])
 	for _, row := range p.longs {
 		p.wanted[row].head = hashLong(keys.Bytes(int(row)), t.seed)

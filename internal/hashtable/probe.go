@@ -62,8 +62,12 @@ func (t *Table) lookUp(keys *batch.Column, p *Probe, add bool) []int32 {
 		count, _ := slices.BinarySearch(longs, int32(end))
 		t.confirm(keys, p, longs[:count], &stored)
 		longs = longs[count:]
-		for _, row := range listMissed(&missed, p.ids[first:end]) {
-			t.search(keys, first+int(row), p, add)
+		rows := listMissed(&missed, p.ids[first:end], first)
+		if large {
+			t.prefetchOverflow(p.wanted, rows)
+		}
+		for _, row := range rows {
+			t.search(keys, int(row), p, add)
 		}
 	}
 	return p.ids
@@ -121,13 +125,25 @@ func (t *Table) confirm(keys *batch.Column, p *Probe, rows []int32, stored *[chu
 	}
 }
 
-func listMissed(list *[chunkRows]int32, ids []int32) []int32 {
+func listMissed(list *[chunkRows]int32, ids []int32, first int) []int32 {
 	count := uint(0)
 	for row, id := range ids {
-		list[count%chunkRows] = int32(row)
+		list[count%chunkRows] = int32(first + row)
 		count += uint(uint32(id) >> 31)
 	}
 	return list[:count]
+}
+
+// prefetchOverflow asks for the line after each full home of some rows.
+func (t *Table) prefetchOverflow(wanted []slot, rows []int32) {
+	var lines [chunkRows]int32
+	count := uint(0)
+	for _, row := range rows {
+		next := wanted[row].id + lineSlots
+		lines[count%chunkRows] = next
+		count += uint(oneIf(t.slots[next-1].tail != 0))
+	}
+	prefetch.Each(unsafe.Pointer(&t.slots[0]), slotSize, lines[:count])
 }
 
 // search finds or adds one key, from its home on.

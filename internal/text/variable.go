@@ -149,6 +149,15 @@ func gatherWhileRoom(to unsafe.Pointer, size, room int, from cursor, ends []int3
 	return row, size, signs, longest
 }
 
+// WithSlack returns data, or a copy in spare, that has [Slack] past its end.
+func WithSlack(data []byte, spare *[]byte) []byte {
+	if cap(data)-len(data) >= Slack {
+		return data
+	}
+	*spare = append(slices.Grow((*spare)[:0], len(data)+Slack), data...)
+	return *spare
+}
+
 // CopyLoosely copies n bytes in whole blocks, so both sides need [Slack] after them.
 func CopyLoosely(to, from unsafe.Pointer, n int) {
 	for i := 0; ; {
