@@ -111,11 +111,11 @@ func (r *Replay) newIncoming() stage.Processor {
 			}
 			rows = sound
 		}
-		keys, rows := encoder.Encode(rows), numbered.Of(rows.Len, rows.Columns...)
+		keys := encoder.Encode(rows)
 		if r.carried == 0 {
-			return sifter.takeNew(t, keys, rows)
+			return sifter.takeNew(t, keys, numbered.Blank(rows.Len, rows.Columns...))
 		}
-		return codec.PackInOrder(t, keys, rows, func(records *batch.Column) error {
+		return codec.PackInOrder(t, keys, numbered.Of(rows.Len, rows.Columns...), func(records *batch.Column) error {
 			codec.Renumber(records, r.incoming)
 			r.incoming += int64(records.Len)
 			return r.Add(records)

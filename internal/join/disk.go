@@ -1,12 +1,12 @@
 package join
 
 import (
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -30,10 +30,11 @@ const (
 // disk is a step whose right input did not fit in memory.
 type disk struct {
 	*step
-	all   pile
-	piles []*pile // the undivided ones that have right records
-	file  *spill.File
-	shelf shelf
+	all     pile
+	piles   []*pile // the undivided ones that have right records
+	file    *spill.File
+	closing errgroup.Group
+	shelf   shelf
 
 	left       *spill.Spool
 	leftShapes []shape // of the batches in left
@@ -83,34 +84,44 @@ func (d *disk) seal() (duplicate []byte, err error) {
 		return nil, nil
 	}
 	var mu sync.Mutex
-	err = d.onAllCores(len(d.piles), func(i int) error {
-		x, err := d.load(d.chunks(d.piles[i])[0])
-		second := x.seal()
+	var firsts [][]writtenBlock
+	for _, p := range d.piles {
+		firsts = append(firsts, d.chunks(p)[0])
+	}
+	err = d.onAllCores(firsts, func(_ int, _ *index, second []byte) error {
 		mu.Lock()
 		defer mu.Unlock()
 		if second != nil && (duplicate == nil || d.numbers.Number(second) < d.numbers.Number(duplicate)) {
 			duplicate = slices.Clone(second)
 		}
-		return err
+		return nil
 	})
 	return duplicate, err
 }
 
-// onAllCores does some tasks, each of which loads a chunk.
-func (d *disk) onAllCores(tasks int, do func(task int) error) error {
+// onAllCores loads each of some chunks into an index, and passes that to use, sealed.
+func (d *disk) onAllCores(chunks [][]writtenBlock, use func(chunk int, x *index, duplicate []byte) error) error {
 	d.allowance.Covers(d.share(chunksShare)) // the chunks are cut already, so this only tells other stages
 	defer d.allowance.Release()
-	workers, ctx := errgroup.WithContext(d.env.Context())
-	workers.SetLimit(d.env.Workers())
-	for task := 0; task < tasks && ctx.Err() == nil; task++ {
-		workers.Go(func() error { return guard.Call(func() error { return do(task) }) })
+	var claimed atomic.Int64
+	work := func() (err error) {
+		defer claimed.Add(int64(len(chunks))) // so that a failure stops the others
+		for x := newIndex(d.step); err == nil; x = x.cleared() {
+			chunk := int(claimed.Add(1) - 1)
+			if chunk >= len(chunks) {
+				break
+			}
+			if err = d.each(chunks[chunk], func(records *batch.Column) error { x.add(records); return nil }); err == nil {
+				err = use(chunk, x, x.seal())
+			}
+		}
+		return err
 	}
-	return cmp.Or(workers.Wait(), d.env.Context().Err())
-}
-
-func (d *disk) load(chunk []writtenBlock) (*index, error) {
-	x := newIndex(d.step)
-	return x, d.each(chunk, func(records *batch.Column) error { x.add(records); return nil })
+	var workers errgroup.Group
+	for range d.env.Workers() {
+		workers.Go(func() error { return guard.Call(work) })
+	}
+	return workers.Wait()
 }
 
 // wantKinds are the columns that go with a left key: its row's number and bounds.
@@ -165,25 +176,25 @@ func (d *disk) probePiles(keep func(records *batch.Column) error) error {
 	unmatched := sorter.New(d.env, unmatchedShare)
 	defer unmatched.Close()
 	var runs []*sorter.Run
-	var probes []func() error
+	var chunks, wants [][]writtenBlock
 	for _, p := range d.piles {
 		if err := d.shelf.end(&p.wants); err != nil {
 			return err
 		}
 		for _, chunk := range d.chunks(p) {
-			run := d.matches.NewRun()
-			runs, probes = append(runs, run), append(probes, func() error { return d.probe(chunk, p.wants.written, run, unmatched) })
+			runs, chunks, wants = append(runs, d.matches.NewRun()), append(chunks, chunk), append(wants, p.wants.written)
 		}
 	}
-	err := d.onAllCores(len(probes), func(i int) error { return probes[i]() })
+	err := d.onAllCores(chunks, func(i int, x *index, _ []byte) error { return d.probe(x, wants[i], runs[i], unmatched) })
 	for _, run := range runs {
 		if err == nil {
 			err = d.matches.AddRun(run)
 		}
 	}
-	if err = errors.Join(err, d.file.Close()); err != nil {
+	if err != nil {
 		return err
 	}
+	d.closing.Go(d.file.Close) // a disk can take seconds to free the space
 	if err := d.matches.Finish(); err != nil {
 		return err
 	}
@@ -197,12 +208,7 @@ func numberKey(buffer *[8]byte, number int64) []byte {
 
 func keyNumber(k []byte) uint64 { return key.Word(k) >> 16 }
 
-func (d *disk) probe(chunk, wants []writtenBlock, run *sorter.Run, unmatched *sorter.Sorter) error {
-	x, err := d.load(chunk)
-	if err != nil {
-		return err
-	}
-	x.seal()
+func (d *disk) probe(x *index, wants []writtenBlock, run *sorter.Run, unmatched *sorter.Sorter) error {
 	p := &prober{index: x, codec: record.NewCodec(d.wantKinds()), run: run, page: d.pageRows(0)}
 	if err := d.each(wants, p.probe); err != nil {
 		return err
@@ -262,5 +268,5 @@ func (p *prober) flush() error {
 }
 
 func (d *disk) close() error {
-	return errors.Join(d.file.Close(), d.left.Close(), d.matches.Close())
+	return errors.Join(d.closing.Wait(), d.file.Close(), d.left.Close(), d.matches.Close())
 }

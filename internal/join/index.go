@@ -31,8 +31,8 @@ type index struct {
 	nulls   record.Ref    // the record that stands in for no match
 }
 
-// bytesPerRow covers the lists of an index, as they grow.
-const bytesPerRow = 40
+// bytesPerRow covers the lists of an index, and bytesPerRepeat those that only one with a repeated key has.
+const bytesPerRow, bytesPerRepeat = 12, 16
 
 func newIndex(s *step) *index {
 	x := &index{step: s, store: record.NewStore(s.env.Memory().Limit()), table: hashtable.New()}
@@ -42,14 +42,37 @@ func newIndex(s *step) *index {
 	return x
 }
 
+// cleared returns an empty index that has this one's memory.
+func (x *index) cleared() *index {
+	x.store.Clear()
+	x.table.Clear()
+	empty := newIndex(x.step)
+	empty.store, empty.table, empty.refs, empty.ids = x.store, x.table, x.refs[:0], x.ids[:0]
+	return empty
+}
+
 func (x *index) full() bool {
 	const most = 1 << 30
 	return x.table.Full() || len(x.refs) > most || x.intervals.size() > most
 }
 
-// sizeWith allows for the table's next growth, during which it exists twice.
+// sizeWith counts a list twice when it is about to be copied to a longer one.
 func (x *index) sizeWith(records *batch.Column) int {
-	return x.store.SizeWith(records) + 2*x.table.Size() + bytesPerRow*(len(x.refs)+records.Len) + 2*x.intervals.size()
+	rows, keys := len(x.refs)+records.Len, x.table.Keys()
+	size := x.store.SizeWith(records) + x.table.Size() + bytesPerRow*rows + 2*x.intervals.size()
+	if x.table.Len()+records.Len > x.table.Room() {
+		size += 2 * (x.table.Size() - cap(keys.Data) - 4*cap(keys.Offsets))
+	}
+	if len(keys.Data)+len(records.Data) > cap(keys.Data) {
+		size += len(keys.Data)
+	}
+	if rows > cap(x.refs) {
+		size += bytesPerRow * rows
+	}
+	if x.table.Len() < len(x.refs) {
+		size += bytesPerRepeat * rows
+	}
+	return size
 }
 
 func (x *index) add(records *batch.Column) {

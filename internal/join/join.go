@@ -18,7 +18,7 @@ import (
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/key"
-	"github.com/penstock-etl/penstock/internal/record"
+	"github.com/penstock-etl/penstock/internal/narrow"
 	"github.com/penstock-etl/penstock/internal/spill"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
@@ -276,7 +276,7 @@ func (c *Chain) Close() error {
 func longestRow(b *batch.Batch) int {
 	longest := 0
 	for _, c := range b.Columns {
-		longest += record.Longest(c)
+		longest += narrow.Longest(c)
 	}
 	return longest
 }

@@ -6,10 +6,12 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"slices"
+	"unsafe"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/prefetch"
 	"github.com/penstock-etl/penstock/internal/record"
 	"github.com/penstock-etl/penstock/internal/spill"
 	"github.com/penstock-etl/penstock/schema"
@@ -29,8 +31,9 @@ type pile struct {
 
 // blocks is a list of records in a file.
 type blocks struct {
-	written []writtenBlock
-	pending batch.Column
+	written       []writtenBlock
+	pending       batch.Column
+	pendingMemory int
 }
 
 type writtenBlock struct {
@@ -72,26 +75,27 @@ type shelf struct {
 }
 
 func (s *shelf) append(to *blocks, found []byte) error {
-	if to.pending.Len == 0 {
-		to.pending.Reset(schema.KindBytes, 0)
+	const indexBytesPerRow, ahead = 64 + 2*bytesPerRow + bytesPerRepeat, 256
+	pending := &to.pending
+	if pending.Len == 0 {
+		pending.Reset(schema.KindBytes, 0)
 	}
-	if to.pending.AppendBytes(found); len(to.pending.Data) < s.blockSize {
+	pending.AppendBytes(found)
+	// The lists are too many for the processor to follow by itself.
+	prefetch.Line(unsafe.Pointer(&pending.Data[:cap(pending.Data)][min(len(pending.Data)+ahead, cap(pending.Data)-1)]))
+	prefetch.Line(unsafe.Pointer(&pending.Offsets[:cap(pending.Offsets)][min(pending.Len+ahead/4, cap(pending.Offsets)-1)]))
+	if to.pendingMemory += len(found) + 2*len(record.Key(found)) + indexBytesPerRow; len(pending.Data) < s.blockSize {
 		return nil
 	}
 	return s.flush(to)
 }
 
 func (s *shelf) flush(to *blocks) error {
-	const indexBytesPerRow = 64 + bytesPerRow
 	if to.pending.Len == 0 {
 		return nil
 	}
-	memory := len(to.pending.Data) + indexBytesPerRow*to.pending.Len
-	for row := range to.pending.Len {
-		memory += 2 * len(record.Key(to.pending.Bytes(row)))
-	}
 	block, err := s.file.Write(record.AsBatch(&to.pending), &s.buffer)
-	to.written, to.pending.Len = append(to.written, writtenBlock{block, memory}), 0
+	to.written, to.pending.Len, to.pendingMemory = append(to.written, writtenBlock{block, to.pendingMemory}), 0, 0
 	return err
 }
 

@@ -7,17 +7,18 @@ import (
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/key"
+	"github.com/penstock-etl/penstock/internal/narrow"
 	"github.com/penstock-etl/penstock/internal/record"
 	"github.com/penstock-etl/penstock/internal/spill"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
 )
 
-// indexShare leaves room in the budget for the stages that follow a join.
-const indexShare = 0.6
+// indexShare leaves little for the stages that follow a join, since they lose far less by spilling.
+const indexShare = 0.85
 
-// step is a Step during a run. A right row's record holds its row number, which
-// serves as the marker, its Columns and, with a range, its two bounds as keys.
+// step is a Step during a run. A right row's record holds the marker, which is its
+// row number if that is needed, its Columns and, with a range, its two bounds as keys.
 type step struct {
 	Step
 	env              stage.Env
@@ -49,6 +50,8 @@ func (s *Step) boundKinds() []schema.Kind {
 }
 
 func (s *Step) wantsUnmatched() bool { return s.KeepRight || s.Leftovers }
+
+func (s *Step) needsNumbers() bool { return s.wantsUnmatched() || s.Pick == Only }
 
 // keyer encodes the keys and bounds of one side.
 type keyer struct {
@@ -89,18 +92,23 @@ func (k *keyer) encode(b *batch.Batch) (keys *batch.Column, bounds []*batch.Colu
 
 func (s *step) newBuilder() stage.Processor {
 	keyer, codec := s.newKeyer(false), record.NewCodec(s.kinds)
-	var numbered record.Numbered
+	mark := new(record.Numbered).Blank
+	if s.needsNumbers() {
+		mark = new(record.Numbered).Of
+	}
 	return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error {
 		keys, bounds := keyer.encode(in)
-		rows := numbered.Of(in.Len, slices.Concat(in.Columns[:len(s.Columns)], bounds)...)
+		rows := mark(in.Len, slices.Concat(in.Columns[:len(s.Columns)], bounds)...)
 		return codec.PackInOrder(t, keys, rows, s.addRight)
 	})
 }
 
 func (s *step) addRight(records *batch.Column) error {
-	s.numbers.Renumber(records, s.rightRows)
+	if s.needsNumbers() {
+		s.numbers.Renumber(records, s.rightRows)
+	}
 	s.rightRows += int64(records.Len)
-	s.longest = max(s.longest, record.Longest(records))
+	s.longest = max(s.longest, narrow.Longest(records))
 	if s.disk == nil {
 		if !s.index.full() && s.allowance.Covers(s.index.sizeWith(records)) {
 			s.index.add(records)

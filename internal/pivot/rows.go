@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/penstock-etl/penstock/batch"
-	"github.com/penstock-etl/penstock/internal/record"
+	"github.com/penstock-etl/penstock/internal/narrow"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
 )
@@ -50,7 +50,7 @@ func (l *lengthener) Process(t stage.Task, in *batch.Batch) error {
 	width := len(l.Labels)
 	rowBytes := 0
 	for _, repeated := range in.Columns[l.Values*width:] {
-		rowBytes += max(repeated.Kind.Width(), record.Longest(repeated))
+		rowBytes += max(repeated.Kind.Width(), narrow.Longest(repeated))
 	}
 	page := max(1, pageBytes/width/(rowBytes+16))
 	for first := 0; first < in.Len; first += page {

@@ -1,8 +1,6 @@
 package record
 
 import (
-	"encoding/binary"
-	"math/bits"
 	"slices"
 	"unsafe"
 
@@ -23,10 +21,10 @@ const (
 
 var widths = [widthBits + 1]int{1, 2, 3, 4, 6, 7, 8}
 
-// formFor returns the narrowest form for signed numbers that have no bits but those of a magnitude.
-func formFor(magnitude uint64) uint64 {
+// formFor returns the narrowest form for values of a width.
+func formFor(width int) uint64 {
 	form := uint64(0)
-	for 8*widths[form] <= bits.Len64(magnitude) {
+	for form < wide && widths[form] < width {
 		form++
 	}
 	return form
@@ -80,7 +78,3 @@ func withSlack(data []byte, spare *[]byte) unsafe.Pointer {
 	}
 	return unsafe.Pointer(unsafe.SliceData(data))
 }
-
-func load(at unsafe.Pointer) uint64 { return binary.LittleEndian.Uint64((*[8]byte)(at)[:]) }
-
-func store(at unsafe.Pointer, word uint64) { binary.LittleEndian.PutUint64((*[8]byte)(at)[:], word) }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/narrow"
 	"github.com/penstock-etl/penstock/schema"
 )
 
@@ -19,8 +20,17 @@ const greatestNumber = 1<<47 - 1
 
 // Of returns a batch of some rows that shares the columns, borrowed until the next call.
 func (n *Numbered) Of(rows int, columns ...*batch.Column) *batch.Batch {
+	return n.with(greatestNumber, rows, columns)
+}
+
+// Blank is like Of, for rows that need no numbers and so should spend little on them.
+func (n *Numbered) Blank(rows int, columns ...*batch.Column) *batch.Batch {
+	return n.with(0, rows, columns)
+}
+
+func (n *Numbered) with(first int64, rows int, columns []*batch.Column) *batch.Batch {
 	if n.number.Reset(schema.KindInt64, rows); rows > 0 {
-		batch.Values[int64](&n.number)[0] = greatestNumber
+		batch.Values[int64](&n.number)[0] = first
 	}
 	n.rows.Len, n.rows.Columns = rows, append(append(n.rows.Columns[:0], &n.number), columns...)
 	return &n.rows
@@ -43,5 +53,5 @@ func (c *Codec) Number(record []byte) int64 {
 	payload := Payload(record)
 	var word [8]byte
 	copy(word[:], payload[c.formsSize:])
-	return signed(binary.LittleEndian.Uint64(word[:]), widths[payload[0]&widthBits])
+	return narrow.Signed(binary.LittleEndian.Uint64(word[:]), widths[payload[0]&widthBits])
 }

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/narrow"
 	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
 )
@@ -46,7 +47,7 @@ func (c *Codec) Pack(keys *batch.Column, rows *batch.Batch, records *batch.Colum
 	}
 	c.keys.set(keys)
 	total, longest := c.chooseForms(rows)
-	header := headerFor(longest + Longest(keys))
+	header := headerFor(longest + narrow.Longest(keys))
 	if total += keys.Len*(header+c.headSize) + len(keys.Data); total > math.MaxInt32 {
 		panic("a batch holds over 2 GiB; run with fewer rows in a batch")
 	}
@@ -61,23 +62,14 @@ func (c *Codec) chooseForms(rows *batch.Batch) (total, longest int) {
 	c.headSize = c.formsSize
 	variables := c.variables
 	for i, column := range rows.Columns {
-		form := uint64(wide)
-		switch column.Kind.Width() {
-		case 0:
-			size := Longest(column)
-			form, total, longest = formFor(uint64(size)), total+len(column.Data), longest+size
+		var form uint64
+		if column.Kind.IsVariable() {
+			size := narrow.Longest(column)
+			form, total, longest = formFor(narrow.WidthFor(size)), total+len(column.Data), longest+size
 			variables[0].set(column)
 			variables = variables[1:]
-		case 1:
-			form = 0
-		case 2:
-			form = formFor(magnitude[int16](column))
-		case 4:
-			form = formFor(magnitude[int32](column))
-		case 8:
-			form = formFor(magnitude[int64](column))
-		case 16:
-			form = decimalForm(column)
+		} else {
+			form = formFor(narrow.Width(column))
 		}
 		c.batchForms[i/formsInWord] |= form << (formBits * (i % formsInWord))
 		c.headSize += widthOf(form, column.Kind)
@@ -85,82 +77,24 @@ func (c *Codec) chooseForms(rows *batch.Batch) (total, longest int) {
 	return total, longest + c.headSize
 }
 
-type integer interface{ int8 | int16 | int32 | int64 }
-
-func magnitude[T integer](column *batch.Column) uint64 {
-	var changes int64
-	for _, value := range batch.Values[T](column) {
-		changes |= int64(value) ^ int64(value)<<1 // its highest bit is where the copies of the sign end
-	}
-	return uint64(changes) >> 1
-}
-
-func decimalForm(column *batch.Column) uint64 {
-	var changes, beyond int64
-	for _, value := range batch.Values[batch.Int128](column) {
-		low := int64(value.Lo)
-		changes, beyond = changes|(low^low<<1), beyond|(value.Hi^low>>63)
-	}
-	if beyond != 0 {
-		return wide
-	}
-	return formFor(uint64(changes) >> 1)
-}
-
 // writeHeads goes from front to back, since each word spoils what follows its number.
 func (c *Codec) writeHeads(rows *batch.Batch, n int) {
-	c.stride = c.headSize + 8
+	c.stride = c.headSize + narrow.Word
 	c.heads = resized(c.heads, n*c.stride+text.Slack)
 	for i, forms := range c.batchForms {
 		for at, end := 8*i, n*c.stride; at < end; at += c.stride {
-			store(unsafe.Pointer(&c.heads[at]), forms)
+			narrow.Store(unsafe.Pointer(&c.heads[at]), forms)
 		}
 	}
 	place := c.formsSize
 	for i, column := range rows.Columns {
-		to, form := unsafe.Pointer(&c.heads[place]), c.batchForms[i/formsInWord]>>(formBits*(i%formsInWord))&widthBits
-		switch width := column.Kind.Width(); {
-		case width == 0:
-			scatterSizes(to, c.stride, column.Offsets[:n+1])
-		case width == 1:
-			scatter(to, c.stride, batch.Values[int8](column)[:n])
-		case width == 2:
-			scatter(to, c.stride, batch.Values[int16](column)[:n])
-		case width == 4:
-			scatter(to, c.stride, batch.Values[int32](column)[:n])
-		case width == 8:
-			scatter(to, c.stride, batch.Values[int64](column)[:n])
-		case form != wide:
-			scatterDecimals(to, c.stride, batch.Values[batch.Int128](column)[:n])
-		default:
-			for row := range n {
-				copy(c.heads[row*c.stride+place:], column.Data[row*width:][:width])
-			}
+		if column.Len != n {
+			panic("a column has another length than its keys")
 		}
+		width := widthOf(c.batchForms[i/formsInWord]>>(formBits*(i%formsInWord)), column.Kind)
+		narrow.Put(unsafe.Pointer(&c.heads[place]), c.stride, column, width)
 		c.markNulls(i, column)
-		place += widthOf(form, column.Kind)
-	}
-}
-
-func scatter[T integer](to unsafe.Pointer, stride int, values []T) {
-	at := 0
-	for _, value := range values {
-		store(unsafe.Add(to, at), uint64(value))
-		at += stride
-	}
-}
-
-func scatterDecimals(to unsafe.Pointer, stride int, values []batch.Int128) {
-	for row := range values {
-		store(unsafe.Add(to, row*stride), values[row].Lo)
-	}
-}
-
-func scatterSizes(to unsafe.Pointer, stride int, offsets []int32) {
-	at, start := 0, offsets[0]
-	for _, end := range offsets[1:] {
-		store(unsafe.Add(to, at), uint64(end-start))
-		at, start = at+stride, end
+		place += width
 	}
 }
 

@@ -74,10 +74,18 @@ func Append(records *batch.Column, key, payload []byte) {
 // Keys replaces keys with those of the records.
 func Keys(records, keys *batch.Column) {
 	keys.Reset(schema.KindBytes, records.Len)
-	for row := range records.Len {
-		keys.Data = append(keys.Data, Key(records.Bytes(row))...)
-		keys.Offsets[row+1] = int32(len(keys.Data))
+	data, ends := keys.Data, keys.Offsets[1:]
+	for row, at := range records.Offsets[:len(ends)] {
+		const block = 16
+		if k := Key(records.Data[at:]); len(k) <= block && cap(k) >= block && cap(data)-len(data) >= block {
+			*(*[block]byte)(data[len(data) : len(data)+block]) = [block]byte(k[:block])
+			data = data[:len(data)+len(k)]
+		} else {
+			data = append(data, k...)
+		}
+		ends[row] = int32(len(data))
 	}
+	keys.Data = data
 }
 
 // Kinds returns the kinds of a schema's fields.
@@ -95,12 +103,3 @@ func AsBatch(records *batch.Column) *batch.Batch {
 }
 
 func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
-
-// Longest returns the length of the longest value of a text or bytes column.
-func Longest(c *batch.Column) int {
-	var longest, start int32
-	for _, end := range c.Offsets {
-		longest, start = max(longest, end-start), end
-	}
-	return int(longest)
-}

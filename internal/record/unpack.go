@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/narrow"
 	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
 )
@@ -16,10 +17,10 @@ type unpacker struct {
 	payloads []int32  // where each row's starts
 	forms    []uint64 // of each row, for the columns in hand
 	// Each row's next value is at next plus its cursor. A column that has one width throughout moves only next.
-	next    unsafe.Pointer
-	cursors []int32
-	narrow  []int64
-	rows    batch.Batch
+	next     unsafe.Pointer
+	cursors  []int32
+	decimals []int64
+	rows     batch.Batch
 }
 
 // Unpack returns the rows of the records, borrowed until the next call.
@@ -62,7 +63,7 @@ func (c *Codec) readForms(from unsafe.Pointer) (all, some uint64) {
 	all = ^all
 	forms := c.forms[:len(c.payloads)]
 	for row, at := range c.payloads {
-		word := load(unsafe.Add(from, at))
+		word := narrow.Load(unsafe.Add(from, at))
 		forms[row], all, some = word, all&word, some|word
 	}
 	return all, some
@@ -100,34 +101,29 @@ func (c *Codec) readColumn(column *batch.Column, shift int, oneWidth bool) {
 	}
 }
 
-func signed(word uint64, width int) int64 {
-	unused := uint(-8*width) & 63
-	return int64(word<<unused) >> unused
-}
-
-func readNumbers[T integer](c *Codec, values []T, shift int, oneWidth bool) {
+func readNumbers[T narrow.Integer](c *Codec, values []T, shift int, oneWidth bool) {
 	from, cursors, forms := c.next, c.cursors[:len(values)], c.forms[:len(values)]
 	if oneWidth {
 		width := widths[forms[0]>>shift&widthBits]
 		for row, at := range cursors {
-			values[row] = T(signed(load(unsafe.Add(from, at)), width))
+			values[row] = T(narrow.Signed(narrow.Load(unsafe.Add(from, at)), width))
 		}
 		c.next = unsafe.Add(from, width)
 		return
 	}
 	for row, at := range cursors {
 		width := widths[forms[row]>>(shift&63)&widthBits]
-		values[row], cursors[row] = T(signed(load(unsafe.Add(from, at)), width)), at+int32(width)
+		values[row], cursors[row] = T(narrow.Signed(narrow.Load(unsafe.Add(from, at)), width)), at+int32(width)
 	}
 }
 
 func (c *Codec) readDecimals(column *batch.Column, shift int, oneWidth bool) {
 	if oneWidth && c.forms[0]>>shift&widthBits != wide {
 		values := batch.Values[batch.Int128](column)
-		c.narrow = resized(c.narrow, len(values))
-		readNumbers(c, c.narrow, shift, true)
-		for row, value := range c.narrow[:len(values)] {
-			values[row] = batch.Int128{Lo: uint64(value), Hi: value >> 63}
+		c.decimals = resized(c.decimals, len(values))
+		readNumbers(c, c.decimals, shift, true)
+		for row, value := range c.decimals[:len(values)] {
+			values[row] = narrow.Decimal(value)
 		}
 		return
 	}
@@ -137,8 +133,7 @@ func (c *Codec) readDecimals(column *batch.Column, shift int, oneWidth bool) {
 		switch form := c.forms[row] >> (shift & 63) & widthBits; {
 		case form != wide:
 			width = widths[form]
-			value := signed(load(from), width)
-			*(*batch.Int128)(to) = batch.Int128{Lo: uint64(value), Hi: value >> 63}
+			*(*batch.Int128)(to) = narrow.Decimal(narrow.Signed(narrow.Load(from), width))
 		case column.Kind == schema.KindDecimal128:
 			*(*[16]byte)(to) = *(*[16]byte)(from)
 		default:

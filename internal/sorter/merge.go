@@ -9,6 +9,7 @@ import (
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/guard"
+	"github.com/penstock-etl/penstock/internal/narrow"
 	"github.com/penstock-etl/penstock/internal/record"
 	"github.com/penstock-etl/penstock/internal/spill"
 	"github.com/penstock-etl/penstock/stage"
@@ -45,11 +46,22 @@ type source struct {
 	blocks  []spill.Block
 	buffer  spill.Buffer
 	records *batch.Column
-	next    int
-	longest int
+	// The records from next to offered-1 are the ones that the source would give now.
+	next, offered int
+	longest       int
 }
 
 func (s *source) key(row int) []byte { return record.Key(s.records.Bytes(row)) }
+
+// offer chooses records of about some bytes, but at least one, and returns the last one's key.
+func (s *source) offer(size int) []byte {
+	rows, starts := min(1+size*s.records.Len/len(s.records.Data), s.records.Len-s.next), s.records.Offsets[s.next:]
+	for rows > 1 && int(starts[rows-1]-starts[0]) > 2*size {
+		rows /= 2
+	}
+	s.offered = s.next + rows
+	return s.key(s.offered - 1)
+}
 
 func newMerge(env stage.Env, file *spill.File, runs [][]spill.Block) *merge {
 	const mostAhead = 6
@@ -137,7 +149,7 @@ func (m *merge) load() error {
 			if err != nil {
 				return err
 			}
-			s.blocks, s.records, s.next, s.longest = s.blocks[1:], b.Columns[0], 0, record.Longest(b.Columns[0])
+			s.blocks, s.records, s.next, s.longest = s.blocks[1:], b.Columns[0], 0, narrow.Longest(b.Columns[0])
 		}
 		if s.next < s.records.Len {
 			left = append(left, s)
@@ -151,14 +163,12 @@ func (m *merge) load() error {
 // what comes before the least last record of an offer. Of equal keys, those of the
 // earlier run come first, so a key may be cut anywhere.
 func (m *merge) takeLeast(w *window) {
-	share := int32(windowBlocks / 2 * spill.BlockSize(m.env) / len(m.sources))
+	share := windowBlocks / 2 * spill.BlockSize(m.env) / len(m.sources)
 	var bound []byte
-	var least, leastEnd int
+	var least int
 	for i, s := range m.sources {
-		starts := s.records.Offsets[s.next:s.records.Len]
-		end := s.next + sort.Search(len(starts), func(row int) bool { return starts[row]-starts[0] > share })
-		if last := s.key(end - 1); i == 0 || bytes.Compare(last, bound) < 0 {
-			bound, least, leastEnd = last, i, end
+		if last := s.offer(share); i == 0 || bytes.Compare(last, bound) < 0 {
+			bound, least = last, i
 		}
 	}
 	for i, s := range m.sources {
@@ -166,12 +176,12 @@ func (m *merge) takeLeast(w *window) {
 			order := bytes.Compare(s.key(s.next+row), bound)
 			return order > 0 || order == 0 && i > least
 		}
-		end := leastEnd
+		end := s.offered
 		if i != least {
 			if later(0) {
 				continue
 			}
-			end = s.next + sort.Search(s.records.Len-s.next, later)
+			end = s.next + sort.Search(end-s.next, later)
 		}
 		w.store.Add(&batch.Column{Len: end - s.next, Data: s.records.Data[s.records.Offsets[s.next]:s.records.Offsets[end]]})
 		s.next, w.longest = end, max(w.longest, s.longest)

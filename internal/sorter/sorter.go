@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/narrow"
 	"github.com/penstock-etl/penstock/internal/record"
 	"github.com/penstock-etl/penstock/internal/spill"
 	"github.com/penstock-etl/penstock/stage"
@@ -64,7 +65,7 @@ func (s *Sorter) Add(records *batch.Column) error {
 		}
 	}
 	store.Add(records)
-	s.longest = max(s.longest, record.Longest(records))
+	s.longest = max(s.longest, narrow.Longest(records))
 	return nil
 }
 

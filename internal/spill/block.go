@@ -6,14 +6,16 @@ import (
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/narrow"
 	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
 )
 
 // A block is little-endian 32-bit words (version, rows, columns, and for each
-// column its kind and the sizes of its bitmap and data) and then each column's
-// bitmap, offsets and data. Every part starts at a multiple of alignment, and text
-// is followed by the slack that lets it be read in whole blocks.
+// column its kind, its width and the sizes of its bitmap and data) and then each
+// column's bitmap, numbers and text. The numbers are its values or offsets: narrow,
+// or with a width of 0 as they are in memory. Every part starts at a multiple of
+// alignment, and has the slack after it that lets it be read in whole blocks.
 const (
 	version   = 1
 	alignment = 16
@@ -22,31 +24,37 @@ const (
 
 func aligned(n int) int { return (n + alignment - 1) &^ (alignment - 1) }
 
-func headerSize(columns int) int { return aligned(3 * word * (1 + columns)) }
+func headerSize(columns int) int { return aligned(word * (3 + 4*columns)) }
 
-func slackOf(kind schema.Kind) int {
-	if kind.IsVariable() {
-		return text.Slack
+// plainNumbers returns a column's values or offsets as they are in memory.
+func plainNumbers(c *batch.Column) []byte {
+	if c.Kind.IsVariable() {
+		return unsafe.Slice((*byte)(unsafe.Pointer(&c.Offsets[0])), word*(c.Len+1))
 	}
-	return 0
+	return c.Data
 }
 
-func encodedSize(b *batch.Batch) int {
+// plainSize returns the size of a block whose numbers are not narrow.
+func plainSize(b *batch.Batch) int {
 	size := headerSize(len(b.Columns))
 	for _, c := range b.Columns {
-		if size += aligned(len(c.Valid)) + aligned(len(c.Data)+slackOf(c.Kind)); c.Kind.IsVariable() {
-			size += aligned(word * (b.Len + 1))
+		if size += aligned(len(c.Valid)) + aligned(len(plainNumbers(c))); c.Kind.IsVariable() {
+			size += aligned(len(c.Data) + text.Slack)
 		}
 	}
 	return size
 }
 
 // Encode appends a batch as a block to out, whose length must be a multiple of 16.
-func Encode(out []byte, b *batch.Batch) []byte {
-	out = slices.Grow(out, encodedSize(b))
+func Encode(out []byte, b *batch.Batch) []byte { return encode(out, b, true) }
+
+func encode(out []byte, b *batch.Batch, narrowed bool) []byte {
+	out = slices.Grow(out, plainSize(b))
+	header := out[len(out):]
+	out = append(out, make([]byte, headerSize(len(b.Columns)))...)
 	words := func(values ...int) {
 		for _, v := range values {
-			out = binary.LittleEndian.AppendUint32(out, uint32(v))
+			header = binary.LittleEndian.AppendUint32(header, uint32(v))
 		}
 	}
 	part := func(bytes []byte, slack int) {
@@ -55,22 +63,30 @@ func Encode(out []byte, b *batch.Batch) []byte {
 	}
 	words(version, b.Len, len(b.Columns))
 	for _, c := range b.Columns {
-		words(int(c.Kind), len(c.Valid), len(c.Data))
-	}
-	part(nil, 0)
-	for _, c := range b.Columns {
 		part(c.Valid, 0)
-		if c.Kind.IsVariable() {
-			part(unsafe.Slice((*byte)(unsafe.Pointer(&c.Offsets[0])), word*(b.Len+1)), 0)
+		width := 0
+		if narrowed {
+			width = narrow.Width(c)
 		}
-		part(c.Data, slackOf(c.Kind))
+		if at, size := len(out), width*b.Len; width > 0 && size+narrow.Word < len(plainNumbers(c)) {
+			out = out[:at+size]
+			narrow.Put(unsafe.Pointer(&out[at]), width, c, width)
+			part(nil, narrow.Word)
+		} else {
+			width = 0
+			part(plainNumbers(c), 0)
+		}
+		if c.Kind.IsVariable() {
+			part(c.Data, text.Slack)
+		}
+		words(int(c.Kind), width, len(c.Valid), len(c.Data))
 	}
 	return out
 }
 
-// decode points the columns of b into a block.
-func decode(block []byte, b *batch.Batch) {
-	header := block[word:]
+// decode returns a block's batch. It points into the block for all but narrow numbers.
+func (into *Buffer) decode(block []byte) *batch.Batch {
+	header, b := block[word:], &into.batch
 	next := func() int {
 		value := binary.LittleEndian.Uint32(header)
 		header = header[word:]
@@ -78,10 +94,10 @@ func decode(block []byte, b *batch.Batch) {
 	}
 	b.Len = next()
 	columns := next()
-	for len(b.Columns) < columns {
-		b.Columns = append(b.Columns, &batch.Column{})
+	for len(into.widened) < columns {
+		into.widened, into.columns = append(into.widened, batch.Column{}), append(into.columns, &batch.Column{})
 	}
-	b.Columns = b.Columns[:columns]
+	b.Columns = into.columns[:columns:columns]
 
 	body := block[headerSize(columns):]
 	part := func(size, slack int) []byte {
@@ -89,11 +105,22 @@ func decode(block []byte, b *batch.Batch) {
 		body = body[aligned(size+slack):]
 		return bytes
 	}
-	for _, c := range b.Columns {
-		*c = batch.Column{Kind: schema.Kind(next()), Len: b.Len, Valid: part(next(), 0)}
-		if c.Kind.IsVariable() {
+	for i, c := range b.Columns {
+		kind, width := schema.Kind(next()), next()
+		*c = batch.Column{Kind: kind, Len: b.Len, Valid: part(next(), 0)}
+		switch widened := &into.widened[i]; {
+		case width > 0:
+			widened.Reset(kind, b.Len)
+			narrow.Get(widened, unsafe.Pointer(&part(width*b.Len, narrow.Word)[0]), width)
+			c.Data, c.Offsets = widened.Data, widened.Offsets
+		case kind.IsVariable():
 			c.Offsets = unsafe.Slice((*int32)(unsafe.Pointer(&part(word*(b.Len+1), 0)[0])), b.Len+1)
+		default:
+			c.Data = part(kind.Width()*b.Len, 0)
 		}
-		c.Data = part(next(), slackOf(c.Kind))
+		if size := next(); kind.IsVariable() {
+			c.Data = part(size, text.Slack)
+		}
 	}
+	return b
 }

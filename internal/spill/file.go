@@ -1,8 +1,9 @@
 // Package spill keeps batches that do not fit in memory.
 //
 // A [File] is the one spill format: a private temporary file of blocks, each a
-// batch with its buffers as they are in memory, so that reading one back is a
-// single read and no decoding. A [Spool] is a queue of batches that stays in
+// batch with its numbers made narrow and all else as it is in memory, so that
+// reading one back is a single read and little work.
+// A [Spool] is a queue of batches that stays in
 // memory while it may, and a [Lease] is one holder's share of the run's budget.
 package spill
 
@@ -50,8 +51,10 @@ func NewFile(env stage.Env) *File { return &File{env: env} }
 // Buffer is one goroutine's scratch space for writing or reading blocks.
 // The zero value is ready for use.
 type Buffer struct {
-	bytes []byte
-	batch batch.Batch
+	bytes   []byte
+	batch   batch.Batch
+	columns []*batch.Column
+	widened []batch.Column
 }
 
 // Write adds a copy of a batch.
@@ -110,8 +113,7 @@ func (into *Buffer) Read(from io.ReaderAt, offset int64, size int) (*batch.Batch
 	if found := binary.LittleEndian.Uint32(into.bytes); found != version {
 		return nil, fmt.Errorf("cannot read spilled rows back: got format %d, want %d", found, version)
 	}
-	decode(into.bytes, &into.batch)
-	return &into.batch, nil
+	return into.decode(into.bytes), nil
 }
 
 // Close frees the disk space. Later writes start a new file.

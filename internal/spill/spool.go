@@ -64,8 +64,8 @@ func (s *Spool) Add(b *batch.Batch) error {
 
 // Copy is the slow half of Add, which any number of goroutines may do at once.
 func (s *Spool) Copy(b *batch.Batch, scratch *Buffer) (Copy, error) {
-	if room, in := s.claimRoom(encodedSize(b)); room != nil {
-		return Copy{held: Encode(room, b), slab: in}, nil
+	if room, in := s.claimRoom(plainSize(b)); room != nil {
+		return Copy{held: encode(room, b, false), slab: in}, nil
 	}
 	block, err := s.file.Write(b, scratch)
 	return Copy{file: s.file, block: block}, err
@@ -132,8 +132,7 @@ func (s *Spool) Len() int { return len(s.entries) }
 // use. Calls may overlap each other.
 func (s *Spool) Batch(i int, into *Buffer) (*batch.Batch, error) {
 	if held := s.entries[i].held; held != nil {
-		decode(held, &into.batch)
-		return &into.batch, nil
+		return into.decode(held), nil
 	}
 	return s.entries[i].file.Read(s.entries[i].block, into)
 }
