@@ -11,6 +11,7 @@ import (
 
 	flatbuffers "github.com/google/flatbuffers/go"
 
+	"github.com/penstock-etl/penstock/internal/arrowin"
 	"github.com/penstock-etl/penstock/internal/files"
 )
 
@@ -100,7 +101,7 @@ func noteChecksums(footer table, batches []block) error {
 // checked is not fetched again.
 type verifier struct {
 	files.Random
-	buffers *allocator
+	buffers *arrowin.Recycler
 	mu      sync.Mutex
 	held    map[int64][]byte // by offset
 }

@@ -3,8 +3,6 @@ package dataset
 import (
 	"fmt"
 	"io"
-	"math"
-	"math/bits"
 	"slices"
 	"sync"
 
@@ -13,6 +11,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/ipc"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
+	"github.com/penstock-etl/penstock/internal/arrowin"
 	"github.com/penstock-etl/penstock/internal/columnar"
 	"github.com/penstock-etl/penstock/internal/files"
 	"github.com/penstock-etl/penstock/schema"
@@ -49,7 +48,7 @@ func (f *file) readSchema() (err error) {
 	if f.blocks, err = readLayout(f); err != nil {
 		return err
 	}
-	f.checked = &verifier{Random: f.Random, buffers: &allocator{}, held: map[int64][]byte{}}
+	f.checked = &verifier{Random: f.Random, buffers: &arrowin.Recycler{}, held: map[int64][]byte{}}
 	if f.records, err = ipc.NewFileReader(io.NewSectionReader(f.checked, 0, f.Size()), ipc.WithAllocator(f.checked.buffers)); err != nil {
 		return fmt.Errorf("the file is damaged: %w", err)
 	}
@@ -142,32 +141,5 @@ func checkOffsets[T int32 | int64](offsets []T, data *memory.Buffer) {
 	}
 	if offsets[0] < 0 || !slices.IsSorted(offsets) || int64(offsets[len(offsets)-1]) > int64(size) {
 		panic("the offsets of a column are out of order")
-	}
-}
-
-// allocator reuses the buffers of released records, and refuses absurd sizes.
-type allocator struct{ pools [33]sync.Pool }
-
-func (a *allocator) Allocate(size int) []byte {
-	if size < 0 || size > math.MaxInt32 {
-		panic("a column of one batch is over the limit of 2 GiB")
-	}
-	class := bits.Len(uint(size))
-	if free, ok := a.pools[class].Get().(*[]byte); ok {
-		return (*free)[:size]
-	}
-	return make([]byte, size, max(1<<class, 64))
-}
-
-func (a *allocator) Reallocate(size int, old []byte) []byte {
-	buffer := a.Allocate(size)
-	copy(buffer, old)
-	a.Free(old)
-	return buffer
-}
-
-func (a *allocator) Free(buffer []byte) {
-	if cap(buffer) > 0 {
-		a.pools[bits.Len(uint(cap(buffer)))-1].Put(&buffer)
 	}
 }

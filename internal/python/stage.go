@@ -1,7 +1,6 @@
 package python
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -61,7 +60,7 @@ func Plan(options Stage, p *stage.Planning) (*stage.Plan, error) {
 		case script.PerRow:
 			return &rowOperator{pool: pool, first: first, serial: plan.Needs[0].Ordered}, nil
 		case options.Bulk && script.Input != nil:
-			return &bulkOperator{onceOperator{pool: pool, runner: first}}, nil
+			return &bulkOperator{onceOperator: onceOperator{pool: pool, runner: first}}, nil
 		}
 		return &onceOperator{pool: pool, runner: first}, nil
 	}
@@ -163,87 +162,3 @@ func (r *runner) process(t stage.Task, in *batch.Batch, own []batch.Batch) error
 	t.Reject(r.sink.Faults...)
 	return nil
 }
-
-// once runs the script once, and returns each output's rows.
-func (r *runner) once(script *host.Script, in []*batch.Batch) ([]*batch.Batch, error) {
-	if err := r.Once(in); err != nil {
-		return nil, err
-	}
-	var outputs []*batch.Batch
-	for _, out := range r.sink.Outputs {
-		outputs = append(outputs, out.Batch(nil))
-	}
-	if len(r.sink.Faults) == 0 {
-		return outputs, nil
-	}
-	first := r.sink.Faults[0]
-	for _, fault := range r.sink.Faults {
-		if fault.Row < first.Row {
-			first = fault
-		}
-	}
-	return nil, fmt.Errorf("row %d of what the %s emitted: %s", first.Row+1, script.Body.Name, first)
-}
-
-// onceOperator runs the script when its first rows are asked for, and hands them out an output at a time.
-type onceOperator struct {
-	*pool
-	runner  *runner
-	held    []*batch.Batch
-	ran     bool
-	outputs []*batch.Batch
-	// output and row are where the next morsel starts.
-	output, row int
-}
-
-func (o *onceOperator) run() (err error) {
-	if !o.ran {
-		o.ran = true
-		o.outputs, err = o.runner.once(o.script, o.held)
-		o.held = nil
-	}
-	return err
-}
-
-func (o *onceOperator) NewReader() (stage.Reader, error) { return &onceReader{onceOperator: o}, nil }
-
-type onceReader struct {
-	*onceOperator
-	claimedOutput, from, to int
-	rows                    batch.Batch
-}
-
-func (r *onceReader) Claim() (bool, error) {
-	if err := r.run(); err != nil {
-		return false, err
-	}
-	for r.output < len(r.outputs) && r.row == r.outputs[r.output].Len {
-		r.output, r.row = r.output+1, 0
-	}
-	if r.output == len(r.outputs) {
-		return false, nil
-	}
-	r.claimedOutput, r.from, r.to = r.output, r.row, min(r.row+r.env.BatchRows(), r.outputs[r.output].Len)
-	r.row = r.to
-	return true, nil
-}
-
-func (r *onceReader) Read(t stage.Task) error {
-	r.rows.Len = 0
-	r.rows.AppendRange(r.outputs[r.claimedOutput], r.from, r.to)
-	t.Emit(r.claimedOutput, &r.rows, nil)
-	return nil
-}
-
-// bulkOperator first gathers all input rows.
-type bulkOperator struct{ onceOperator }
-
-func (o *bulkOperator) NewProcessor(int) (stage.Processor, error) {
-	return stage.ProcessorFunc(func(_ stage.Task, in *batch.Batch) error {
-		o.held = append(o.held, in.Clone())
-		return nil
-	}), nil
-}
-
-// Finish runs the script even if no output wants its rows.
-func (o *bulkOperator) Finish(context.Context, int) error { return o.run() }

@@ -1,27 +1,28 @@
 // Package cpython runs scripts in long-lived Python processes, one for each worker.
 //
 // The worker's code, in the folder worker, is sent down the process's standard input, and needs only
-// the standard library. Rows go to it as an Arrow IPC stream of the columns that the script can reach.
-// What the script emits comes back as JSON, or as Arrow if it is a table, and is typed here.
+// the standard library. The columns that the script can reach go to it as a pickle, or as Arrow if it
+// takes a table. What the script emits comes back as JSON, or as Arrow if it is a table, and is typed here.
 package cpython
 
 import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"io"
+	"strings"
 	"time"
 
 	"github.com/penstock-etl/penstock/internal/python/host"
 	py "github.com/penstock-etl/penstock/internal/python/object"
-	"github.com/penstock-etl/penstock/internal/python/stdlib/decimal"
 	"github.com/penstock-etl/penstock/schema"
 )
 
 // The kinds of request, and of reply. A request is answered by any number of replies and then done.
 const (
 	configureRequest = 'c'
-	eachRowRequest   = 'e'
+	eachRowRequest   = 'e' // a pickle
+	addRowsRequest   = 'a' // a pickle of more rows for INPUT_DATA
+	tableRequest     = 't' // an Arrow stream for INPUT_TABLE
 	onceRequest      = 'o'
 
 	printReply    = 'p' // text
@@ -31,9 +32,15 @@ const (
 	raisedReply   = 'x' // JSON: input row, message, frames
 	// rowsReply has, as uint32, a count and then each row's input row, output and shape. Two JSON
 	// lists follow, within a third: the names of each shape, and the values of all rows end to end.
-	rowsReply  = 'r'
-	doneReply  = 'd'
-	replyKinds = "plhrtxd"
+	rowsReply = 'r'
+	// valuesReply has, as uint32, the first of some input rows that follow each other. Two JSON lists come after it,
+	// within a third: names, and each row's values for them. The tag stands for a value that is not set.
+	valuesReply = 'v'
+	// piecesReply says that the script has ended, and that the table it returned follows. Each
+	// tableReply then has the number of its first row in place of an input row.
+	piecesReply = 's'
+	doneReply   = 'd'
+	replyKinds  = "plhrvstxd"
 )
 
 type engine struct {
@@ -52,22 +59,14 @@ func (e *engine) Start(ctx context.Context, sink *host.Sink) (host.Worker, error
 	if err != nil {
 		return nil, err
 	}
-	w := &worker{
-		script: e.script, sink: sink, process: p, in: py.NewInterp(ctx), decimals: &decimal.State{},
-		codec: host.Codec{Tag: py.Str(rand.Text()[:10])}, // no data can pass for a tag that it cannot know
-	}
-	if e.script.Input != nil {
-		w.fields = e.script.ReadSchema().Arrow()
-	}
+	codec := host.Codec{Tag: py.Str(rand.Text()[:10])} // no data can pass for a tag that it cannot know
+	w := &worker{process: p, receiver: newReceiver(ctx, e.script, sink, codec), sent: e.script.ReadSchema()}
 	settings, err := json.Marshal(e.settings(w))
 	if err == nil {
 		err = w.limited(min(e.script.TimeLimit(false)+grace, time.Minute), func(func()) error { return p.greet() })
 	}
 	if err == nil {
-		err = w.exchange(configureRequest, func(to io.Writer) error {
-			_, err := to.Write(settings)
-			return err
-		})
+		err = w.exchange(configureRequest, bytesPayload(settings))
 	}
 	if err != nil {
 		p.kill(err)
@@ -83,16 +82,12 @@ type object = map[string]any
 func (e *engine) settings(w *worker) object {
 	s := e.script
 	encoded := func(a host.Attribute) string { return w.codec.Encode(a.Value(w.decimals)) }
-	variables, attributes, columns, links := []object{}, [][2]string{}, []object{}, []object{}
+	variables, attributes, links := []object{}, [][2]string{}, []object{}
 	for _, v := range s.Variables {
 		variables = append(variables, object{"name": v.Name, "token": v.Token, "text": v.Text, "value": encoded(v.Attribute)})
 	}
 	for _, a := range s.Attributes {
 		attributes = append(attributes, [2]string{a.Name, encoded(a)})
-	}
-	for _, column := range s.Reads {
-		f := s.Input.Fields[column]
-		columns = append(columns, object{"name": f.Name, "kind": kindNames[f.Kind()], "scale": f.Scale, "zoned": f.Timezone, "width": fixedWidth(f)})
 	}
 	for _, link := range s.Outputs {
 		links = append(links, object{"name": link.Name, "stage": link.Stage})
@@ -102,7 +97,8 @@ func (e *engine) settings(w *worker) object {
 		"setup":     object{"name": s.Setup.Name, "text": s.Setup.Text},
 		"script":    object{"name": s.Body.Name, "text": s.Body.Text},
 		"variables": variables, "attributes": attributes, "is_step": s.Attributes != nil,
-		"input_names": names(s.Input), "columns": columns, "wants_rows": s.WantsRows, "wants_item": s.WantsItem,
+		"input_names": names(s.Input), "columns": append([]string{}, w.sent.Names()...), "per_row": s.PerRow,
+		"wants_rows": s.WantsRows, "wants_item": s.WantsItem, "wants_table": wantsTable(s),
 		"output_names": names(s.OutputSchema()), "links": links,
 		"pass_through": s.PassThrough, "rejecting": w.sink.Rejecting,
 	}
@@ -115,20 +111,6 @@ func names(s *schema.Schema) []string {
 	return s.Names()
 }
 
-// kindNames are the type codes of Python's struct module, or else words.
-var kindNames = map[schema.Kind]string{
-	schema.KindInt8: "b", schema.KindInt16: "h", schema.KindInt32: "i", schema.KindInt64: "q",
-	schema.KindUint8: "B", schema.KindUint16: "H", schema.KindUint32: "I", schema.KindUint64: "Q",
-	schema.KindFloat32: "f", schema.KindFloat64: "d", schema.KindBool: "bool",
-	schema.KindDecimal128: "decimal", schema.KindDecimal256: "decimal",
-	schema.KindDate: "date", schema.KindTime: "time", schema.KindTimestamp: "timestamp",
-	schema.KindText: "text", schema.KindBytes: "bytes",
-}
-
-// fixedWidth returns the bytes of each value in Arrow, or 0 if they vary.
-func fixedWidth(f *schema.Field) int {
-	if f.Kind() == schema.KindBytes && f.Padded() {
-		return f.Size()
-	}
-	return f.Kind().Width()
+func wantsTable(s *host.Script) bool {
+	return strings.Contains(s.Setup.Text, "INPUT_TABLE") || strings.Contains(s.Body.Text, "INPUT_TABLE")
 }

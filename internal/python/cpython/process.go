@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,7 +24,7 @@ import (
 var workerFiles embed.FS
 
 // workerModules are loaded in this order, each of which needs only those before it.
-var workerModules = []string{"penstock_wire", "penstock_columns", "penstock_items", "penstock_compile", "penstock_worker"}
+var workerModules = []string{"penstock_wire", "penstock_items", "penstock_tables", "penstock_compile", "penstock_plain", "penstock_worker"}
 
 // bootstrap installs the worker's modules from the first line of its input, so that nothing is written to disk.
 const bootstrap = `import sys
@@ -49,7 +50,6 @@ type process struct {
 	writer *bufio.Writer
 	stray  *strayOutput
 	exited chan struct{}
-	buffer []byte
 }
 
 func findInterpreter(name string) (string, error) {
@@ -74,7 +74,8 @@ func startProcess(ctx context.Context, interpreter, dir string, log *slog.Logger
 	p.ctx, p.kill = context.WithCancelCause(ctx)
 	// Python's own defaults for text and for hashing would make answers depend on the machine and the run.
 	p.cmd = exec.CommandContext(p.ctx, path, "-X", "utf8", "-c", bootstrap)
-	p.cmd.Env = append([]string{"PYTHONHASHSEED=0"}, os.Environ()...)
+	// By default NumPy's idle threads spin for a tenth of a second, on the cores that are reading the input.
+	p.cmd.Env = append([]string{"PYTHONHASHSEED=0", "OPENBLAS_THREAD_TIMEOUT=20"}, os.Environ()...)
 	p.cmd.Dir, p.cmd.Stderr, p.cmd.WaitDelay = dir, p.stray, time.Second
 	p.cmd.Cancel = func() error { return killGroup(p.cmd.Process) }
 	ownGroup(p.cmd)
@@ -85,21 +86,23 @@ func startProcess(ctx context.Context, interpreter, dir string, log *slog.Logger
 	return p, nil
 }
 
-func (p *process) launch() (err error) {
-	// The pipe is ours rather than exec's, so that waiting for the process does not close it under a read.
-	var childStdout *os.File
-	if p.stdout, childStdout, err = os.Pipe(); err != nil {
+func (p *process) launch() error {
+	// The channels are ours rather than exec's, so that waiting for the process does not close one under a read.
+	childStdin, stdin, err := newChannel()
+	if err != nil {
 		return err
 	}
-	defer childStdout.Close()
-	p.cmd.Stdout, p.reader = childStdout, bufio.NewReaderSize(p.stdout, 64<<10)
-	var release func()
-	if p.stdin, err = p.cmd.StdinPipe(); err == nil {
-		p.writer = bufio.NewWriterSize(p.stdin, 64<<10)
-		release, err = child.StartGroup(p.cmd)
-	}
+	defer childStdin.Close()
+	stdout, childStdout, err := newChannel()
 	if err != nil {
-		return errors.Join(err, p.stdout.Close())
+		return errors.Join(err, stdin.Close())
+	}
+	defer childStdout.Close()
+	p.cmd.Stdin, p.stdin, p.writer = childStdin, stdin, bufio.NewWriterSize(stdin, 64<<10)
+	p.cmd.Stdout, p.stdout, p.reader = childStdout, stdout, bufio.NewReaderSize(stdout, 64<<10)
+	release, err := child.StartGroup(p.cmd)
+	if err != nil {
+		return errors.Join(err, stdin.Close(), stdout.Close())
 	}
 	go func() {
 		_ = p.cmd.Wait()                   // the state is read from the command
@@ -154,23 +157,21 @@ func (p *process) send(kind byte, payload func(io.Writer) error) error {
 	return nil
 }
 
-// receive returns the next message, whose payload is valid until the one after.
-func (p *process) receive() (kind byte, payload []byte, err error) {
+// receive reads the next message, and leaves its payload in a buffer.
+func (p *process) receive(payload *[]byte) (kind byte, err error) {
 	var header [9]byte
 	if _, err := io.ReadFull(p.reader, header[:]); err != nil {
-		return 0, nil, p.lost()
+		return 0, p.lost()
 	}
 	size := binary.LittleEndian.Uint64(header[1:])
 	if !strings.ContainsRune(replyKinds, rune(header[0])) || size > 1<<40 {
-		return 0, nil, fmt.Errorf("engine cpython: something wrote %q into the worker's channel", header[:])
+		return 0, fmt.Errorf("engine cpython: something wrote %q into the worker's channel", header[:])
 	}
-	if uint64(cap(p.buffer)) < size {
-		p.buffer = make([]byte, size)
+	*payload = slices.Grow((*payload)[:0], int(size))[:size]
+	if _, err := io.ReadFull(p.reader, *payload); err != nil {
+		return 0, p.lost()
 	}
-	if _, err := io.ReadFull(p.reader, p.buffer[:size]); err != nil {
-		return 0, nil, p.lost()
-	}
-	return header[0], p.buffer[:size], nil
+	return header[0], nil
 }
 
 // grace is how long a worker has to end by itself.

@@ -1,66 +1,82 @@
 package cpython
 
 import (
-	"bytes"
-	"encoding/binary"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/ipc"
 
 	"github.com/penstock-etl/penstock/batch"
-	"github.com/penstock-etl/penstock/internal/arrowin"
 	"github.com/penstock-etl/penstock/internal/python/host"
 	py "github.com/penstock-etl/penstock/internal/python/object"
-	"github.com/penstock-etl/penstock/internal/python/stdlib/decimal"
 	"github.com/penstock-etl/penstock/schema"
 )
 
 type worker struct {
-	script *host.Script
-	sink   *host.Sink
 	*process
-	codec  host.Codec
-	fields *arrow.Schema // of the columns that are sent
-	// in and decimals serve to hold what comes back as the embedded engine's values, which the sink takes.
-	in       *py.Interp
-	decimals *decimal.State
-	perRow   bool // whether the request in hand is eachRowRequest
+	*receiver
+	sent *schema.Schema // the columns that the script can reach
+	// pickle is the buffer of a request, and reply that of an answer.
+	pickle, reply []byte
+	// piecesFollow is whether the process is sending the table that the script returned.
+	piecesFollow bool
 }
 
-func (w *worker) EachRow(in *batch.Batch) error { return w.run(eachRowRequest, []*batch.Batch{in}) }
-func (w *worker) Once(in []*batch.Batch) error  { return w.run(onceRequest, in) }
+func (w *worker) EachRow(in *batch.Batch) error { return w.sendRows(eachRowRequest, in) }
+
+func (w *worker) Once(in []*batch.Batch) error {
+	if w.script.Input != nil && wantsTable(w.script) {
+		if err := w.exchange(tableRequest, func(to io.Writer) error { return w.writeTable(to, in) }); err != nil {
+			return err
+		}
+	}
+	for i := 0; i < len(in) && w.script.WantsRows; i++ {
+		if err := w.sendRows(addRowsRequest, in[i]); err != nil {
+			return err
+		}
+	}
+	return w.exchange(onceRequest, bytesPayload(nil))
+}
 
 func (w *worker) Close() error {
+	if w.piecesFollow {
+		_ = w.stdout.Close() // so that the process does not wait for a reader
+	}
 	w.close()
 	return nil
 }
 
-func (w *worker) run(kind byte, in []*batch.Batch) error {
-	return w.exchange(kind, func(to io.Writer) error {
-		if w.fields == nil {
-			return nil
+func (w *worker) reached(in *batch.Batch) *batch.Batch {
+	reached := &batch.Batch{Len: in.Len}
+	for _, column := range w.script.Reads {
+		reached.Columns = append(reached.Columns, in.Columns[column])
+	}
+	return reached
+}
+
+func bytesPayload(data []byte) func(io.Writer) error {
+	return func(to io.Writer) error {
+		_, err := to.Write(data)
+		return err
+	}
+}
+
+func (w *worker) sendRows(request byte, in *batch.Batch) error {
+	w.pickle = appendPickle(w.pickle[:0], w.sent.Fields, w.reached(in))
+	return w.exchange(request, bytesPayload(w.pickle))
+}
+
+func (w *worker) writeTable(to io.Writer, in []*batch.Batch) error {
+	fields := w.sent.Arrow()
+	writer := ipc.NewWriter(to, ipc.WithSchema(fields))
+	for _, b := range in {
+		record := w.reached(b).Record(fields)
+		err := writer.Write(record)
+		if record.Release(); err != nil {
+			return err
 		}
-		writer := ipc.NewWriter(to, ipc.WithSchema(w.fields))
-		for _, b := range in {
-			read := &batch.Batch{Len: b.Len}
-			for _, column := range w.script.Reads {
-				read.Columns = append(read.Columns, b.Columns[column])
-			}
-			record := read.Record(w.fields)
-			err := writer.Write(record)
-			if record.Release(); err != nil {
-				return err
-			}
-		}
-		return writer.Close()
-	})
+	}
+	return writer.Close()
 }
 
 // limited kills the process if do takes longer than limit since it last called progressed.
@@ -85,9 +101,10 @@ func (w *worker) exchange(request byte, payload func(io.Writer) error) error {
 			return err
 		}
 		for at := ""; ; {
-			kind, reply, err := w.receive()
-			switch {
-			case err != nil || kind == doneReply:
+			kind, err := w.receive(&w.reply)
+			switch reply := w.reply; {
+			case err != nil || kind == doneReply || kind == piecesReply:
+				w.piecesFollow = kind == piecesReply
 				return err
 			case kind != progressReply:
 				if err := w.take(kind, reply); err != nil {
@@ -101,96 +118,37 @@ func (w *worker) exchange(request byte, payload func(io.Writer) error) error {
 	})
 }
 
-func (w *worker) take(kind byte, reply []byte) error {
-	switch kind {
-	case printReply:
-		w.sink.Print(string(reply))
-	case logReply:
-		level, message, _ := strings.Cut(string(reply), " ")
-		return w.in.Run(func() { w.sink.Log(level, message) })
-	case rowsReply:
-		return w.takeRows(reply)
-	case tableReply:
-		return w.takeTable(int(binary.LittleEndian.Uint32(reply)), w.sink.Outputs[binary.LittleEndian.Uint32(reply[4:])], reply[8:])
-	case raisedReply:
-		var raised struct {
-			Row     int
-			Message string
-			Frames  []host.Frame
-		}
-		if err := json.Unmarshal(reply, &raised); err != nil {
-			return err
-		}
-		return w.raise(raised.Row, w.script.NewFailure(raised.Message, raised.Frames, nil))
-	}
-	return nil
+// NewPiece implements [host.Streamer].
+func (w *worker) NewPiece(sink *host.Sink) host.Piece {
+	return &piece{worker: w, receiver: newReceiver(w.ctx, w.script, sink, w.codec)}
 }
 
-func (w *worker) raise(row int, failure *host.Failure) error {
-	if !w.perRow {
-		return failure
-	}
-	w.sink.Raise(row, failure)
-	return nil
+// HasPieces implements [host.Streamer].
+func (w *worker) HasPieces() bool { return w.piecesFollow }
+
+type piece struct {
+	worker   *worker
+	receiver *receiver
+	reply    []byte
 }
 
-// emitting runs a function that adds to an output, and treats what it raises as the script's exception.
-func (w *worker) emitting(row int, emit func()) error {
-	err := w.in.Run(emit)
-	if raised, ok := errors.AsType[*py.Exception](err); ok {
-		return w.raise(row, w.script.NewFailure(raised.Error(), nil, nil))
-	}
-	return err
-}
-
-func (w *worker) takeRows(reply []byte) error {
-	const word, headSize = 4, 3 * 4
-	end := word + headSize*int(binary.LittleEndian.Uint32(reply))
-	var shapes, values []py.Value
-	if err := w.in.Run(func() {
-		lists := py.Items(w.codec.Decode(string(reply[end:]), w.decimals))
-		shapes, values = py.Items(lists[0]), py.Items(lists[1])
-	}); err != nil {
-		return fmt.Errorf("reading what the script emitted: %w", err)
-	}
-	for head := range slices.Chunk(reply[word:end], headSize) {
-		number := func(i int) int { return int(binary.LittleEndian.Uint32(head[word*i:])) }
-		inputRow, out, names := number(0), w.sink.Outputs[number(1)], py.Items(shapes[number(2)])
-		err := w.emitting(inputRow, func() {
-			out.Begin()
-			for i, name := range names {
-				out.Set(host.Name(name), values[i])
+func (p *piece) Fetch() (first int, ok bool, err error) {
+	w := p.worker
+	err = w.limited(w.script.TimeLimit(false), func(func()) error {
+		for w.piecesFollow && !ok {
+			kind, err := w.receive(&p.reply)
+			if ok, w.piecesFollow = kind == tableReply, kind != doneReply; ok {
+				first = wordAt(p.reply, 0)
+			} else if err == nil {
+				err = w.take(kind, p.reply)
 			}
-			out.End(inputRow)
-		})
-		if values = values[len(names):]; err != nil {
-			return err
+			if err != nil {
+				return err
+			}
 		}
-	}
-	return nil
+		return nil
+	})
+	return first, ok, err
 }
 
-func (w *worker) takeTable(inputRow int, out *host.Output, stream []byte) error {
-	reader, err := ipc.NewReader(bytes.NewReader(stream))
-	if err != nil {
-		return err
-	}
-	defer reader.Release()
-	fields, err := schema.FromArrow(reader.Schema())
-	if err != nil {
-		return w.raise(inputRow, w.script.NewFailure("the table that the script emitted: "+err.Error(), nil, nil))
-	}
-	for importer := arrowin.New(fields); reader.Next(); {
-		rows, faults, err := importer.Import(reader.Record())
-		if err != nil {
-			return err
-		}
-		if len(faults) > 0 {
-			return w.raise(inputRow, w.script.NewFailure("the table that the script emitted: "+faults[0].String(), nil, nil))
-		}
-		if err := w.emitting(inputRow, func() { out.AddTable(inputRow, fields, rows, w.decimals) }); err != nil {
-			return err
-		}
-	}
-	return reader.Err()
-}
+func (p *piece) Unpack() error { return p.receiver.take(tableReply, p.reply) }

@@ -132,3 +132,19 @@ type Worker interface {
 	Once(in []*batch.Batch) error
 	Close() error
 }
+
+// Streamer is a [Worker] whose Once may leave the last rows of the first output to be fetched in pieces.
+type Streamer interface {
+	// HasPieces reports whether it has.
+	HasPieces() bool
+	// NewPiece returns one goroutine's means of bringing them to a sink of its own.
+	NewPiece(sink *Sink) Piece
+}
+
+// Piece holds some of the rows that a [Streamer] has left.
+type Piece interface {
+	// Fetch takes the next rows, and returns how many were fetched before. Calls of all pieces must not overlap.
+	Fetch() (first int, ok bool, err error)
+	// Unpack adds the rows to the sink, beside other pieces.
+	Unpack() error
+}

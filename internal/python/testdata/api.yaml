@@ -570,3 +570,51 @@
     return frame.groupby("s").sum()
   schema: [n INTEGER NULL, s VARCHAR NULL]
   rows: ["1|a", "NULL|NULL", "3|c", "2|mixed", "3|NULL", "6|True", "1|a", "3|c"]
+
+- name: a script that only names columns reads, sets and leaves them as any other does
+  script: |
+    if _input.N == 2:
+        output.s = output.s or "unset"
+        output["S"] += "!" + "".join(c for c in _input.get("s") or "")
+    elif _input["n"] == 3:
+        output.n = 30
+        output.n += (lambda: _input.n)()
+  schema: [n INTEGER NULL, s VARCHAR NULL]
+  rows: [NULL|unset!, 33|NULL]
+
+- name: such a script starts each row anew, and goes on after one that raises
+  options: {pass_through: true}
+  script: |
+    if _input.n == 1:
+        seen = "first"
+    output.s = next(iter([seen] if _input.n < 3 else []))
+  reject: true
+  rows: [1|first]
+  rejected: [2|NULL|, 3|c|]
+
+- name: such a script emits a value as it was when its row ended
+  options: {setup: "seen = []"}
+  script: |
+    seen.append(_input.n)
+    output.s = seen
+  schema: [s VARCHAR]
+  rows: ["[1]", "[1,2]", "[1,2,3]"]
+
+- name: such a script loses only the row whose value cannot be sent
+  engine: cpython
+  script: 'output.s = {(1, 2): 3} if _input.n == 2 else _input.s'
+  schema: [s VARCHAR]
+  reject: true
+  rows: [a, c]
+  rejected: [2|NULL|]
+
+- name: a returned table comes after the rows that were pushed, which count in its errors
+  engine: cpython
+  needs: pyarrow
+  options: {mode: bulk}
+  script: |
+    import pyarrow
+    _ctx.push({"n": 1})
+    return pyarrow.table({"n": [2] * 9000 + [None]})
+  schema: [n INTEGER]
+  fails: [row 9002 of what the script emitted]

@@ -9,10 +9,13 @@ import builtins
 import sys
 import types
 from collections.abc import Callable
+from itertools import takewhile
 from typing import Any
 
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 REFLECTIVE = ("_ctx", "eval", "exec", "globals", "locals", "vars")  # can reach output without naming it
+LIBRARIES = ("numpy", "pandas", "polars", "pyarrow")
+STANDARD = getattr(sys, "stdlib_module_names", ())
 
 
 class Splicer(ast.NodeTransformer):
@@ -126,7 +129,21 @@ def imports_only_standard(tree: ast.Module) -> bool:
     nodes = list(ast.walk(tree))
     modules = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     modules += [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
-    return all(module.partition(".")[0] in getattr(sys, "stdlib_module_names", ()) for module in modules)
+    return all(module.partition(".")[0] in STANDARD for module in modules)
+
+
+def leading_libraries(tree: ast.Module) -> list[str]:
+    """Return the modules of table libraries that a script imports before it does anything else."""
+    modules: list[str] = []
+    for node in tree.body:
+        if isinstance(node, ast.Import):
+            modules += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            modules.append(node.module or "")
+        else:
+            break
+    harmless = takewhile(lambda module: module.partition(".")[0] in (*LIBRARIES, *STANDARD), modules)
+    return [module for module in harmless if module.partition(".")[0] in LIBRARIES]
 
 
 def parse(name: str, text: str, texts: dict[str, str]) -> ast.Module:
@@ -143,13 +160,15 @@ def run_setup(name: str, tree: ast.Module, namespace: dict[str, Any]) -> set[str
     return declared | {name for name, value in namespace.items() if name not in given or given[name] is not value}
 
 
-def define(name: str, tree: ast.Module, namespace: dict[str, Any], lasting: set[str]) -> Callable[[], Any]:
+def define(
+    name: str, tree: ast.Module, namespace: dict[str, Any], lasting: set[str], parameters: list[str]
+) -> Callable[..., Any]:
     """Return the script as a function."""
     rescoper = Rescoper(lasting)
     body = rescoper.visit(tree).body
 
     def build(prologue: list[str]) -> types.FunctionType:
-        module = ast.parse("def _penstock_script(): " + "; ".join(prologue))
+        module = ast.parse(f"def _penstock_script({', '.join(parameters)}): " + "; ".join(prologue))
         function: Any = module.body[0]
         function.body += body
         module.body[:0] = rescoper.star_imports

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import datetime
 import decimal
 import json
+import mmap
 import os
 import struct
 import sys
@@ -23,7 +25,7 @@ class Channel:
 
     def __init__(self) -> None:
         sys.stdout.flush()
-        self._requests = os.fdopen(os.dup(0), "rb")
+        self.requests = os.fdopen(os.dup(0), "rb")
         self._replies = os.fdopen(os.dup(1), "wb")
         self._lock = threading.Lock()
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -31,18 +33,25 @@ class Channel:
         self._replies.write(GREETING)
         self._replies.flush()
 
-    def receive(self) -> tuple[bytes, bytes] | None:
-        """Return the next request's kind and payload, or None when there are no more."""
-        header = self._requests.read(HEADER.size)
-        if len(header) < HEADER.size:
-            return None
-        kind, size = HEADER.unpack(header)
-        return kind, self._requests.read(size)
+    def receive(self) -> tuple[bytes, int] | None:
+        """Return the next request's kind and the size of its payload, or None when there are no more."""
+        header = self.requests.read(HEADER.size)
+        return HEADER.unpack(header) if len(header) == HEADER.size else None
 
-    def send(self, kind: bytes, payload: bytes = b"", flush: bool = False) -> None:
+    def read_large(self, size: int) -> Any:
+        """Return a payload, in huge pages where the system has them, since those cost far less to touch."""
+        if not hasattr(mmap, "MADV_HUGEPAGE"):
+            return self.requests.read(size)
+        payload = mmap.mmap(-1, size, mmap.MAP_PRIVATE)
+        with contextlib.suppress(OSError):
+            payload.madvise(mmap.MADV_HUGEPAGE)
+        self.requests.readinto(payload)
+        return payload
+
+    def send(self, kind: bytes, *payload: Any, flush: bool = False) -> None:
         with self._lock:
-            self._replies.write(HEADER.pack(kind, len(payload)))
-            self._replies.write(payload)
+            self._replies.write(HEADER.pack(kind, sum(map(len, payload))))
+            self._replies.writelines(payload)
             if flush:
                 self._replies.flush()
 
@@ -81,6 +90,10 @@ class Codec:
         heads[2::3] = map(shapes.__getitem__, names)
         values = list(chain.from_iterable(map(dict.values, rows)))
         return struct.pack(f"<{len(heads) + 1}I", len(rows), *heads) + self._encoder.encode([list(shapes), values]).encode()
+
+    def encode_values(self, first_row: int, names: list[str], values: list[Any]) -> bytes:
+        """Encode rows as valuesReply in Go describes."""
+        return struct.pack("<I", first_row) + self._encoder.encode([names, values]).encode()
 
     def decode(self, text: str) -> Any:
         return json.loads(text, object_hook=self._untagged)

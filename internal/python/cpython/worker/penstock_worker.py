@@ -13,16 +13,17 @@ import importlib
 import io
 import json
 import os
+import pickle
 import struct
 import sys
 import threading
 import time
 import types
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import penstock_compile
-from penstock_columns import Column, read_batches
+import penstock_plain
 from penstock_items import (
     METHODS,
     FreeItem,
@@ -36,9 +37,11 @@ from penstock_items import (
     method_or_attribute,
     output_type,
 )
+from penstock_tables import is_table, table_pieces, table_rows, with_keys
 from penstock_wire import Channel, Codec
 
 LEVELS = ("TRACE", "DEBUG", "INFO", "WARN", "WARNING", "ERROR")
+MUTABLE = (list, dict, tuple, bytearray)
 ROWS_PER_REPLY = 8192
 HEARTBEAT_SECONDS = 0.05
 
@@ -103,19 +106,20 @@ class Context:
     __setitem__ = __setattr__
 
 
+def detach(value: Any) -> Any:
+    """Copy a value if it can change."""
+    return copy.deepcopy(value) if isinstance(value, MUTABLE) else value
+
+
 def snapshot(row: Any) -> dict[str, Any]:
     """Copy a row, so that later changes to it are not emitted."""
     if not isinstance(row, (dict, Item)):
         raise TypeError(f"a row must be a dict or an item, not {type(row).__name__}")
     attributes = Item.copy(row) if isinstance(row, Item) else dict(row)
     for name, value in attributes.items():
-        if isinstance(value, (list, dict, tuple, bytearray)):
+        if isinstance(value, MUTABLE):
             attributes[name] = copy.deepcopy(value)
     return attributes
-
-
-def is_table(value: Any) -> bool:
-    return type(value).__name__ in ("DataFrame", "Table", "RecordBatch") and not isinstance(value, (dict, Item))
 
 
 def holds_rows(value: Any) -> bool:
@@ -124,56 +128,27 @@ def holds_rows(value: Any) -> bool:
     return isinstance(value, Iterable) and not single
 
 
-def table_streams(table: Any) -> Iterable[Any] | None:
-    """Return a pandas, Polars or pyarrow table as Arrow streams of some rows each, or None if they cannot carry it."""
-    try:
-        pyarrow = importlib.import_module("pyarrow")
-    except ImportError:
-        return None
-    try:
-        if hasattr(table, "to_arrow"):
-            table = table.to_arrow()
-        elif hasattr(table, "iloc"):
-            table = pyarrow.Table.from_pandas(table, preserve_index=False)
-    except pyarrow.ArrowException:  # a column of mixed types
-        return None
-    if any(pyarrow.types.is_nested(field.type) or pyarrow.types.is_duration(field.type) for field in table.schema):
-        return None
-
-    def stream_of(part: Any) -> Any:
-        sink = pyarrow.BufferOutputStream()
-        with pyarrow.ipc.new_stream(sink, part.schema) as writer:
-            writer.write(part)
-        return sink.getvalue()
-
-    return (stream_of(table.slice(start, 1 << 16)) for start in range(0, max(table.num_rows, 1), 1 << 16))
-
-
-def table_rows(table: Any) -> Any:
-    if hasattr(table, "iloc"):
-        return table.astype(object).where(table.notna(), None).to_dict("records")
-    return table.to_dicts() if hasattr(table, "to_dicts") else table.to_pylist()
-
-
 class Worker:
     def __init__(self, channel: Channel) -> None:
         self.channel = channel
         self.row = 0
         self.rows_before = 0  # of earlier batches
-        self.script: Callable[[], Any] | None = None
+        self.script: Callable[..., Any] | None = None
         self.emitted: list[Any] = []  # input row, output and attributes, in turn
-        self.wants_table = False
+        self.plain_columns: list[str] = []  # those that the script returns, if it is flattened
+        self.values: list[Any] = []  # what it has returned, from self.row on
+        self.bulk_rows: list[dict[str, Any]] = []
+        self.libraries: list[str] = []  # to import while the input is read
         self.items: dict[str, Any] = {}
         self.lasting_items: dict[str, Any] = {}
         # What the current run has done; busy says that any of it, or the items, must be reset.
         self.busy = self.pushed = self.dropped = False
         self.pushed_output: dict[str, Any] | None = None
 
-    def configure(self, payload: bytes) -> None:
-        settings = self.settings = types.SimpleNamespace(**json.loads(payload))
+    def configure(self, size: int) -> None:
+        settings = self.settings = types.SimpleNamespace(**json.loads(self.channel.requests.read(size)))
         self.codec = Codec(settings.tag)
-        self.columns = [Column(**column) for column in settings.columns]
-        read = Names([column.name for column in self.columns], "the input", settings.input_names)
+        read = Names(settings.columns, "the input", settings.input_names)
         self.new_input = input_type(read) if settings.wants_item else fast_input_type(read)
         if settings.imports:
             sys.path.insert(0, settings.imports)
@@ -194,18 +169,28 @@ class Worker:
         setup, script = (penstock_compile.parse(texts=texts, **source) for source in (settings.setup, settings.script))
         # Unless it is, a later row may change what an earlier one emitted, so that must be copied.
         self.stateless = not settings.setup["text"] and penstock_compile.imports_only_standard(script)
-        self.suit_items([setup, script])
-        lasting = penstock_compile.run_setup(settings.setup["name"], setup, names) | {"output"}
-        self.script = penstock_compile.define(settings.script["name"], script, names, lasting)
-        self.lasting_items, self.items = self.items, {}
-        self.wants_table = any("INPUT_TABLE" in source["text"] for source in (settings.setup, settings.script))
         sets_context = any("context" in source["text"] for source in (settings.setup, settings.script))
+        if not settings.per_row:
+            self.libraries = ["pyarrow.ipc"] * settings.wants_table + penstock_compile.leading_libraries(script)
+        self.suit_items([setup, script])
+        parameters: list[str] = []
+        if (
+            settings.per_row
+            and settings.links
+            and not (settings.wants_rows or sets_context or penstock_plain.reaches_items(setup))
+        ):
+            flat = penstock_plain.flatten(script, read, Names(settings.output_names), self.stateless)
+            script, parameters, self.plain_columns = flat or (script, [], [])
+            names.update(_penstock_unset=settings.tag, _penstock_detach=detach)
+        lasting = penstock_compile.run_setup(settings.setup["name"], setup, names) | {"output"}
+        self.script = penstock_compile.define(settings.script["name"], script, names, lasting, parameters)
+        self.lasting_items, self.items = self.items, {}
         self.decimal_context = decimal.getcontext().copy() if sets_context else None
 
     def suit_items(self, trees: list[ast.Module]) -> None:
         """Fit the items to how the script uses them, and the script to the names of their columns."""
         written = self.settings.output_names or []
-        columns = {name.lower() for name in (*written, *(column.name for column in self.columns))}
+        columns = {name.lower() for name in (*written, *self.settings.columns)}
         if shared := columns & METHODS:
             self.names.update(_penstock_column=column_or_attribute, _penstock_method=method_or_attribute)
             for tree in trees:
@@ -253,16 +238,15 @@ class Worker:
             self.flush()
 
     def push_table(self, table: Any, link: int) -> None:
-        if hasattr(table, "iloc") and any(name not in (None, *table.columns) for name in table.index.names):
-            table = table.reset_index()  # the keys of a groupby are columns too
-        streams = table_streams(table)
-        if streams is None:
+        table = with_keys(table)
+        pieces = table_pieces(table)
+        if pieces is None:
             for row in table_rows(table):
                 self.emitted += (self.row, link, row)
         elif self.settings.links:
             self.flush()
-            for stream in streams:
-                self.channel.send(b"t", b"".join((struct.pack("<II", self.row, link), stream)))
+            for _, stream in pieces:
+                self.channel.send(b"t", struct.pack("<II", self.row, link), stream)
 
     def finish_run(self, returned: Any) -> None:
         """Emit what the script returned and what it left in output."""
@@ -289,15 +273,53 @@ class Worker:
         self.pushed_output = None
         self.items.clear()
 
-    def each_row(self, stream: bytes) -> None:
-        for count, columns in read_batches(stream, self.columns):
-            self.run_rows(zip(*columns) if columns else [()] * count)
-            self.rows_before += count
+    def receive_rows(self, size: int) -> tuple[int, Iterator[tuple[Any, ...]]]:
+        count, *columns = pickle.loads(self.channel.requests.read(size))
+        return count, zip(*columns) if columns else iter([()] * count)
+
+    def each_row(self, size: int) -> None:
+        count, rows = self.receive_rows(size)
+        if self.plain_columns:
+            self.run_plain_rows(rows)
+        else:
+            self.run_rows(rows)
+        self.rows_before += count
+
+    def run_plain_rows(self, rows: Iterator[tuple[Any, ...]]) -> None:
+        script, values = self.script, self.values
+        assert script is not None
+        self.row = 0
+        while True:
+            try:
+                for row in rows:
+                    values += script(*row)
+                break
+            except BaseException as raised:
+                self.flush_values()
+                self.report(raised)
+                self.row += 1
+                if not self.settings.rejecting:
+                    return
+        self.flush_values()
+
+    def flush_values(self) -> None:
+        names, values, width = self.plain_columns, self.values, len(self.plain_columns)
+        try:
+            self.channel.send(b"v", self.codec.encode_values(self.row, names, values))
+        except (TypeError, ValueError, RecursionError):
+            for row, at in enumerate(range(0, len(values), width), self.row):
+                attributes = {
+                    name: value for name, value in zip(names, values[at : at + width]) if value is not self.settings.tag
+                }
+                if attributes or self.settings.pass_through:
+                    self.send_alone([row, 0, attributes])
+        self.row += len(values) // width
+        values.clear()
 
     def run_rows(self, rows: Iterable[tuple[Any, ...]]) -> None:
         script, names, emitted, new_output, settings = self.script, self.names, self.emitted, self.new_output, self.settings
         assert script is not None
-        keys = [column.name for column in self.columns]
+        keys = settings.columns
         wants_rows, pass_through, stateless = settings.wants_rows, settings.pass_through, self.stateless
         new_input, decimal_context = self.new_input, self.decimal_context
         for self.row, values in enumerate(rows):
@@ -320,10 +342,21 @@ class Worker:
                     break
             self.reset()
 
-    def once(self, stream: bytes) -> None:
+    def add_rows(self, size: int) -> None:
+        keys = self.settings.columns
+        gc.disable()  # it would search the growing list again and again, and find nothing
+        self.bulk_rows += [dict(zip(keys, row)) for row in self.receive_rows(size)[1]]
+        gc.freeze()
+        gc.enable()
+
+    def take_table(self, size: int) -> None:
+        stream = self.channel.read_large(size)
+        self.names["INPUT_TABLE"] = importlib.import_module("pyarrow.ipc").open_stream(stream).read_all()
+
+    def once(self, _size: int) -> None:
         assert self.script is not None
-        if self.settings.input_names is not None:
-            self.offer_rows(stream)
+        if self.settings.input_names is not None and self.settings.wants_rows:
+            self.names["INPUT_DATA"], self.bulk_rows = self.bulk_rows, []
         self.names["output"] = self.new_output()
         self.stateless = True  # no row comes later
         try:
@@ -332,18 +365,15 @@ class Worker:
             if ended.code:
                 raise
             returned = None
-        self.finish_run(returned)
-
-    def offer_rows(self, stream: bytes) -> None:
-        if self.wants_table:
-            self.names["INPUT_TABLE"] = importlib.import_module("pyarrow.ipc").open_stream(stream).read_all()
-        if self.settings.wants_rows:
-            keys = [column.name for column in self.columns]
-            gc.disable()  # it would search the growing list again and again, and find nothing
-            batches = read_batches(stream, self.columns)
-            self.names["INPUT_DATA"] = [dict(zip(keys, row)) for _, columns in batches for row in zip(*columns)]
-            gc.freeze()
-            gc.enable()
+        is_last = is_table(returned) and self.settings.links and not self.settings.is_step and not self.names["output"]
+        pieces = table_pieces(with_keys(returned)) if is_last else None
+        if pieces is None:
+            self.finish_run(returned)
+            return
+        self.flush()
+        self.channel.send(b"s")
+        for first, stream in pieces:
+            self.channel.send(b"t", struct.pack("<II", first, 0), stream, flush=True)
 
     def flush(self) -> None:
         """Send the emitted rows."""
@@ -388,7 +418,7 @@ def beat(worker: Worker, working: threading.Event) -> None:
         time.sleep(HEARTBEAT_SECONDS)
         try:
             if working.is_set():
-                worker.channel.send(b"h", b"%d" % (worker.rows_before + worker.row), flush=True)
+                worker.channel.send(b"h", b"%d %d" % (worker.rows_before + worker.row, len(worker.values)), flush=True)
         except OSError:
             if hasattr(os, "killpg"):
                 os.killpg(os.getpid(), 9)
@@ -401,7 +431,7 @@ def main() -> None:
     sys.stdout = Printed(channel)
     gc.set_threshold(50_000)  # rows in hand are many small containers, and none of them is garbage
     threading.Thread(target=beat, args=(worker, working), daemon=True).start()
-    handlers = {b"c": worker.configure, b"e": worker.each_row, b"o": worker.once}
+    handlers = {b"c": worker.configure, b"e": worker.each_row, b"a": worker.add_rows, b"t": worker.take_table, b"o": worker.once}
     while request := channel.receive():
         working.set()
         try:
@@ -411,9 +441,9 @@ def main() -> None:
             worker.report(raised)
         working.clear()
         channel.send(b"d", flush=True)
-        if request[0] == b"c" and worker.wants_table:
-            # The import is slow, and the input is still being read. If it fails, it fails again when it counts.
+        while worker.libraries:
+            # An import is slow, and the input is still being read. If it fails, it fails again when it counts.
             with contextlib.suppress(Exception):
-                importlib.import_module("pyarrow.ipc")
+                importlib.import_module(worker.libraries.pop(0))
     sys.stdout = sys.stderr
     worker.names.clear()  # closes the files that the script left open
