@@ -94,7 +94,10 @@ func presentValues(f *schema.Field, c *batch.Column, decimals *decimal.State) Re
 	case schema.KindBytes:
 		return func(row int) py.Value { return py.Bytes(c.Bytes(row)) }
 	default:
-		all := py.Str(c.Data) // one copy serves every row
-		return func(row int) py.Value { return all[c.Offsets[row]:c.Offsets[row+1]] }
+		all, parts := py.Str(c.Data), make([]py.Str, c.Len) // one copy serves every row
+		return func(row int) py.Value {
+			parts[row] = all[c.Offsets[row]:c.Offsets[row+1]]
+			return py.Box(&parts[row])
+		}
 	}
 }

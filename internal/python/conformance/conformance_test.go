@@ -112,10 +112,7 @@ func evaluate(t *testing.T, source string) (result string, refusal error) {
 	in, printed := py.NewInterp(t.Context()), ""
 	defer in.Close()
 	in.Print, in.Limits.Steps = func(text string) { printed += text }, 500_000_000
-	instance, err := program.Load(in)
-	if err != nil {
-		t.Fatal(err)
-	}
+	instance := program.Load(in)
 	refusal = in.Run(func() {
 		instance.Setup()
 		if e := in.Try(func() { result = py.Repr(instance.Script()) }); e != nil {

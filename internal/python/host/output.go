@@ -108,7 +108,14 @@ func (o *Output) Set(name string, v py.Value) {
 	if o.link.Schema == nil {
 		return
 	}
-	f := o.field(name)
+	// Rows tend to set the same fields in the same order, and the last row's are still behind the pending ones.
+	var f *field
+	if n := len(o.pending); n < cap(o.pending) {
+		f = o.pending[:n+1][n]
+	}
+	if f == nil || f.Field.Name != name {
+		f = o.field(name)
+	}
 	if f.value == nil {
 		o.pending = append(o.pending, f)
 	}

@@ -161,12 +161,13 @@ func (f *percentFormatter) expand(format string) string {
 			break
 		}
 		switch {
-		case f.accept('%'):
-			out = append(out, '%')
-		case f.accept('s'):
-			out = AppendStr(out, f.take())
-		case len(f.args) > 0 && TypeOf(f.args[0]) == IntType && f.accept('d'):
-			out = AppendStr(out, f.take())
+		case rest == "":
+			panic(ValueError.Errorf("incomplete format"))
+		case rest[0] == '%':
+			out, f.rest = append(out, '%'), rest[1:]
+		case len(f.args) > 0 && (rest[0] == 's' || rest[0] == 'd' && TypeOf(f.args[0]) == IntType):
+			out = AppendStr(out, f.args[0])
+			f.rest, f.args = rest[1:], f.args[1:]
 		default:
 			out = append(out, f.directive(format)...)
 		}

@@ -33,6 +33,8 @@ func AppendStr(b []byte, v Value) []byte {
 		return strconv.AppendInt(b, int64(x), 10)
 	case Float:
 		return AppendFloat(b, float64(x))
+	case Str:
+		return append(b, x...)
 	}
 	return append(b, ToStr(v)...)
 }

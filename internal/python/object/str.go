@@ -1,6 +1,7 @@
 package object
 
 import (
+	"math/bits"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -84,25 +85,52 @@ func split(self Str, a Args) Value {
 	s, limit := string(self), a.IntOr(1, -1)
 	if a.Has(0) {
 		sep := separator(a)
+		if len(sep) == 1 && limit < 0 && len(s) <= shortText {
+			return splitShort(s, sep[0])
+		}
 		count := strings.Count(s, sep)
 		if limit >= 0 {
 			count = min(count, limit)
 		}
-		items := make([]Value, count+1)
+		parts := make([]Str, count+1)
 		for i := range count {
 			at := strings.Index(s, sep)
-			items[i], s = Str(s[:at]), s[at+len(sep):]
+			parts[i], s = Str(s[:at]), s[at+len(sep):]
 		}
-		items[count] = Str(s)
-		return NewList(items)
+		parts[count] = Str(s)
+		return listOfParts(parts)
 	}
-	var items []Value
+	parts := make([]Str, 0, 6)
 	for s = strings.TrimLeftFunc(s, IsSpace); s != ""; s = strings.TrimLeftFunc(s, IsSpace) {
 		end := strings.IndexFunc(s, IsSpace)
-		if end < 0 || len(items) == limit {
+		if end < 0 || len(parts) == limit {
 			end = len(s)
 		}
-		items, s = append(items, Str(s[:end])), s[end:]
+		parts, s = append(parts, Str(s[:end])), s[end:]
+	}
+	return listOfParts(parts)
+}
+
+const shortText = 64
+
+// splitShort finds all separators in one pass, with no call for each and no branch that depends on the text.
+func splitShort(s string, sep byte) Value {
+	var found uint64
+	for i := len(s) - 1; i >= 0; i-- {
+		found = found<<1 | (uint64(s[i]^sep)-1)>>63
+	}
+	parts, from := make([]Str, bits.OnesCount64(found)+1), 0
+	for i := range parts {
+		to := min(bits.TrailingZeros64(found), len(s))
+		parts[i], from, found = Str(s[from:to]), to+1, found&(found-1)
+	}
+	return listOfParts(parts)
+}
+
+func listOfParts(parts []Str) Value {
+	items := make([]Value, len(parts))
+	for i := range parts {
+		items[i] = Box(&parts[i])
 	}
 	return NewList(items)
 }

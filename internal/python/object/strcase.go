@@ -3,21 +3,30 @@ package object
 import (
 	"strings"
 	"unicode"
+	"unsafe"
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/language"
+
+	"github.com/penstock-etl/penstock/internal/ascii"
 )
+
+func changed(s string, change func([]byte)) string {
+	own := []byte(s)
+	change(own)
+	return unsafe.String(unsafe.SliceData(own), len(own))
+}
 
 func upper(s string) string {
 	if isASCII(s) {
-		return strings.ToUpper(s)
+		return changed(s, ascii.Upper)
 	}
 	return cases.Upper(language.Und).String(s)
 }
 
 func lower(s string) string {
 	if isASCII(s) {
-		return strings.ToLower(s)
+		return changed(s, ascii.Lower)
 	}
 	return cases.Lower(language.Und).String(s)
 }

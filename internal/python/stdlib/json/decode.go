@@ -204,7 +204,7 @@ func (d *Decoder) text() string {
 	start := d.Pos
 	var unescaped []byte
 	plain := start + 1 // the start of the bytes not yet in unescaped
-	for d.Pos++; d.Pos < len(d.Text); {
+	for d.Pos += 1 + ordinary(d.Text[plain:]); d.Pos < len(d.Text); {
 		switch c := d.Text[d.Pos]; {
 		case c == '"':
 			d.Pos++
@@ -225,6 +225,14 @@ func (d *Decoder) text() string {
 	d.Pos = start
 	d.fail("Unterminated string starting at")
 	return ""
+}
+
+// ordinary returns how many bytes at the front of a string's text stand for themselves.
+func ordinary(s string) (n int) {
+	for n < len(s) && s[n] >= ' ' && s[n] != '"' && s[n] != '\\' {
+		n++
+	}
+	return n
 }
 
 func (d *Decoder) escape() rune {
