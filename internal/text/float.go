@@ -18,27 +18,22 @@ var powersOfFive = func() (powers [28]uint64) {
 
 // shortest returns the fewest digits, padded with zeros to that many decimals,
 // that read back as the float mantissa/2^down. It is Giulietti's Schubfach, in
-// the range where its products are exact in 128 bits: down is 1 to 76, and the
+// the range where one product is exact in 128 bits: down is 1 to 76, and the
 // mantissa no power of two.
 func shortest(mantissa uint64, down int) (digits uint64, decimals int) {
 	decimals = (down*315653 + 1<<20 - 1) >> 20 // the least for which a unit is no more than the float's step
-	shift := uint(down-decimals) & 63
-	scaled := func(quarters uint64) uint64 { // rounded to odd
-		hi, lo := bits.Mul64(quarters, powersOfFive[decimals])
-		return hi<<1<<(63-shift) | lo>>shift | uint64(oneIf(lo&(1<<shift-1) != 0))
-	}
-	odd := mantissa & 1
-	least, value, most := scaled(4*mantissa-2)+odd, scaled(4*mantissa), scaled(4*mantissa+2)-odd
-
-	digits = value >> 2
+	// In these terms a unit is 2^shift. The step is odd, so nothing lies just half a step away.
+	shift, step := uint(down-decimals)&63, powersOfFive[decimals]
+	hi, lo := bits.Mul64(mantissa, step)
+	unit := uint64(1) << shift
+	digits, rest := hi<<1<<(63-shift)|lo>>shift, lo&(unit-1)
 	tens := digits / 10 * 10
-	lowerFits, upperFits := oneIf(least <= 4*digits), oneIf(4*digits+4 <= most)
-	nearerUp := oneIf(value+digits&1 > 4*digits+2)
-	digits += uint64(upperFits & (nearerUp | (1 - lowerFits)))
-	if least <= 4*tens {
+	pastTens := (digits-tens)*unit + rest
+	digits += uint64(oneIf(2*rest+digits&1 > unit))
+	if pastTens <= step/2 {
 		digits = tens
 	}
-	if 4*tens+40 <= most {
+	if 10*unit-pastTens <= step/2 {
 		digits = tens + 10
 	}
 	return digits, decimals
