@@ -139,7 +139,7 @@ func (e *encoder) appendLines(dst []byte, in *batch.Batch) []byte {
 		for i := range e.columns {
 			e.putColumn(&e.columns[i], from, i == len(e.columns)-1)
 		}
-		dst = e.join(dst, from)
+		dst = e.join(text.GrowForRows(dst, len(e.slots.Buffer), from, in.Len), from)
 	}
 	return dst
 }
@@ -334,10 +334,10 @@ func (e *encoder) putCarefully(c *output, values *batch.Column, row, line int) {
 	}
 }
 
-// join appends the block's lines.
+// join appends the block's lines. It needs as much room as their slots take.
 func (e *encoder) join(dst []byte, from int) []byte {
 	buffer, size := e.slots.Buffer, len(dst)
-	dst = slices.Grow(dst, len(buffer))[:size+len(buffer)]
+	dst = dst[:size+len(buffer)]
 	// Empty texts alone would look like a row to skip.
 	empty := -1
 	if e.columns[0].bareEmpty && e.Quote != 0 {

@@ -1,9 +1,9 @@
 package delimited
 
 import (
-	"slices"
-
 	"golang.org/x/sys/cpu"
+
+	"github.com/penstock-etl/penstock/internal/text"
 )
 
 var useKernel = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPCLMULQDQ && cpu.X86.HasPOPCNT
@@ -36,7 +36,7 @@ func (s *scanner) runKernel(at, to int) int {
 	if k.quote != 0 {
 		k.quoteMask = ^uint64(0)
 	}
-	for at+block < to {
+	for from := at; at+block < to; {
 		k.inQuote, k.atStart = 0, 0
 		if s.inQuote {
 			k.inQuote = ^uint64(0)
@@ -44,7 +44,7 @@ func (s *scanner) runKernel(at, to int) int {
 			k.atStart = 1
 		}
 		n, end := len(s.bounds), min(at+stretch, to-1)
-		s.bounds = slices.Grow(s.bounds, stretch+block)
+		s.bounds = text.GrowForRows(s.bounds, end-at+block, at-from, to-from)
 		var count int
 		at, count = scanBlocks(&k, &s.data[0], at, end, &s.bounds[:n+1][n])
 		s.bounds, s.inQuote = s.bounds[:n+count], k.inQuote != 0

@@ -112,14 +112,15 @@ func (w *walk) finishCommits(dir string) error {
 
 // stat gives a folder no size and no name.
 func (w *walk) stat(path string) (File, error) {
-	if link, err := os.Lstat(path); err == nil && link.Mode()&fs.ModeSymlink != 0 {
+	info, err := os.Lstat(path)
+	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
 		if target, err := filepath.EvalSymlinks(path); err == nil {
 			if err := w.finishCommits(filepath.Dir(target)); err != nil {
 				return File{}, err
 			}
 		}
+		info, err = os.Stat(path)
 	}
-	info, err := os.Stat(path)
 	if err != nil {
 		return File{}, readError(path, err)
 	}

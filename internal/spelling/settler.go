@@ -98,6 +98,11 @@ func (s *Settler) Watching(i int) bool {
 func (s *Settler) Observe(i int, cells text.Cells, line func(row int) int64) {
 	c := &s.columns[i]
 	for row := 0; row < cells.Len && s.Watching(i); row++ {
+		if c.number {
+			if row = cells.SkipPlain(row, c.votes[c.leader] >= enough); row == cells.Len {
+				break
+			}
+		}
 		cell := text.TrimSpace(cells.At(row))
 		if len(cell) == 0 || cells.IsNull(row) {
 			continue

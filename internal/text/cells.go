@@ -49,6 +49,26 @@ func (c *Cells) IsNull(row int) bool {
 
 func (c *Cells) marked(row int) bool { return len(c.Valid) > 0 && c.Valid[row>>3]&(1<<(row&7)) == 0 }
 
+// SkipPlain passes over cells from a row on that have only a minus and digits, and if marked, one
+// point or comma between the digits. It returns the next row, or Len. It skips none if the cells lack [Slack].
+func (c *Cells) SkipPlain(row int, marked bool) int {
+	if row >= c.Len || cap(c.Data)-len(c.Data) < Slack {
+		return row
+	}
+	for from := c.cursor(); row < c.Len; row++ {
+		at, n, _ := skipMinus(from.cell(row))
+		whole := countDigits(at, n)
+		if whole == n {
+			continue
+		}
+		mark, decimals := *(*byte)(unsafe.Add(at, whole)), n-whole-1
+		if !marked || mark != '.' && mark != ',' || whole == 0 || decimals == 0 || countDigits(unsafe.Add(at, whole+1), decimals) < decimals {
+			break
+		}
+	}
+	return row
+}
+
 // cursor walks cells without bounds checks.
 type cursor struct {
 	data, bounds unsafe.Pointer

@@ -3,7 +3,6 @@ package text
 import (
 	"bytes"
 	"encoding/hex"
-	"slices"
 	"unicode/utf8"
 	"unsafe"
 
@@ -118,13 +117,27 @@ func gather(dst *batch.Column, cells *Cells) (anyEmpty bool, longest int) {
 	size := 0
 	for row := 0; row < len(ends); {
 		_, n := from.cell(row)
-		dst.Data = slices.Grow(dst.Data[:size], n+Slack+1)
+		dst.Data = GrowForRows(dst.Data[:size], n+Slack+1, row, len(ends))
 		var least, most int
 		row, size, least, most = gatherWhileRoom(unsafe.Pointer(unsafe.SliceData(dst.Data)), size, cap(dst.Data)-Slack, from, ends, row)
 		anyEmpty, longest = anyEmpty || least < 0, max(longest, most)
 	}
 	dst.Data = dst.Data[:size]
 	return anyEmpty, longest
+}
+
+// GrowForRows makes room for n more values in a buffer that some of all its rows have filled. If it
+// must grow, it guesses what the rest will take, since each step on the way would touch fresh memory.
+func GrowForRows[T any](buffer []T, n, done, all int) []T {
+	if n <= cap(buffer)-len(buffer) {
+		return buffer
+	}
+	size := cap(buffer) * 5 / 4
+	if done > 0 {
+		const mostGuessed = 1 << 20 // a few long rows may come first
+		size = max(size, min(len(buffer)*all/done*9/8, mostGuessed))
+	}
+	return append(make([]T, 0, size+n), buffer...)
 }
 
 // gatherWhileRoom is apart, and makes no calls, so that its variables stay in
