@@ -3,6 +3,7 @@ package text
 import (
 	"bytes"
 	"encoding/hex"
+	"slices"
 	"unicode/utf8"
 	"unsafe"
 
