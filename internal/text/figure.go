@@ -65,7 +65,7 @@ func (w *Formatter) putFigures(s *Slots, first int, figures []figure, c *batch.C
 //go:noinline
 func (w *Formatter) copyFigures(s *Slots, first int, figures []figure) int {
 	buffer, ends, separator := s.parts()
-	ends, trims := ends[first:][:len(figures)], -oneIf(w.kind.IsFloat())
+	ends, trims, mark := ends[first:][:len(figures)], -oneIf(w.kind.IsFloat()), w.spelling.Decimal
 	for i := range figures {
 		f := &figures[i]
 		if f.general {
@@ -79,17 +79,27 @@ func (w *Formatter) copyFigures(s *Slots, first int, figures []figure) int {
 		end := int(ends[i])
 		putByte(buffer, end, '-')
 		end += int(f.minus)
-		CopyLoosely(unsafe.Add(buffer, end), unsafe.Add(unsafe.Pointer(f), start), point-start)
+		f.copyDigits(unsafe.Add(buffer, end), start, point)
 		end += point - start
-		if decimals := int(f.decimals) - int(f.trailing)&trims; decimals > 0 {
-			putByte(buffer, end, w.spelling.Decimal)
-			CopyLoosely(unsafe.Add(buffer, end+1), unsafe.Add(unsafe.Pointer(f), point), decimals)
-			end += 1 + decimals
+		if last := figureDigits - int(f.trailing)&trims; last > point {
+			putByte(buffer, end, mark)
+			f.copyDigits(unsafe.Add(buffer, end+1), point, last)
+			end += 1 + last - point
 		}
 		putByte(buffer, end, separator)
 		ends[i] = int32(end + 1)
 	}
 	return len(figures)
+}
+
+// copyDigits may write up to [Slack] bytes too many.
+func (f *figure) copyDigits(to unsafe.Pointer, start, end int) {
+	from := unsafe.Add(unsafe.Pointer(f), start)
+	*(*[16]byte)(to) = *(*[16]byte)(from)
+	*(*[16]byte)(unsafe.Add(to, 16)) = *(*[16]byte)(unsafe.Add(from, 16))
+	if end-start > 32 {
+		store(unsafe.Add(to, 32), load(unsafe.Add(from, 32)))
+	}
 }
 
 func (w *Formatter) putDecimals(s *Slots, c *batch.Column, from int) {

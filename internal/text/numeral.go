@@ -46,6 +46,13 @@ func (p *Parser) parseNumerals(dst *batch.Column, cells cursor, rows []int32) []
 	return left
 }
 
+// leave appends to a list that has the room. Unlike append it makes no call, for which a loop would give up its registers.
+func leave(left []int32, row int32) []int32 {
+	left = left[:len(left)+1]
+	left[len(left)-1] = row
+	return left
+}
+
 // mostHigh keeps a numeral within 64 bits.
 const mostHigh = math.MaxUint64/uint64(1e16) - 1
 
@@ -55,7 +62,7 @@ func takeIntegers[T int32 | int64](out []T, kind schema.Kind, numerals []numeral
 		n := &numerals[i]
 		value, minus := n.high*1e16+n.low, -uint64(n.minus)
 		if n.digits == 0 || n.marked != 0 || n.high > mostHigh || value > largest[n.minus&1] {
-			left = append(left, row)
+			left = leave(left, row)
 			continue
 		}
 		out[row] = T(value ^ minus - minus)
@@ -68,7 +75,7 @@ func takeDecimals(out []batch.Int128, precision, scale int, numerals []numeral, 
 		n := &numerals[i]
 		padding := scale - int(n.decimals)
 		if n.digits == 0 || uint(padding) > 19 || int(n.digits)+padding > precision {
-			left = append(left, row)
+			left = leave(left, row)
 			continue
 		}
 		hi, lo := shiftIn(0, n.high, 16, n.low)
@@ -108,7 +115,7 @@ func takeFloats[T float32 | float64](out []T, exactDigits uint8, numerals []nume
 		r, up := &reciprocals[n.decimals&31], bits.LeadingZeros64(digits|1)
 		product, _ := bits.Mul64(digits<<(up&63), r.factor)
 		if n.digits == 0 || n.high > mostHigh || n.decimals > 19 || (product+2)&511 <= 2 {
-			left = append(left, row)
+			left = leave(left, row)
 			continue
 		}
 		power := math.Float64frombits(uint64(1023+2-r.bits-up)<<52 | uint64(n.minus)<<63)

@@ -127,7 +127,9 @@ func (p *Parser) sift(dst *batch.Column, cells *Cells) []int32 {
 	return rows[:left]
 }
 
-// empties has a bit for each empty cell among at most 64.
+// empties has a bit for each empty cell among at most 64. It is apart so that its variables stay in registers.
+//
+//go:noinline
 func (c cursor) empties(from, to int) (mask uint64) {
 	for row := to - 1; row >= from; row-- {
 		_, n := c.cell(row)
