@@ -9,9 +9,12 @@ import (
 	"github.com/penstock-etl/penstock/internal/machine"
 )
 
-// heldPercent is the share of a run's memory that stages may fill with rows.
-// The rest is for the batches in flight and the garbage collector's slack.
-const heldPercent = 60
+// Stages may fill the greater share of a run's memory with rows, less what each worker has
+// in flight, but never less than the lesser share. The rest is the garbage collector's slack.
+const (
+	leastHeldPercent, mostHeldPercent = 60, 80
+	bytesInFlight                     = 16 << 20
+)
 
 // DefaultMemory returns half of what the process may use: the least of the
 // machine's memory, its control group's limit and GOMEMLIMIT.
@@ -28,11 +31,12 @@ type budget struct {
 	reserved atomic.Int64
 }
 
-func newBudget(memory int64) *budget {
+func newBudget(memory int64, workers int) *budget {
 	if memory <= 0 {
 		memory = DefaultMemory()
 	}
-	return &budget{limit: min(memory, math.MaxInt64/100) * heldPercent / 100}
+	memory = min(memory, math.MaxInt64/100)
+	return &budget{limit: max(memory*leastHeldPercent/100, memory*mostHeldPercent/100-int64(workers)*bytesInFlight)}
 }
 
 func (b *budget) Limit() int64        { return b.limit }

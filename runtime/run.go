@@ -123,7 +123,7 @@ func (s *settings) newRun(ctx context.Context, graph *plan.Graph) *run {
 		envs: map[*plan.Node]*env{}, shared: map[any]func() (any, error){},
 	}
 	r.ctx, r.abort = context.WithCancelCause(ctx)
-	r.budget = newBudget(r.memory)
+	r.budget = newBudget(r.memory, r.workers)
 	r.stdin = &interruptibleReader{ctx: r.ctx, source: r.stdin}
 	r.stdout = &lockedWriter{target: r.stdout}
 	return r

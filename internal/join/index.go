@@ -20,6 +20,7 @@ type index struct {
 	probe hashtable.Probe
 	keys  batch.Column
 	// refs and ids have each record and the number of its key, in input order.
+	// ids is empty for as long as each record has a key of its own.
 	refs      []record.Ref
 	ids       []int32
 	intervals *intervals
@@ -32,7 +33,7 @@ type index struct {
 }
 
 // bytesPerRow covers the lists of an index, and bytesPerRepeat those that only one with a repeated key has.
-const bytesPerRow, bytesPerRepeat = 12, 16
+const bytesPerRow, bytesPerRepeat = 8, 24
 
 func newIndex(s *step) *index {
 	x := &index{step: s, store: record.NewStore(s.env.Memory().Limit()), table: hashtable.New()}
@@ -77,12 +78,15 @@ func (x *index) sizeWith(records *batch.Column) int {
 
 func (x *index) add(records *batch.Column) {
 	first, had := x.store.Add(records), len(x.refs)
-	x.refs, x.ids = hugepage.Extend(x.refs, had+records.Len), hugepage.Extend(x.ids, had+records.Len)
+	x.refs = hugepage.Extend(x.refs, had+records.Len)
 	for row, offset := range records.Offsets[:records.Len] {
 		x.refs[had+row] = first + record.Ref(offset)
 	}
 	record.Keys(records, &x.keys)
-	copy(x.ids[had:], x.table.Insert(&x.keys, &x.probe))
+	if ids := x.table.Insert(&x.keys, &x.probe); x.table.Len() < len(x.refs) || x.intervals != nil {
+		x.ids = hugepage.Extend(batch.Sequence(x.ids, len(x.ids), had), len(x.refs))
+		copy(x.ids[had:], ids)
+	}
 	if x.intervals != nil {
 		x.intervals.add(records)
 	}
@@ -159,9 +163,13 @@ func (x *index) eachUnmatched(take func(records *batch.Column) error) error {
 		return nil
 	}
 	var refs []record.Ref
-	for row, id := range x.ids {
+	for row, ref := range x.refs {
+		id := int32(row)
+		if len(x.ids) > 0 {
+			id = x.ids[row]
+		}
 		if id == hashtable.None || !x.matched[id].Load() {
-			refs = append(refs, x.refs[row])
+			refs = append(refs, ref)
 		}
 	}
 	var records batch.Column

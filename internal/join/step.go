@@ -232,6 +232,10 @@ func (s *streamer) push(left *batch.Batch, from []int32) error {
 	if page < fewPageRows {
 		page, weighs = mostPageRows, true
 	}
+	if !s.index.repeats() && !weighs && len(ids) <= page && len(s.index.byKey) > 0 {
+		s.pickSingles(ids)
+		return s.flush(left, from)
+	}
 	for row, id := range ids {
 		matches := s.finder.matches(row, id)
 		switch {
@@ -260,6 +264,25 @@ func (s *streamer) push(left *batch.Batch, from []int32) error {
 		}
 	}
 	return s.flush(left, from)
+}
+
+// pickSingles lists the joined rows where no key has two records. It does not branch on what matches.
+func (s *streamer) pickSingles(ids []int32) {
+	var wanted [2]int // by whether a row has no match
+	if !s.DropMatched {
+		wanted[0] = 1
+	}
+	if s.KeepLeft {
+		wanted[1] = 1
+	}
+	lefts, refs := slices.Grow(s.lefts, len(ids))[:len(ids)], slices.Grow(s.refs, len(ids))[:len(ids)]
+	single, nulls, count := s.finder.single[:len(ids)], s.index.nulls, 0
+	for row, id := range ids {
+		missing := record.Ref(id >> 31)
+		lefts[count], refs[count] = int32(row), single[row]&^missing|nulls&missing
+		count += wanted[missing&1]
+	}
+	s.lefts, s.refs = lefts[:count], refs[:count]
 }
 
 func (s *streamer) flush(left *batch.Batch, from []int32) error {
