@@ -40,22 +40,22 @@ type Dimension struct {
 // History replays the rows of a dimension, one at a time.
 type History struct {
 	Dimension
-	// Out gathers the table's new and changed rows. The caller clears it.
-	Out *batch.Batch
 
 	overwritten, versioned comparer
 	effective              comparer
 	marks                  *marks
 	narrow                 *cast.Cast
 	lastKey                int64
+	key                    batch.Column
 
-	rows  *batch.Batch
-	table batch.Batch // the table's columns of rows
-	// The current row, if there is one, is current or else the pending one of rows. Most are never changed, so never copied.
-	current batch.Batch
-	pending int
-	changed bool
-	key     batch.Column
+	rows *batch.Batch
+	// A row of the table is a place in each column of pool, so no value moves until
+	// all are taken at once. The pool starts with the loaded rows.
+	pool, carried, out batch.Batch
+	expiredAt, asOfAt  int32
+	current            []int32 // empty if the key has no current row
+	changed            bool
+	emitted            [][]int32 // by column
 }
 
 // comparer tells whether some columns of a row differ from the current row's.
@@ -77,7 +77,8 @@ func (c *comparer) keep() {
 
 // NewHistory returns a history whose new surrogate keys follow lastKey.
 func (d Dimension) NewHistory(lastKey int64) (*History, error) {
-	h := &History{Dimension: d, Out: batch.New(d.Schema), lastKey: lastKey, pending: -1}
+	h := &History{Dimension: d, lastKey: lastKey, carried: *batch.New(d.Schema), out: *batch.New(d.Schema)}
+	h.emitted = make([][]int32, len(d.Schema.Fields))
 	h.overwritten.encoder, h.versioned.encoder = key.NewEncoder(key.Of(d.Schema, d.Overwritten...)), key.NewEncoder(key.Of(d.Schema, d.Versioned...))
 	var dated []int
 	if d.Effective >= 0 && d.Schema.Fields[d.Effective].Kind() != schema.KindText { // text need not sort as dates do
@@ -92,46 +93,74 @@ func (d Dimension) NewHistory(lastKey int64) (*History, error) {
 
 // Load gives the history its next rows. [History.Unload] must come before they are reused.
 func (h *History) Load(rows *batch.Batch) {
-	h.table = batch.Batch{Len: rows.Len, Columns: rows.Columns[:len(h.Schema.Fields)]}
 	h.rows, h.effective.values = rows, h.effective.encoder.Encode(rows)
-	h.marks.load(rows)
 	h.overwritten.values, h.versioned.values = h.overwritten.encoder.Encode(rows), h.versioned.encoder.Encode(rows)
+	h.marks.load(rows)
+
+	h.pool.Len = 0
+	h.pool.AppendRange(&batch.Batch{Columns: rows.Columns[:len(h.Schema.Fields)]}, 0, rows.Len)
+	for column := range h.current {
+		h.current[column] = h.add(column, h.carried.Columns[column])
+	}
+	if h.Flag >= 0 {
+		h.expiredAt = h.add(h.Flag, h.Expired)
+	}
+	if h.Expiry >= 0 {
+		h.asOfAt = h.add(h.Expiry, rows.Columns[h.AsOf])
+	}
 }
 
-// Unload copies what the history still needs of its rows.
-func (h *History) Unload() {
-	h.copyPending()
+// add puts values in the pool, and returns the place of the first.
+func (h *History) add(column int, values *batch.Column) int32 {
+	h.pool.Columns[column].AppendRange(values, 0, values.Len)
+	return int32(h.pool.Columns[column].Len - values.Len)
+}
+
+// Unload copies what the history still needs of its rows. It returns the table's
+// new and changed rows since its last call, borrowed until the next.
+func (h *History) Unload() *batch.Batch {
+	for column := range h.current {
+		h.carried.Columns[column].Take(h.pool.Columns[column], h.current[column:column+1])
+	}
 	h.overwritten.keep()
 	h.versioned.keep()
 	h.effective.keep()
+
+	h.out.Len = len(h.emitted[0])
+	for column, values := range h.pool.Columns {
+		h.out.Columns[column].Take(values, h.emitted[column])
+		h.emitted[column] = h.emitted[column][:0]
+	}
+	return &h.out
 }
 
-func (h *History) copyPending() {
-	if h.pending >= 0 {
-		h.current.AppendRange(&h.table, h.pending, h.pending+1)
-		h.pending = -1
+func (h *History) hasCurrent() bool { return len(h.current) > 0 }
+
+func (h *History) makeCurrent(row int) {
+	for range h.emitted {
+		h.current = append(h.current, int32(row))
+	}
+	h.effective.adopt(row)
+}
+
+func (h *History) emitCurrent() {
+	for column, place := range h.current {
+		h.emitted[column] = append(h.emitted[column], place)
 	}
 }
-
-func (h *History) hasCurrent() bool { return h.current.Len > 0 || h.pending >= 0 }
 
 // EndKey must come after the last row of each business key.
 func (h *History) EndKey() {
-	if h.pending >= 0 && h.Whole {
-		h.Out.AppendRange(&h.table, h.pending, h.pending+1)
-	} else if h.current.Len > 0 && (h.changed || h.Whole) {
-		h.Out.AppendRange(&h.current, 0, 1)
+	if h.changed || h.Whole {
+		h.emitCurrent()
 	}
-	h.current.Len, h.pending = 0, -1
+	h.current = h.current[:0]
 }
 
 // AppendSurrogate adds the current row's surrogate key to a column.
 func (h *History) AppendSurrogate(to *batch.Column) {
-	if h.pending >= 0 {
-		to.AppendRange(h.table.Columns[h.Surrogate], h.pending, h.pending+1)
-	} else {
-		to.AppendRange(h.current.Columns[h.Surrogate], 0, 1)
-	}
+	place := int(h.current[h.Surrogate])
+	to.AppendRange(h.pool.Columns[h.Surrogate], place, place+1)
 }
 
 func (h *History) adopt(row int, changed bool) {
@@ -146,14 +175,15 @@ func (h *History) Existing(row int) error {
 	case open && h.hasCurrent():
 		return fmt.Errorf("link %s has two current rows with %s", h.Link, key.Describe(h.Keys, h.rows, row))
 	case open:
-		h.pending = row
+		h.makeCurrent(row)
 		h.adopt(row, false)
-		h.effective.adopt(row)
 	case h.OnlyTwoFlags && !h.marks.isExpired(row):
 		return fmt.Errorf("link %s has a row with %s, which is neither current nor expired; set current_value and expired_value",
 			h.Link, key.Describe(slices.Concat(h.Keys, key.Of(h.Schema, h.Flag)), h.rows, row))
 	case h.Whole:
-		h.Out.AppendRange(&h.table, row, row+1)
+		for column := range h.emitted {
+			h.emitted[column] = append(h.emitted[column], int32(row))
+		}
 	}
 	return nil
 }
@@ -162,30 +192,27 @@ func (h *History) Existing(row int) error {
 func (h *History) Incoming(row int) (err error) {
 	switch {
 	case !h.hasCurrent():
-		h.current.AppendRange(&h.table, row, row+1)
-		h.effective.adopt(row)
+		h.makeCurrent(row)
 		err = h.number()
 	case h.versioned.differs(row):
-		h.copyPending()
 		if h.effective.precedes(row) && !h.rows.Columns[h.Effective].IsNull(row) {
 			since := key.Of(h.Schema, h.Effective)
 			return fmt.Errorf("a change with %s is older than the current row, with %s; sort the input by as_of, and leave out old changes",
-				key.Describe(slices.Concat(h.Keys, since), h.rows, row), key.Describe(since, &h.current, 0))
+				key.Describe(slices.Concat(h.Keys, since), h.rows, row), key.Describe(since, &h.pool, int(h.current[h.Effective])))
 		}
 		h.effective.adopt(row)
 		if h.Flag >= 0 {
-			h.set(h.Flag, h.Expired, 0)
+			h.current[h.Flag] = h.expiredAt
 		}
 		if h.Expiry >= 0 {
-			h.set(h.Expiry, h.rows.Columns[h.AsOf], row)
+			h.current[h.Expiry] = h.asOfAt + int32(row)
 		}
-		h.Out.AppendRange(&h.current, 0, 1)
+		h.emitCurrent()
 		h.take(row, h.Versioned)
 		h.take(row, h.Overwritten)
 		h.take(row, []int{h.Flag, h.Effective, h.Expiry})
 		err = h.number()
 	case h.overwritten.differs(row):
-		h.copyPending()
 		h.take(row, h.Overwritten)
 	default:
 		return nil
@@ -197,14 +224,9 @@ func (h *History) Incoming(row int) (err error) {
 func (h *History) take(row int, columns []int) {
 	for _, column := range columns {
 		if column >= 0 {
-			h.set(column, h.rows.Columns[column], row)
+			h.current[column] = int32(row)
 		}
 	}
-}
-
-func (h *History) set(column int, from *batch.Column, row int) {
-	h.current.Columns[column].Reset(from.Kind, 0)
-	h.current.Columns[column].AppendRange(from, row, row+1)
 }
 
 // number gives the current row the next surrogate key.
@@ -219,6 +241,6 @@ func (h *History) number() error {
 	if len(faults) > 0 {
 		return fmt.Errorf("the surrogate keys are used up: %s", faults[0])
 	}
-	h.set(h.Surrogate, value, 0)
+	h.current[h.Surrogate] = h.add(h.Surrogate, value)
 	return nil
 }

@@ -140,10 +140,9 @@ func (r *Replay) Finish(ctx context.Context, input int) (err error) {
 
 func (r *Replay) replay(rows *batch.Batch, starts []int32) error {
 	h := r.history
-	defer h.Out.Clear()
 	if rows == nil {
 		h.EndKey()
-		return r.Out.Add(h.Out)
+		return r.Out.Add(h.Unload())
 	}
 	h.Load(&batch.Batch{Len: rows.Len, Columns: rows.Columns[1:]})
 	surrogates := batch.NewColumn(r.keyedKinds[r.carried])
@@ -167,8 +166,7 @@ func (r *Replay) replay(rows *batch.Batch, starts []int32) error {
 			incoming = append(incoming, int32(row))
 		}
 	}
-	h.Unload()
-	return errors.Join(r.Out.Add(h.Out), r.addKeyed(rows, incoming, surrogates))
+	return errors.Join(r.Out.Add(h.Unload()), r.addKeyed(rows, incoming, surrogates))
 }
 
 // addKeyed sorts incoming rows back into their order, with their surrogate keys.

@@ -40,7 +40,7 @@ type sieve struct {
 	store     *record.Store // nil if everything goes through
 	table     *hashtable.Table
 	probe     hashtable.Probe
-	ids       []int32      // of each old row's key
+	always    []record.Ref // of the rows that cannot be confirmed
 	refs      []record.Ref // by key, as are the fates
 	fates     []fate
 	// changed has the records of new rows, which must reach the sorter after the old ones.
@@ -51,7 +51,7 @@ type sieve struct {
 func newSieve(env stage.Env, to *sorter.Sorter, kinds []schema.Kind, compared []int, sorted ...fate) *sieve {
 	s := &sieve{
 		env: env, sorter: to, kinds: kinds, compared: compared, allowance: spill.NewAllowance(env, sieveShare),
-		store: record.NewStore(env.Memory().Limit()), table: hashtable.New(), changed: spill.NewSpool(env),
+		store: record.NewStore(env.Memory().Limit()), table: hashtable.NewLean(), changed: spill.NewSpool(env),
 	}
 	for _, f := range append(sorted, contested) {
 		s.sorts[f] = true
@@ -84,10 +84,15 @@ func (s *sifter) takeOld(t stage.Task, keys, confirmable *batch.Column, rows *ba
 	return s.codec.PackInOrder(t, keys, rows, func(records *batch.Column) error { return s.hold(records, confirmable) })
 }
 
-func (s *sieve) hold(records, keys *batch.Column) error {
+func (s *sieve) hasRoomFor(records, keys *batch.Column) bool {
 	const bytesPerRow, mostRows = 26, 1 << 30 // in lists that double
-	if rows := len(s.ids) + records.Len; s.store != nil &&
-		(rows > mostRows || s.table.Full() || !s.allowance.Covers(s.store.SizeWith(records)+2*s.table.Size()+bytesPerRow*rows)) {
+	rows := s.store.Len() + records.Len
+	return rows < mostRows && !s.table.Full() &&
+		s.allowance.Covers(s.store.SizeWith(records)+s.table.SizeWith(keys.Len, len(keys.Data))+bytesPerRow*rows)
+}
+
+func (s *sieve) hold(records, keys *batch.Column) error {
+	if s.store != nil && !s.hasRoomFor(records, keys) {
 		held := s.release()
 		if err := held.Drain(spill.BlockSize(s.env), s.sorter.Add); err != nil {
 			return err
@@ -97,13 +102,14 @@ func (s *sieve) hold(records, keys *batch.Column) error {
 		return s.sorter.Add(records)
 	}
 	first, ids, known := s.store.Add(records), s.table.Insert(keys, &s.probe), int32(len(s.refs))
-	s.ids = hugepage.Extend(s.ids, len(s.ids)+len(ids))
 	s.refs, s.fates = hugepage.Extend(s.refs, s.table.Len()), hugepage.Extend(s.fates, s.table.Len())
-	copy(s.ids[len(s.ids)-len(ids):], ids)
 	for row, id := range ids {
+		ref := first + record.Ref(records.Offsets[row])
 		if id == known {
-			s.refs[id], known = first+record.Ref(records.Offsets[row]), known+1
-		} else if id != hashtable.None {
+			s.refs[id], known = ref, known+1
+			continue
+		}
+		if s.always = append(s.always, ref); id != hashtable.None {
 			s.fates[id] = contested
 		}
 	}
@@ -113,7 +119,7 @@ func (s *sieve) hold(records, keys *batch.Column) error {
 // release gives up the memory, and returns the old rows.
 func (s *sieve) release() *record.Store {
 	held := s.store
-	s.store, s.table, s.ids, s.refs, s.fates = nil, nil, nil, nil, nil
+	s.store, s.table, s.always, s.refs, s.fates = nil, nil, nil, nil, nil
 	s.allowance.Release()
 	return held
 }
@@ -195,10 +201,18 @@ func (s *sieve) finish() error {
 	if s.store == nil {
 		return nil
 	}
-	ids, fates := s.ids, s.fates
-	err := s.release().DrainSome(spill.BlockSize(s.env), s.sorter.Add, func(row int) bool {
-		return ids[row] == hashtable.None || s.sorts[fates[ids[row]]]
-	})
+	var sorted []record.Ref
+	always := s.always
+	for id, ref := range s.refs {
+		if s.sorts[s.fates[id]] {
+			for ; len(always) > 0 && always[0] < ref; always = always[1:] {
+				sorted = append(sorted, always[0])
+			}
+			sorted = append(sorted, ref)
+		}
+	}
+	err := s.store.Each(append(sorted, always...), spill.BlockSize(s.env), s.sorter.Add)
+	s.release()
 	var buffer spill.Buffer
 	for i := 0; i < s.changed.Len() && err == nil; i++ {
 		var b *batch.Batch

@@ -35,7 +35,14 @@ func (t *Table) Find(keys *batch.Column, p *Probe) []int32 { return t.lookUp(key
 func (t *Table) Insert(keys *batch.Column, p *Probe) []int32 {
 	t.makeRoom(keys)
 	p.Added = slices.Grow(p.Added[:0], keys.Len)
-	return t.lookUp(keys, p, true)
+	had := len(t.keys.Data)
+	ids := t.lookUp(keys, p, true)
+	if t.lean {
+		if t.keys.Offsets = t.keys.Offsets[:1]; len(p.longs) == 0 { // only the slots of long keys point into the list
+			t.keys.Data = t.keys.Data[:had]
+		}
+	}
+	return ids
 }
 
 // lookUp goes in steps that hardly branch on the keys. Only those that the steps miss are searched for.

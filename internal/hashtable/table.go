@@ -51,6 +51,7 @@ type Table struct {
 	// hashed counts the keys in slots. The others are in dense, as their number plus 1.
 	hashed int
 	dense  []int32
+	lean   bool
 }
 
 // New returns an empty table.
@@ -58,6 +59,13 @@ func New() *Table {
 	t := &Table{seed: rand.Uint64()}
 	t.keys.Reset(schema.KindBytes, 0)
 	t.resize(fewestSlots)
+	return t
+}
+
+// NewLean returns an empty table that saves memory by not listing its keys: it has no use for Keys or EachPage.
+func NewLean() *Table {
+	t := New()
+	t.lean = true
 	return t
 }
 
@@ -84,6 +92,18 @@ func (t *Table) EachPage(visit func(keys *batch.Column, first int) error) error 
 // Size returns the bytes that the table takes.
 func (t *Table) Size() int {
 	return slotSize*len(t.slots) + 4*len(t.dense) + cap(t.keys.Data) + 4*cap(t.keys.Offsets)
+}
+
+// SizeWith returns the most bytes that the table takes while it grows for more keys, of up to some bytes in all.
+func (t *Table) SizeWith(keys, bytes int) int {
+	size := t.Size()
+	if t.Len()+keys > t.Room() {
+		size += 2 * (slotSize*len(t.slots) + 4*len(t.dense))
+	}
+	if len(t.keys.Data)+bytes > cap(t.keys.Data) {
+		size += cap(t.keys.Data) + bytes
+	}
+	return size
 }
 
 // Room returns how many keys the table takes before it grows.

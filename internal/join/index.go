@@ -36,7 +36,7 @@ type index struct {
 const bytesPerRow, bytesPerRepeat = 8, 24
 
 func newIndex(s *step) *index {
-	x := &index{step: s, store: record.NewStore(s.env.Memory().Limit()), table: hashtable.New()}
+	x := &index{step: s, store: record.NewStore(s.env.Memory().Limit()), table: hashtable.NewLean()}
 	if s.Range != nil {
 		x.intervals = newIntervals(s)
 	}
@@ -59,14 +59,8 @@ func (x *index) full() bool {
 
 // sizeWith counts a list twice when it is about to be copied to a longer one.
 func (x *index) sizeWith(records *batch.Column) int {
-	rows, keys := len(x.refs)+records.Len, x.table.Keys()
-	size := x.store.SizeWith(records) + x.table.Size() + bytesPerRow*rows + 2*x.intervals.size()
-	if x.table.Len()+records.Len > x.table.Room() {
-		size += 2 * (x.table.Size() - cap(keys.Data) - 4*cap(keys.Offsets))
-	}
-	if len(keys.Data)+len(records.Data) > cap(keys.Data) {
-		size += len(keys.Data)
-	}
+	rows := len(x.refs) + records.Len
+	size := x.store.SizeWith(records) + x.table.SizeWith(records.Len, len(records.Data)) + bytesPerRow*rows + 2*x.intervals.size()
 	if rows > cap(x.refs) {
 		size += bytesPerRow * rows
 	}
@@ -172,15 +166,7 @@ func (x *index) eachUnmatched(take func(records *batch.Column) error) error {
 			refs = append(refs, ref)
 		}
 	}
-	var records batch.Column
-	for len(refs) > 0 {
-		x.store.Gather(refs[:min(len(refs), mostPageRows)], spill.BlockSize(x.step.env), &records)
-		refs = refs[records.Len:]
-		if err := take(&records); err != nil {
-			return err
-		}
-	}
-	return nil
+	return x.store.Each(refs, spill.BlockSize(x.step.env), take)
 }
 
 // finder finds the matches of a batch of left rows, for one worker.

@@ -97,6 +97,12 @@ func AppendText(dst, key []byte) []byte {
 func foldCase(in, out *batch.Column) {
 	out.Reset(schema.KindText, in.Len)
 	out.CopyNulls(in)
+	if ascii.Only(in.Data) {
+		out.Data = append(slices.Grow(out.Data, len(in.Data)+block), in.Data...)
+		ascii.Lower(out.Data)
+		copy(out.Offsets, in.Offsets)
+		return
+	}
 	for row := range in.Len {
 		text := in.Bytes(row)
 		if ascii.Only(text) {

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"slices"
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
@@ -72,9 +71,5 @@ func Nulls(kinds []schema.Kind) []byte {
 
 // withSlack returns where some bytes start, or a copy of them in spare, that may be read in whole blocks.
 func withSlack(data []byte, spare *[]byte) unsafe.Pointer {
-	if cap(data)-len(data) < text.Slack {
-		*spare = append(slices.Grow((*spare)[:0], len(data)+text.Slack), data...)
-		data = *spare
-	}
-	return unsafe.Pointer(unsafe.SliceData(data))
+	return unsafe.Pointer(unsafe.SliceData(text.WithSlack(data, spare)))
 }

@@ -149,6 +149,18 @@ func (s *Store) GatherMore(refs []Ref, most int, records *batch.Column) {
 	records.Data, records.Offsets = slices.Grow(data, text.Slack), records.Offsets[:records.Len+1]
 }
 
+// Each passes copies of the listed records to take, in columns of about a size.
+func (s *Store) Each(refs []Ref, most int, take func(records *batch.Column) error) error {
+	const mostRows = 1 << 14
+	for records := new(batch.Column); len(refs) > 0; refs = refs[records.Len:] {
+		s.Gather(refs[:min(len(refs), mostRows)], most, records)
+		if err := take(records); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Prefetch asks for the first bytes of a record.
 func (s *Store) Prefetch(ref Ref, size int) {
 	prefetch.Span(unsafe.Pointer(&s.slabs[uint16(ref>>32)][uint32(ref)]), size)
@@ -157,17 +169,10 @@ func (s *Store) Prefetch(ref Ref, size int) {
 // Drain passes the records to take in order, in columns of about a size, and
 // lets go of each slab once it has been passed. The store is of no use afterwards.
 func (s *Store) Drain(most int, take func(records *batch.Column) error) error {
-	return s.DrainSome(most, take, func(int) bool { return true })
-}
-
-// DrainSome is like Drain, for the records that are wanted by their number.
-func (s *Store) DrainSome(most int, take func(records *batch.Column) error, wanted func(int) bool) error {
-	records, number := batch.NewColumn(schema.KindBytes), 0
+	records := batch.NewColumn(schema.KindBytes)
 	for i := range s.counts {
-		for rest := s.slabs[i]; len(rest) > 0; number++ {
-			if wanted(number) {
-				records.AppendBytes(rest[:size(rest)])
-			}
+		for rest := s.slabs[i]; len(rest) > 0; {
+			records.AppendBytes(rest[:size(rest)])
 			if rest = rest[size(rest):]; len(rest) > 0 && len(records.Data) < most {
 				continue
 			}
