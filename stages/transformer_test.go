@@ -141,6 +141,15 @@ func TestLoopFailsOnlyOnWhatItReaches(t *testing.T) {
 	expectRows(t, f, map[string]table{"out": {{"text"}, {"A11"}, {"B11"}, {"-10"}, {"B11"}}})
 }
 
+func TestLoopSharesATextOnlyWhileItsNamesMeanTheSame(t *testing.T) {
+	const word = "word(line, $iteration)"
+	f := chainOf(stages.FromSlice([]struct{ Line string }{{"a bc"}, {""}, {"d e stop f"}}), stages.Transformer{
+		Loop:   &stages.Loop{While: "upper(" + word + ") <> 'STOP'"},
+		Derive: derive("first", word, "Line", "'x y'", "second", "upper("+word+")"),
+	}, stages.Peek{})
+	expectRows(t, f, map[string]table{"s2": {{"first", "second"}, {"a", "X"}, {"bc", "Y"}, {"d", "X"}, {"e", "Y"}}})
+}
+
 func TestLoopOfUnevenRows(t *testing.T) {
 	const count = 300
 	type row struct{ N, Turn, Sum int }

@@ -1,4 +1,4 @@
-// Package ascii tests text for ASCII and changes its case, eight bytes at a time.
+// Package ascii tests text for ASCII and changes its case, eight bytes at a time, and marks the bytes of a set.
 // Kernels take these short cuts before they fall back on Unicode's tables.
 package ascii
 

@@ -41,7 +41,9 @@ type Automaton struct {
 	starts [256]bool
 	// prefix starts every match, and it may be empty.
 	prefix []byte
-	groups backtracker
+	// anchors, unless it is nil, places the groups without a search.
+	anchors []anchor
+	groups  backtracker
 }
 
 // New returns the automaton of a pattern, or nil if it looks for the edges of words or lines.
@@ -63,6 +65,7 @@ func New(pattern *regexp.Regexp) *Automaton {
 			slices.ContainsFunc(a.later.threads, func(at uint32) bool { return program.Inst[at].MatchRune(rune(b)) })
 	}
 	prefix, _ := program.Prefix()
+	a.anchors = anchorsOf(tree)
 	a.prefix, a.groups = []byte(prefix), backtracker{program: program, bounds: make([]int, 2*(1+pattern.NumSubexp()))}
 	return a
 }

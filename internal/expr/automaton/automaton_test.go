@@ -9,9 +9,9 @@ import (
 )
 
 func randomPattern(random *rand.Rand, depth int) string {
-	forms := []string{"a", "b", "ab", "é", ".", "[^a]", "(?s:.)", "(?i:É)", "^", "$", ""}
+	forms := []string{"a", "b", "ab", "é", ".", "[^a]", "[ab]", "(?s:.)", "(?i:É)", "^", "$", ""}
 	if depth > 0 {
-		forms = []string{"__", "__", "___", "(_|_)", "(_)*", "(_)+", "(_)?", "(_)*?", "(_)+?", "(_){2,3}", "_"}
+		forms = []string{"__", "__", "___", "(_|_)", "(_)*", "(_)+", "(_)?", "(_)*?", "(_)+?", "(_){2,3}", "(_)", "(_)_", "_(_)_", "(?:_){2}", "_"}
 	}
 	parts := strings.Split(forms[random.IntN(len(forms))], "_")
 	for i := range parts[1:] {

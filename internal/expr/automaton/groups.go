@@ -22,6 +22,14 @@ type backtracker struct {
 // Groups appends the bounds of each match that [Automaton.Find] gave and then those
 // of its groups, as package regexp does. The result counts only if it is sure.
 func (a *Automaton) Groups(bounds []int, text []byte, matches []int) (_ []int, sure bool) {
+	if a.anchors != nil {
+		for ; len(matches) > 0; matches = matches[2:] {
+			for _, at := range a.anchors {
+				bounds = append(bounds, matches[at.edge]+at.distance)
+			}
+		}
+		return bounds, true
+	}
 	b := &a.groups
 	for b.text = text; len(matches) > 0; matches = matches[2:] {
 		b.start, b.end = matches[0], matches[1]

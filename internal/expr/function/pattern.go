@@ -157,13 +157,14 @@ func matchRegex(c *typed.Call, m *matcher) {
 }
 
 func regexReplace(c *typed.Call, m *matcher) {
+	anyGroups := bytes.IndexByte(c.Args[2].Data, '$') >= 0
 	c.EachText(func(out []byte, row int) []byte {
 		pattern, ok := m.setting.At(c, row)
 		if !ok {
 			return out
 		}
 		s, replacement, done := c.Text(0, row), c.Text(2, row), 0
-		groups := bytes.IndexByte(replacement, '$') >= 0
+		groups := anyGroups && bytes.IndexByte(replacement, '$') >= 0
 		if groups {
 			var highest int
 			if m.template, highest = braceGroups(m.template[:0], replacement); highest > pattern.NumSubexp() {

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"unicode/utf8"
 
+	"github.com/penstock-etl/penstock/internal/ascii"
 	"github.com/penstock-etl/penstock/internal/expr/operator"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
 )
 
 func searchFunctions() []Function {
-	bindWord := Of(typed.Spec{Type: nullableTextType, Safe: true, NewKernel: newWord})
 	return []Function{
 		{
 			"index(s text, find text, [start integer])",
@@ -37,7 +37,7 @@ func searchFunctions() []Function {
 		{
 			"split_part(s text, delimiter text, n integer)",
 			"The `n`th field between delimiters, counted from the end if negative. Fields may be empty. NULL if there is none.",
-			"split_part('a,,c', ',', 3)", "c", Total(nullableTextType, splitPart),
+			"split_part('a,,c', ',', 3)", "c", bindSplitPart,
 		},
 		{
 			"replace_substr(s text, find text, replacement text)",
@@ -76,6 +76,41 @@ func index(c *typed.Call) {
 			return 0
 		}
 		return int32(measure.count(s[:from+at]) + 1)
+	})
+}
+
+func bindSplitPart(args []*typed.Node) (*typed.Node, error) {
+	delimiter := args[1].Constant()
+	if delimiter == nil || len(delimiter.Data) != 1 {
+		return Total(nullableTextType, splitPart)(args)
+	}
+	var set ascii.Set
+	set.Add(delimiter.Data[0])
+	return Of(typed.Spec{Type: nullableTextType, Safe: true, NewKernel: func() typed.Kernel {
+		var delimiters ascii.Marks
+		return func(c *typed.Call) {
+			delimiters.Find(&set, c.Args[0].Data)
+			splitPartAt(c, &delimiters)
+		}
+	}})(args)
+}
+
+// splitPartAt is splitPart for a delimiter of one byte, which is marked.
+func splitPartAt(c *typed.Call, delimiters *ascii.Marks) {
+	in, numbers := c.Args[0], typed.Arg[int64](c, 2)
+	c.EachText(func(out []byte, row int) []byte {
+		from, to, n := int(in.Offsets[row]), int(in.Offsets[row+1]), numbers[row]
+		if n < 0 {
+			n += int64(delimiters.Count(from, to)) + 2
+		}
+		for ; n > 1 && from <= to; n-- {
+			from = delimiters.Next(from, to) + 1
+		}
+		if n <= 0 || from > to {
+			c.Out.SetNull(row)
+			return out
+		}
+		return typed.Append(out, in.Data[from:delimiters.Next(from, to)])
 	})
 }
 
@@ -132,16 +167,16 @@ func replace(c *typed.Call) {
 				break
 			}
 			if n < first {
-				out = append(out, s[:at+len(find)]...)
+				out = typed.Append(out, s[:at+len(find)])
 			} else {
-				out, count = append(append(out, s[:at]...), replacement...), count-1
+				out, count = typed.Append(typed.Append(out, s[:at]), replacement), count-1
 			}
 			if s = s[at+len(find):]; len(out) > most {
 				c.Fail(row, errGrowth)
 				return out[:c.Out.Offsets[row]]
 			}
 		}
-		return append(out, s...)
+		return typed.Append(out, s)
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"math"
 	"unicode/utf8"
 
+	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/ascii"
 	"github.com/penstock-etl/penstock/internal/expr/operator"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
@@ -18,7 +19,7 @@ func textFunctions() []Function {
 	return []Function{
 		{
 			"length(s text)", "The number of characters, trailing blanks included.",
-			"length('naïve')", "5", Total(integerType, length),
+			"length('naïve')", "5", Of(typed.Spec{Type: integerType, Safe: true, NewKernel: newLength}),
 		},
 		{
 			"substr(s text, start integer, [length integer])",
@@ -66,9 +67,21 @@ func rewriting(appendValue func(out, s []byte) []byte) Binder {
 	})
 }
 
-func length(c *typed.Call) {
-	measure := charactersOf(c.Args[0].Data)
-	typed.Each(c, func(row int) int32 { return int32(measure.count(c.Text(0, row))) })
+func newLength() typed.Kernel {
+	var starts ascii.Set
+	for b := range 256 {
+		if utf8.RuneStart(byte(b)) {
+			starts.Add(byte(b))
+		}
+	}
+	var marks ascii.Marks
+	return func(c *typed.Call) {
+		in, out := c.Args[0], batch.Values[int32](c.Out)
+		marks.Find(&starts, in.Data)
+		for row := range out {
+			out[row] = int32(marks.Count(int(in.Offsets[row]), int(in.Offsets[row+1])))
+		}
+	}
 }
 
 func substr(c *typed.Call) {
@@ -115,9 +128,9 @@ func pad(onLeft bool) typed.Kernel {
 				c.Failf(row, "cannot pad to %d characters; the limit is %d", width, longestMade)
 				return out
 			case onLeft:
-				return append(appendFiller(out, filler, missing, measure), s...)
+				return typed.Append(appendFiller(out, filler, missing, measure), s)
 			}
-			return appendFiller(append(out, s...), filler, missing, measure)
+			return appendFiller(typed.Append(out, s), filler, missing, measure)
 		})
 	}
 }

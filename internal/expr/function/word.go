@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"unicode/utf8"
 
+	"github.com/penstock-etl/penstock/internal/ascii"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
 )
 
@@ -72,59 +73,88 @@ func (set *characterSet) nthWord(s []byte, n int64) (word []byte, count int64) {
 	return nil, count
 }
 
-// word is like nthWord for an n from 1. In a short text it marks all members at once, and so has no branch to mispredict.
-func (set *characterSet) word(s []byte, n int64) []byte {
-	members, ok := set.mark(s)
-	if !ok {
-		word, _ := set.nthWord(s, n)
-		return word
+// words finds the words of a column's values.
+type words struct {
+	characterSet
+	// members has the bytes that are separators, and doubts those that may start one.
+	members, doubts ascii.Marks
+}
+
+// mark notes the separators of all values, which must have the same.
+func (w *words) mark(data []byte) {
+	var members, doubts ascii.Set
+	for _, b := range w.characterSet.members {
+		if b < utf8.RuneSelf {
+			members.Add(b)
+		} else if utf8.RuneStart(b) {
+			doubts.Add(b)
+		}
 	}
+	w.members.Find(&members, data)
+	w.doubts.Find(&doubts, data)
+}
+
+// marked returns the bounds of a word in a short value without a branch to mispredict. They are equal if there is none.
+func (w *words) marked(from, to int, n int64) (start, end int) {
+	members := w.members.From(from) | ^uint64(0)<<((to-from)&63)
 	starts := ^members & (members<<1 | 1)
+	if n < 0 {
+		n += int64(bits.OnesCount64(starts)) + 1
+	}
+	if n <= 0 {
+		return from, from
+	}
 	for range min(n-1, 64) {
 		starts &= starts - 1
 	}
-	if starts == 0 {
-		return nil
-	}
-	start := bits.TrailingZeros64(starts)
-	return s[start : start+bits.TrailingZeros64(members>>start)]
+	at := bits.TrailingZeros64(starts | 1<<((to-from)&63))
+	return from + at, from + at + bits.TrailingZeros64(members>>(at&63))
 }
 
-// mark returns a bit for each byte that is a member or past the end, if s is short and first bytes tell.
-func (set *characterSet) mark(s []byte) (members uint64, ok bool) {
-	padded := (len(s) + 7) &^ 7
-	if len(s) >= 64 || padded > cap(s) {
-		return 0, false
-	}
-	var seen uint16
-	for t, at := &set.firsts, 0; at < padded; at += 8 {
-		b := (*[8]byte)(s[at : at+8])
-		marks := t[b[0]] + 2*t[b[1]] + 4*(t[b[2]]+2*t[b[3]]) + 16*(t[b[4]]+2*t[b[5]]+4*(t[b[6]]+2*t[b[7]]))
-		members, seen = members|uint64(byte(marks))<<(at&63), seen|marks
-	}
-	return members | ^uint64(0)<<len(s), seen < undecided
-}
-
-func newWord() typed.Kernel {
+func (w *words) searched(s []byte, n int64) (word []byte) {
 	const noWord = -1
-	var separators characterSet
-	separators.use([]byte(whiteSpace))
+	if n < 0 {
+		_, count := w.nthWord(s, noWord)
+		n += count + 1
+	}
+	if n > 0 {
+		word, _ = w.nthWord(s, n)
+	}
+	return word
+}
+
+func bindWord(args []*typed.Node) (*typed.Node, error) {
+	separators := []byte(whiteSpace)
+	if len(args) > 2 {
+		if separators = nil; args[2].Constant() != nil {
+			separators = args[2].Constant().Data
+		}
+	}
+	return Of(typed.Spec{Type: nullableTextType, Safe: true, NewKernel: func() typed.Kernel { return newWord(separators) }})(args)
+}
+
+// newWord takes the separators if they are the same for all rows.
+func newWord(separators []byte) typed.Kernel {
+	var w words
+	w.use(separators)
 	return func(c *typed.Call) {
-		numbers := typed.Arg[int64](c, 1)
+		in, numbers := c.Args[0], typed.Arg[int64](c, 1)
+		if separators != nil {
+			w.mark(in.Data)
+		}
 		c.EachText(func(out []byte, row int) []byte {
-			if len(c.Args) > 2 {
-				separators.use(c.Text(2, row))
-			}
-			s, n := c.Text(0, row), numbers[row]
-			if n < 0 {
-				_, count := separators.nthWord(s, noWord)
-				n += count + 1
-			}
 			var found []byte
-			if n > 0 {
-				found = separators.word(s, n)
+			switch from, to := int(in.Offsets[row]), int(in.Offsets[row+1]); {
+			case separators == nil:
+				w.use(c.Text(2, row))
+				fallthrough
+			case to-from > ascii.Window || w.doubts.Within(from, to) != 0:
+				found = w.searched(in.Data[from:to], numbers[row])
+			default:
+				from, to = w.marked(from, to, numbers[row])
+				found = in.Data[from:to]
 			}
-			if found == nil {
+			if len(found) == 0 {
 				c.Out.SetNull(row)
 			}
 			return typed.Append(out, found)

@@ -54,8 +54,10 @@ func IsNull(x *typed.Node, not bool) *typed.Node {
 		ifPresent = 1
 	}
 	return typed.Apply(typed.Spec{Type: Type(schema.Bit), SeesNulls: true, Safe: true, Kernel: func(c *typed.Call) {
-		for row := range c.Out.Data {
-			c.Out.Data[row] = ifPresent
+		out := c.Out.Data
+		out[0] = ifPresent
+		for filled := 1; filled < len(out); filled *= 2 {
+			copy(out[filled:], out[:filled])
 		}
 		fillNulls(c.Out.Data, c.Args[0], ifPresent^1)
 	}}, x)

@@ -9,6 +9,7 @@ package transform
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -34,8 +35,13 @@ type Builder struct {
 	variables map[string]func() (*typed.Node, error)
 	// loose has the slots of derived columns that print shorter than their type.
 	loose map[int]bool
-	// used tells, for each slot, whether anything reads it.
-	used     []bool
+	// lastRead has, for each slot, the index of the last step that reads it, or -1.
+	lastRead []int
+	// tested has the texts that a loop computes for its condition, by their spelling. It grows while testing is set.
+	tested  map[string]*cell
+	testing *loopPlan
+	// checking is the call that resolve has handed back to the checker.
+	checking syntax.Node
 	steps    []stepPlan
 	routes   []*route
 	stateful bool
@@ -56,17 +62,21 @@ func New(p *stage.Planning) *Builder {
 }
 
 func (b *Builder) newSlot() int {
-	b.used = append(b.used, false)
-	return len(b.used) - 1
+	b.lastRead = append(b.lastRead, -1)
+	return len(b.lastRead) - 1
 }
 
 // resolve finds the stage's variables, Link.column as it came in, even if it has
 // been replaced, and the derived columns that must print as their expressions do.
-func (b *Builder) resolve(_ *expr.Checker, part syntax.Node) (*typed.Node, error) {
+func (b *Builder) resolve(c *expr.Checker, part syntax.Node) (*typed.Node, error) {
 	switch n := part.(type) {
 	case *syntax.Variable:
 		if read, ok := b.variables[strings.ToLower(n.Name)]; ok {
 			return read()
+		}
+	case *syntax.Call:
+		if b.tested != nil && part != b.checking {
+			return b.share(c, n)
 		}
 	case *syntax.Column:
 		input := b.planning.Inputs[0].Schema
@@ -107,10 +117,12 @@ func (b *Builder) Value(part, source string) *typed.Node {
 	return n
 }
 
-// use notes that a node will be evaluated.
-func (b *Builder) use(n *typed.Node) *typed.Node {
+// use notes that the next step will evaluate a node.
+func (b *Builder) use(n *typed.Node) *typed.Node { return b.useIn(len(b.steps), n) }
+
+func (b *Builder) useIn(step int, n *typed.Node) *typed.Node {
 	if n != nil {
-		n.VisitColumns(func(slot int) { b.used[slot] = true })
+		n.VisitColumns(func(slot int) { b.lastRead[slot] = max(b.lastRead[slot], step) })
 		b.stateful = b.stateful || n.Effect() == typed.Stateful
 	}
 	return n
@@ -159,7 +171,7 @@ func (b *Builder) Project(indexes []int) {
 
 // Route gives an output a condition, or makes it take the rows that no condition chose.
 func (b *Builder) Route(output int, condition *typed.Node, otherwise bool) {
-	b.routes[output].condition, b.routes[output].otherwise = b.use(condition), otherwise
+	b.routes[output].condition, b.routes[output].otherwise = b.useIn(math.MaxInt, condition), otherwise
 }
 
 // Plan returns the stage's plan, or all its mistakes.

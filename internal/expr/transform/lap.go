@@ -12,8 +12,8 @@ import (
 // lap takes some rows round a loop together. Each leaves once the condition no longer holds for it.
 type lap struct {
 	loopPlan
-	test             *typed.Evaluator
-	initials, values []*typed.Evaluator
+	test                    *typed.Evaluator
+	initials, values, tests []*typed.Evaluator
 
 	// now has the rows that are still in the loop; its from names them among the rows in hand.
 	// When some leave, the rest are copied to spare, and the two change places.
@@ -26,8 +26,8 @@ type lap struct {
 }
 
 func (p loopPlan) newLap(b *Builder) *lap {
-	l := &lap{loopPlan: p, test: typed.NewEvaluator(p.condition), now: b.newSubset(), spare: b.newSubset()}
-	used := make([]bool, len(b.used))
+	l := &lap{loopPlan: p, test: typed.NewEvaluator(p.condition)}
+	used := make([]bool, len(b.lastRead))
 	for _, n := range p.nodes() {
 		n.VisitColumns(func(slot int) { used[slot] = true })
 	}
@@ -39,7 +39,10 @@ func (p loopPlan) newLap(b *Builder) *lap {
 		}
 		l.initials, l.values = append(l.initials, typed.NewEvaluator(c.initial)), append(l.values, value)
 	}
-	l.now.used, l.spare.used = used, used
+	for _, c := range p.tested {
+		used[c.slot], l.tests = true, append(l.tests, typed.NewEvaluator(c.value))
+	}
+	l.now, l.spare = subsetOf(used), subsetOf(used)
 	return l
 }
 
@@ -59,6 +62,9 @@ func (l *lap) turn(ctx context.Context) bool {
 	}
 	l.iteration++
 	l.count(l.iteration)
+	for i, c := range l.tested {
+		l.now.Columns[c.slot], _ = l.tests[i].Eval(ctx, &l.now.Batch)
+	}
 	holds, failures := l.test.Eval(ctx, &l.now.Batch)
 	l.keep(typed.Select(l.list, holds, true), "", failures)
 	if l.iteration > int64(l.limit) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/expr"
+	"github.com/penstock-etl/penstock/internal/expr/syntax"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
@@ -29,11 +31,39 @@ func (b *Builder) Loop(loop Loop) {
 
 	plan := loopPlan{counter: counter, cells: b.declare(loop.Variables), limit: loop.Limit}
 	b.planCells(plan.cells, loop.Variables, new(*b.scope))
-	plan.condition = b.hoist(plan, b.Condition("loop", loop.While))
-	for _, c := range plan.cells {
+	b.tested, b.testing = map[string]*cell{}, &plan
+	condition := b.Condition("loop", loop.While)
+	b.testing = nil
+	plan.condition = b.hoist(plan, condition)
+	for _, c := range slices.Concat(plan.tested, plan.cells) {
 		c.value = b.hoist(plan, c.value)
 	}
+	for _, n := range plan.nodes() {
+		b.use(n)
+	}
 	b.steps = append(b.steps, plan)
+}
+
+// share spares the steps after a loop from computing again a text that its condition has tested,
+// as in "while word(s, $iteration) IS NOT NULL".
+func (b *Builder) share(checker *expr.Checker, call *syntax.Call) (*typed.Node, error) {
+	b.checking = call
+	n, err := checker.Check(call)
+	if err != nil || n.Kind() != schema.KindText || n.ColumnIndex() >= 0 || n.Effect() != typed.Pure || n.CanFail() {
+		return n, err
+	}
+	spelling, slots := syntax.Format(call), []int{}
+	n.VisitColumns(func(slot int) { slots = append(slots, slot) })
+	spelling += fmt.Sprint(slots) // a name may have come to mean another column
+	c := b.tested[spelling]
+	if loop := b.testing; c == nil && loop != nil && n.Reads(loop.varies) && !n.Reads(loop.isVariable) {
+		c = &cell{field: &n.Type, slot: b.newSlot(), value: n}
+		b.tested[spelling], loop.tested = c, append(loop.tested, c)
+	}
+	if c == nil {
+		return n, nil
+	}
+	return typed.Column(c.field, c.slot), nil
 }
 
 // hoist computes before the loop those parts of an expression that are the same on each turn and cannot fail.
@@ -41,22 +71,29 @@ func (b *Builder) hoist(loop loopPlan, n *typed.Node) *typed.Node {
 	if n == nil {
 		return nil
 	}
-	varies := func(slot int) bool {
-		return slot == loop.counter.slot || slices.ContainsFunc(loop.cells, func(c *cell) bool { return c.slot == slot })
-	}
-	return b.use(n.Rewrite(func(part *typed.Node) *typed.Node {
-		if !part.IsInvariant(varies) || part.CanFail() || part.ColumnIndex() >= 0 {
+	return n.Rewrite(func(part *typed.Node) *typed.Node {
+		if !part.IsInvariant(loop.varies) || part.CanFail() || part.ColumnIndex() >= 0 {
 			return nil
 		}
 		return typed.Column(&part.Type, b.compute("", part))
-	}))
+	})
 }
 
 type loopPlan struct {
 	condition *typed.Node
 	counter   *cell
 	cells     []*cell
-	limit     int
+	// tested has the parts of the condition that are computed before it on each turn.
+	tested []*cell
+	limit  int
+}
+
+func (p loopPlan) isVariable(slot int) bool {
+	return slices.ContainsFunc(p.cells, func(c *cell) bool { return c.slot == slot })
+}
+
+func (p loopPlan) varies(slot int) bool {
+	return slot == p.counter.slot || p.isVariable(slot) || slices.ContainsFunc(p.tested, func(c *cell) bool { return c.slot == slot })
 }
 
 // nodes returns the expressions that the loop evaluates.
@@ -66,6 +103,9 @@ func (p loopPlan) nodes() []*typed.Node {
 		if nodes = append(nodes, c.initial); c.value != nil {
 			nodes = append(nodes, c.value)
 		}
+	}
+	for _, c := range p.tested {
+		nodes = append(nodes, c.value)
 	}
 	return nodes
 }
@@ -88,7 +128,7 @@ type looper struct {
 	window, widest int
 
 	// The turns that are not yet passed on, as they were taken: the row in hand of
-	// each, and the values of the counter and the variables.
+	// each, and those of the loop's values that later steps read.
 	list     []int32
 	slots    []int
 	recorded batch.Batch
@@ -99,18 +139,19 @@ type looper struct {
 	expanded            *subset
 }
 
-func (p loopPlan) start(b *Builder, next step) (step, error) {
+func (p loopPlan) start(b *Builder, index int, next step) (step, error) {
 	l := &looper{
 		loopPlan: p, lap: p.newLap(b), next: next, batchRows: b.planning.Env.BatchRows(), canReject: len(b.planning.Rejects) > 0,
-		widest: mostTurns / 4, slots: []int{p.counter.slot}, expanded: b.newSubset(),
+		widest: mostTurns / 4, expanded: b.newSubset(index),
 	}
 	if slices.ContainsFunc(p.nodes(), func(n *typed.Node) bool { return n.Effect() != typed.Pure }) {
 		l.widest = 1
 	}
 	l.window = l.widest
-	l.recorded.Columns = []*batch.Column{batch.NewColumn(schema.KindInt64)}
-	for _, c := range p.cells {
-		l.slots, l.recorded.Columns = append(l.slots, c.slot), append(l.recorded.Columns, batch.NewColumn(c.field.Kind()))
+	for _, c := range slices.Concat([]*cell{p.counter}, p.cells, p.tested) {
+		if b.lastRead[c.slot] > index {
+			l.slots, l.recorded.Columns = append(l.slots, c.slot), append(l.recorded.Columns, batch.NewColumn(c.field.Kind()))
+		}
 	}
 	return l.run, nil
 }

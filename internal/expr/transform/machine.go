@@ -36,7 +36,7 @@ type step func(t stage.Task, in *rows) error
 // stepPlan is a step as the builder knows it.
 type stepPlan interface {
 	// start returns the step with buffers and state of its own.
-	start(b *Builder, next step) (step, error)
+	start(b *Builder, index int, next step) (step, error)
 }
 
 // start chains the steps once for each worker or, if they have state, once for all.
@@ -74,13 +74,13 @@ func (t *copyingTask) Emit(output int, out *batch.Batch, from []int32) {
 
 func (b *Builder) newProcessor() (stage.Processor, error) {
 	first := b.newRouter().route
-	for _, plan := range slices.Backward(b.steps) {
+	for index, plan := range slices.Backward(b.steps) {
 		var err error
-		if first, err = plan.start(b, first); err != nil {
+		if first, err = plan.start(b, index, first); err != nil {
 			return nil, err
 		}
 	}
-	wide := rows{Batch: batch.Batch{Columns: make([]*batch.Column, len(b.used))}}
+	wide := rows{Batch: batch.Batch{Columns: make([]*batch.Column, len(b.lastRead))}}
 	return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error {
 		clear(wide.Columns)
 		copy(wide.Columns, in.Columns)
@@ -96,9 +96,18 @@ type subset struct {
 	columns []batch.Column
 }
 
-func (b *Builder) newSubset() *subset {
-	s := &subset{used: b.used, columns: make([]batch.Column, len(b.used))}
-	s.Columns = make([]*batch.Column, len(b.used))
+// newSubset returns a subset for the steps after one.
+func (b *Builder) newSubset(step int) *subset {
+	used := make([]bool, len(b.lastRead))
+	for slot, last := range b.lastRead {
+		used[slot] = last > step
+	}
+	return subsetOf(used)
+}
+
+func subsetOf(used []bool) *subset {
+	s := &subset{used: used, columns: make([]batch.Column, len(used))}
+	s.Columns = make([]*batch.Column, len(used))
 	return s
 }
 
@@ -155,8 +164,8 @@ func without(list []int32, failures []typed.Failure) []int32 {
 
 type filterPlan struct{ condition *typed.Node }
 
-func (p filterPlan) start(b *Builder, next step) (step, error) {
-	condition, kept := typed.NewEvaluator(p.condition), b.newSubset()
+func (p filterPlan) start(b *Builder, index int, next step) (step, error) {
+	condition, kept := typed.NewEvaluator(p.condition), b.newSubset(index)
 	var list []int32
 	return func(t stage.Task, in *rows) error {
 		holds, failures := condition.Eval(t.Context(), &in.Batch)
@@ -174,8 +183,8 @@ type computePlan struct {
 	value *typed.Node
 }
 
-func (p computePlan) start(b *Builder, next step) (step, error) {
-	value, kept := typed.NewEvaluator(p.value), b.newSubset()
+func (p computePlan) start(b *Builder, index int, next step) (step, error) {
+	value, kept := typed.NewEvaluator(p.value), b.newSubset(index)
 	var list []int32
 	return func(t stage.Task, in *rows) error {
 		column, failures := value.Eval(t.Context(), &in.Batch)

@@ -23,7 +23,7 @@ type registers struct {
 }
 
 func (b *Builder) newRegisters(cells []*cell) *registers {
-	r := &registers{rowView: rowView{row: batch.Batch{Len: 1, Columns: make([]*batch.Column, len(b.used))}}}
+	r := &registers{rowView: rowView{row: batch.Batch{Len: 1, Columns: make([]*batch.Column, len(b.lastRead))}}}
 	for _, c := range cells {
 		r.own = append(r.own, c.slot)
 	}

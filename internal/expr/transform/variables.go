@@ -144,8 +144,8 @@ func hide(cells []*cell, outer override) override {
 
 type variablesPlan struct{ cells []*cell }
 
-func (p variablesPlan) start(b *Builder, next step) (step, error) {
-	variables, kept := b.newRegisters(p.cells), b.newSubset()
+func (p variablesPlan) start(b *Builder, index int, next step) (step, error) {
+	variables, kept := b.newRegisters(p.cells), b.newSubset(index)
 	if fault := variables.set(b.planning.Env.Context(), true); fault != nil {
 		return nil, fmt.Errorf("variable %s: initial: %s", fault.Column, fault.Reason)
 	}

@@ -110,14 +110,19 @@ func KernelOf(body *Node) func() Kernel {
 	}
 }
 
-// Append is the built-in append, but moves a short value as one block instead of calling memmove.
+// Append is the built-in append, but moves a short value as one block, with no branch on its length.
 func Append(out, value []byte) []byte {
-	const block = 16
-	if n := len(out); len(value) <= block && cap(value) >= block && cap(out)-n >= block {
-		*(*[block]byte)(out[n : n+block]) = [block]byte(value[:block])
-		return out[:n+len(value)]
+	const block = 48
+	n := len(out)
+	if len(value) > block || cap(value) < block || cap(out)-n < block {
+		return append(out, value...)
 	}
-	return append(out, value...)
+	// Steps of 16 bytes, since a larger assignment compiles to a call.
+	to, from := (*[block]byte)(out[n:n+block]), (*[block]byte)(value[:block])
+	*(*[16]byte)(to[:]) = [16]byte(from[:])
+	*(*[16]byte)(to[16:]) = [16]byte(from[16:])
+	*(*[16]byte)(to[32:]) = [16]byte(from[32:])
+	return out[:n+len(value)]
 }
 
 // caller runs one node's kernel.

@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package ascii
+
+func markBlocks(*Set, []byte, []byte) int { return 0 }
