@@ -77,7 +77,7 @@ func (j JSONFile) planSource(p *stage.Planning, given spelling.Given, mistakes m
 	return tabular.Source{
 		Format: &jsonfile.Format{Form: j.Form, Records: j.Records, Epoch: j.Epoch, Encoding: encoding, MaxRecord: int(j.MaxRecordSize)},
 		Path:   j.Path, AllowNone: j.AllowNoFiles, Spelling: given, Places: place.Columns{File: j.FileColumn, Line: j.LineColumn},
-		NumbersInText: given.Decimal != 0 || given.Thousands != 0,
+		NumbersInText: given.Decimal != 0 || given.Thousands != 0, Sequential: true,
 	}.Plan(p)
 }
 

@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"path/filepath"
 
 	"github.com/penstock-etl/penstock/internal/disk"
 	"github.com/penstock-etl/penstock/stage"
@@ -132,47 +131,6 @@ func (f File) OpenPlain() (Random, error) {
 		return nil, r.Close()
 	}
 	return r, nil
-}
-
-// Rereadable returns a file that can be opened any number of times: f itself, or
-// for a stream, a copy that lasts until the run ends.
-func (f File) Rereadable() (File, error) {
-	if f.random != nil {
-		return f, nil
-	}
-	stored, err := f.openStored()
-	if err != nil {
-		return f, readError(f.Name, err)
-	}
-	copied, err := f.spool(stored)
-	if err != nil {
-		return f, err
-	}
-	f.Size, f.stream = copied.Size(), nil
-	f.random = func() (Random, error) { return sized{copied, io.NopCloser(nil), copied.Size()}, nil }
-	return f, nil
-}
-
-func (f File) spool(r io.ReadCloser) (Random, error) {
-	defer r.Close()
-	return Spool(f.env, r)
-}
-
-// Spool copies a stream into a temporary file.
-func Spool(env stage.Env, r io.Reader) (Random, error) {
-	temp, err := disk.Wrap(env.TempFile())
-	if err != nil {
-		return nil, err
-	}
-	size, err := io.Copy(temp, r)
-	if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Path == temp.Name() {
-		err = fmt.Errorf("cannot copy the input to the temporary folder %s: %w", filepath.Dir(failed.Path), failed.Err)
-	}
-	if err != nil {
-		temp.Close()
-		return nil, err
-	}
-	return sized{temp, temp, size}, nil
 }
 
 func readError(name string, err error) error {

@@ -44,6 +44,7 @@ func (in *input) spellingOf(i int, texts text.Cells) (text.Spelling, error) {
 		if doubt := in.settler.End(i, s.peers); doubt != nil {
 			return text.Spelling{}, At(in.Name, doubt.Line, doubt)
 		}
+		in.forgetIfSettled()
 	}
 	settled := in.settler.Spelling(i)
 	if how := spelling.Describe(settled); how != "" && s.Spelling == (spelling.Given{}) {
@@ -56,6 +57,18 @@ func (in *input) sample() {
 	in.settler = spelling.NewSettler(in.scan.fields, in.scan.Spelling)
 	_ = in.observe(func() bool { return in.observed < sampleRows }) // a fault is reported in its turn, as the rows are read
 	in.settler.EndSample()
+}
+
+// forgetIfSettled stops the copying of a stream once no column can need a look ahead.
+func (in *input) forgetIfSettled() {
+	for i := range in.scan.fields {
+		if in.settler.Open(i) {
+			return
+		}
+	}
+	if in.scan.replay != nil {
+		in.scan.replay.Forget()
+	}
 }
 
 var errEnough = errors.New("no more rows are wanted")

@@ -28,6 +28,8 @@ type Source struct {
 	NoNulls bool
 	// NumbersInText lets inference take a column of texts for numbers or truth values.
 	NumbersInText bool
+	// Sequential says that the format reads a file from its start, and so can take a stream as it comes.
+	Sequential bool
 }
 
 // Plan returns the plan of the stage. With no declared schema it reads the
@@ -74,6 +76,9 @@ type scan struct {
 	outputs  []int
 	inferred []text.Spelling // of the fields, unless they were declared
 
+	// replay is set if the one input is a stream that is read as it comes.
+	replay *files.Replay
+
 	feed  feed
 	peers func() []*spelling.Settler
 	// unread counts the claims that have not been read to their end.
@@ -82,7 +87,9 @@ type scan struct {
 
 func (s *scan) prepare(found []files.File) (err error) {
 	for i, file := range found {
-		if file, err = file.Rereadable(); err != nil {
+		if s.Sequential && s.schema != nil && len(found) == 1 && file.Size < 0 {
+			s.replay, file = files.NewReplay(file)
+		} else if file, err = file.Rereadable(); err != nil {
 			return err
 		}
 		s.inputs = append(s.inputs, &input{File: file, scan: s, index: i})
@@ -113,7 +120,16 @@ func (s *scan) start(part files.Part) (stage.Operator, error) {
 		return s, nil
 	}
 	s.feed.part = part
-	return s, s.feed.openNext()
+	err := s.feed.openNext()
+	switch {
+	case s.replay == nil:
+	case err != nil:
+		s.replay.Close()
+	default:
+		s.inputs[0].sample()
+		s.inputs[0].forgetIfSettled()
+	}
+	return s, err
 }
 
 // NewReader returns one worker's reader.
@@ -121,6 +137,9 @@ func (s *scan) NewReader() (stage.Reader, error) { return newReader(s) }
 
 // Close closes the file that was being read, if the run ended early.
 func (s *scan) Close() error {
+	if s.replay != nil {
+		defer s.replay.Close()
+	}
 	defer s.feed.close()
 	if reviewer, ok := s.Format.(Reviewer); ok && s.inferred == nil && s.feed.open == nil && len(s.feed.waiting) == 0 && s.unread.Load() == 0 {
 		return reviewer.Review(s.feed.request)
