@@ -15,7 +15,7 @@ import (
 )
 
 // indexShare leaves little for the stages that follow a join, since they lose far less by spilling.
-const indexShare = 0.85
+const indexShare = 0.95
 
 // step is a Step during a run. A right row's record holds the marker, which is its
 // row number if that is needed, its Columns and, with a range, its two bounds as keys.
