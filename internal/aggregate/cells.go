@@ -2,15 +2,18 @@ package aggregate
 
 import (
 	"math"
+	"slices"
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/schema"
 )
 
 // fixed is a call whose state has a fixed size: a whole number of 64-bit words,
 // with no pointers, that are zero for an empty group.
 type fixed interface {
-	words() int
+	// kinds are those of the columns that save the words: Int64 for one, Decimal128 for two.
+	kinds() []schema.Kind
 	// update takes values, and merge saved states, for the groups that ids name.
 	update(groups lane, ids []int32, values *batch.Column)
 	merge(groups lane, ids []int32, saved lane)
@@ -40,13 +43,19 @@ type integer interface {
 
 // cells is a fixed call whose state is a T.
 type cells[T any] struct {
+	saved   []schema.Kind // if not a column for each word
 	take    func(groups lane, ids []int32, values *batch.Column)
 	combine func(into, other *T)
 	// finish sets a row of out, which has them all.
 	finish func(cell *T, out *batch.Column, row int) error
 }
 
-func (c *cells[T]) words() int { return int(unsafe.Sizeof(*new(T))+7) / 8 }
+func (c *cells[T]) kinds() []schema.Kind {
+	if c.saved != nil {
+		return c.saved
+	}
+	return slices.Repeat([]schema.Kind{schema.KindInt64}, int(unsafe.Sizeof(*new(T))+7)/8)
+}
 
 func (c *cells[T]) update(groups lane, ids []int32, values *batch.Column) {
 	c.take(groups, ids, values)

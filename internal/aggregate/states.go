@@ -19,13 +19,14 @@ type states struct {
 	calls   []callState
 	words   []uint64
 	repeats []int32      // the groups of the partial rows in hand that are not their first
-	loaded  []uint64     // the words of those
+	targets []int32      // where each partial row is loaded
 	block   batch.Column // the values in hand
 	stride  int
 	groups  int
 	// partial has the kinds of a partial row: the firsts, their place if it is
-	// kept, the columns of each blob, and last the fixed states as bytes.
+	// kept, and the columns of each call.
 	partial []schema.Kind
+	fields  []field
 	// inheriting guards the blobs, whose groups share their memory.
 	inheriting sync.Mutex
 }
@@ -36,6 +37,9 @@ const (
 	// blockRows is small because a processor drops most of a long burst of prefetches.
 	blockRows = 16
 )
+
+// field is a word of the fixed states, or two that are one number, as a column of partial rows.
+type field struct{ word, column int }
 
 type callState struct {
 	fixed fixed
@@ -52,7 +56,11 @@ func (g *Grouping) newStates() *states {
 	for i, call := range g.calls {
 		c := &s.calls[i]
 		if c.fixed, c.blobs = call.newState(g.results[i]); c.fixed != nil {
-			c.at, s.stride = s.stride, s.stride+c.fixed.words()
+			c.at = s.stride
+			for _, kind := range c.fixed.kinds() {
+				s.fields = append(s.fields, field{s.stride, len(s.partial)})
+				s.stride, s.partial = s.stride+kind.Width()/8, append(s.partial, kind)
+			}
 		} else if c.blobs != nil {
 			c.at, s.partial = len(s.partial), append(s.partial, c.blobs.kinds()...)
 		}
@@ -60,7 +68,6 @@ func (g *Grouping) newStates() *states {
 	if s.stride > 0 && s.stride < lineWords {
 		s.stride = 1 << bits.Len(uint(s.stride-1)) // so that no group lies in two cache lines
 	}
-	s.partial = append(s.partial, schema.KindBytes)
 	return s
 }
 
@@ -179,35 +186,51 @@ func (s *states) save(ids []int32, partial *batch.Batch) {
 	for at, b := range s.blobs {
 		b.save(ids, partial.Columns[at:])
 	}
-	saved := partial.Columns[len(s.partial)-1]
-	saved.Reset(schema.KindBytes, len(ids))
-	room := len(ids) * savedRoom(s.stride)
-	data, at := slices.Grow(saved.Data, room)[:room], 0
-	for row, id := range ids {
-		at += saveWords(data[at:], s.words[int(id)*s.stride:][:s.stride])
-		saved.Offsets[row+1] = int32(at)
+	for _, f := range s.fields {
+		column, words := partial.Columns[f.column], lane{s.words[f.word:], s.stride}
+		if column.Reset(s.partial[f.column], len(ids)); column.Kind == schema.KindInt64 {
+			saveField(batch.Values[int64](column), words, ids)
+		} else {
+			saveField(batch.Values[batch.Int128](column), words, ids)
+		}
 	}
-	saved.Data = data[:at]
+}
+
+func saveField[T any](values []T, words lane, ids []int32) {
+	for row, id := range ids[:len(values)] {
+		values[row] = *cell[T](words, id)
+	}
+}
+
+func loadField[T any](values []T, words lane, ids []int32) {
+	for row, id := range ids[:len(values)] {
+		*cell[T](words, id) = values[row]
+	}
 }
 
 // load replaces the groups with those that ids name, which ascend from 0 by
 // steps of 0 or 1, and merges their partial rows.
 func (s *states) load(ids []int32, partial *batch.Batch) {
+	groups := ids[len(ids)-1] + 1
 	s.clear()
-	s.grow(int(ids[len(ids)-1]) + 1)
-	saved, last := partial.Columns[len(s.partial)-1], int32(-1)
-	saved.Data = slices.Grow(saved.Data, savedRoom(s.stride))
-	s.repeats, s.loaded = s.repeats[:0], s.loaded[:0]
-	for row, id := range ids {
-		words := s.words[int(id)*s.stride:][:s.stride]
-		if id == last {
-			s.repeats, s.loaded = append(s.repeats, id), append(s.loaded, words...)
-			words = s.loaded[len(s.loaded)-s.stride:]
+	s.grow(int(groups))
+	// A row that is not its group's first is loaded past the groups, and merged from there.
+	s.repeats, s.targets = s.repeats[:0], append(s.targets[:0], ids...)
+	for row := 1; row < len(ids); row++ {
+		if ids[row] == ids[row-1] {
+			s.targets[row] = groups + int32(len(s.repeats))
+			s.repeats = append(s.repeats, ids[row])
 		}
-		loadWords(words, saved.Data[saved.Offsets[row]:][:savedRoom(s.stride)])
-		last = id
 	}
-	s.mergeWords(s.repeats, s.loaded)
+	s.words = hugepage.Extend(s.words, len(ids)*s.stride)
+	for _, f := range s.fields {
+		if column, words := partial.Columns[f.column], (lane{s.words[f.word:], s.stride}); column.Kind == schema.KindInt64 {
+			loadField(batch.Values[int64](column), words, s.targets)
+		} else {
+			loadField(batch.Values[batch.Int128](column), words, s.targets)
+		}
+	}
+	s.mergeWords(s.repeats, s.words[int(groups)*s.stride:])
 	for at, b := range s.blobs {
 		b.merge(ids, partial.Columns[at:])
 	}

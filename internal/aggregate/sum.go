@@ -32,7 +32,10 @@ func (c Call) newSum(result *schema.Field) fixed {
 		schema.KindUint32: takeIntegers[uint32], schema.KindUint64: takeIntegers[uint64],
 		schema.KindBool: takeIntegers[uint8], schema.KindDecimal128: takeDecimals,
 	}[kind]
-	return &cells[sum]{take: take, combine: func(s, other *sum) { s.add(other.total, other.count) }, finish: r.finish}
+	return &cells[sum]{
+		saved: []schema.Kind{schema.KindDecimal128, schema.KindInt64},
+		take:  take, combine: func(s, other *sum) { s.add(other.total, other.count) }, finish: r.finish,
+	}
 }
 
 type sum struct {

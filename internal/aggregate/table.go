@@ -18,13 +18,15 @@ type Table struct {
 	allowance *spill.Allowance
 	distinct  map[int]*Table // by call
 
-	encoder   *key.Encoder
-	keys      *hashtable.Table
-	probe     hashtable.Probe
-	recent    *recent
-	firsts    batch.Batch
-	arrivals  []arrival
-	added     uint64
+	encoder  *key.Encoder
+	keys     *hashtable.Table
+	probe    hashtable.Probe
+	recent   *recent
+	firsts   batch.Batch
+	arrivals []arrival
+	// morsel is the last one added, and batches counts those of it before the last.
+	morsel    int64
+	batches   uint32
 	states    *states
 	arguments []argument
 	// reserved is the number of groups for which memory was last set aside.
@@ -43,7 +45,7 @@ type Table struct {
 // arrival is the batch that had the first rows of the groups before end, back to the arrival before.
 type arrival struct {
 	end   int32
-	place batch.Int128 // the morsel, and the rows added before
+	place batch.Int128 // the morsel, above 32 bits that count its batches
 }
 
 func (g *Grouping) newTable(workers int) *Table {
@@ -92,8 +94,10 @@ func (t *Table) Add(turn Turn, rows *batch.Batch) error {
 }
 
 func (t *Table) add(morsel int64, rows *batch.Batch) error {
-	ids := t.group(rows, batch.Int128{Hi: morsel, Lo: t.added})
-	t.added += uint64(rows.Len)
+	if t.batches++; morsel != t.morsel {
+		t.morsel, t.batches = morsel, 0
+	}
+	ids := t.group(rows, batch.Int128{Hi: morsel >> 32, Lo: uint64(morsel)<<32 | uint64(t.batches)})
 	for i, column := range t.grouping.firsts {
 		t.addFirsts(i, rows.Columns[column])
 	}
@@ -187,7 +191,7 @@ func (t *Table) fit(batchRows int) error {
 	t.crowded = t.crowded || full && t.rows < 4*groups
 	if t.smallFor > 0 {
 		t.smallFor -= batchRows
-		full = full || groups > smallTable
+		full = full || groups > pageRows
 	} else if (full || groups > t.patience && !t.grouping.anyOrder) && groups > smallTable && 5*groups > 4*t.rows {
 		t.smallFor, t.patience = 8*max(groups, t.patience), 4*t.patience
 		defer t.renew()
@@ -210,6 +214,9 @@ func (t *Table) reserve(batchRows int) {
 	}
 	// Repeats so far tell how many groups there are, if keys come evenly and at random.
 	stride := min(2+t.rows*5/(8*(t.rows-groups)+1), longestStride)
+	if !t.grouping.anyOrder && groups < t.patience {
+		stride = min(stride, 1+t.patience/groups)
+	}
 	if size := t.size(); stride <= 2 || size > largest || !t.allowance.Covers(2*stride*size) {
 		return
 	}

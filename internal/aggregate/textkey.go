@@ -43,15 +43,15 @@ func (c *Cursor) takeKeys(firsts []*batch.Column, rows []int32, encoded func(row
 		return
 	}
 	out, blanks := c.out.Columns[0], firsts[0]
-	out.Reset(schema.KindText, 0)
-	for _, row := range rows {
+	out.Reset(schema.KindText, len(rows))
+	data, ends := out.Data, out.Offsets[1:][:len(rows)]
+	for i, row := range rows {
 		if blanks.IsNull(int(row)) {
-			out.AppendNull()
-			continue
+			out.SetNull(i)
+		} else if data = key.AppendText(data, encoded(int(row))); len(blanks.Data) > 0 {
+			data = append(data, blanks.Bytes(int(row))...)
 		}
-		if out.Data = key.AppendText(out.Data, encoded(int(row))); len(blanks.Data) > 0 {
-			out.Data = append(out.Data, blanks.Bytes(int(row))...)
-		}
-		out.EndValue()
+		ends[i] = int32(len(data))
 	}
+	out.Data = data
 }
