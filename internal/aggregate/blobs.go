@@ -48,8 +48,9 @@ type choice struct {
 
 // chosen has a room in the arena, whose place and size count in units.
 type chosen struct {
-	// rank is made of the value's first bytes, which settle most comparisons. The better value has the greater.
-	rank           uint64
+	// lead spares most rows a visit there. For an extreme it starts with a rank, made of the
+	// value's first bytes so that the better has the greater. A last value lives in it, if it fits.
+	lead           [2]uint64
 	at, room, size uint32
 	seen, valid    bool
 }
@@ -60,7 +61,7 @@ type hopeful struct {
 	row, id int32
 }
 
-const chosenSize, unit = int(unsafe.Sizeof(chosen{})), text.Slack
+const chosenSize, leadSize, unit = int(unsafe.Sizeof(chosen{})), 16, text.Slack
 
 func newLast(kind schema.Kind) blobs { return &choice{kind: kind} }
 
@@ -85,34 +86,68 @@ func (c *choice) clear() {
 	c.groups, c.arena = c.groups[:0], c.arena[:0]
 }
 
-func (c *choice) value(g *chosen) []byte { return c.arena[unit*int(g.at):][:g.size] }
-
-func (c *choice) update(ids []int32, values *batch.Column) { c.offer(ids, values, nil) }
-
-func (c *choice) merge(ids []int32, saved []*batch.Column) {
-	c.offer(ids, saved[0], batch.Values[bool](saved[1]))
+func (c *choice) value(g *chosen) []byte {
+	if c.better == 0 && g.size <= leadSize {
+		return (*[leadSize]byte)(unsafe.Pointer(&g.lead))[:g.size]
+	}
+	return c.arena[unit*int(g.at):][:g.size]
 }
 
-// offer takes the rows that are seen, or all of them if that is nil.
-func (c *choice) offer(ids []int32, values *batch.Column, seen []bool) {
+func (c *choice) update(ids []int32, values *batch.Column) { c.take(ids, values, nil) }
+
+func (c *choice) merge(ids []int32, saved []*batch.Column) {
+	c.take(ids, saved[0], batch.Values[bool](saved[1]))
+}
+
+// take passes over the rows that are not seen, unless that is nil.
+func (c *choice) take(ids []int32, values *batch.Column, seen []bool) {
 	const chunkRows = 256
 	roomy := *values
 	roomy.Data = text.WithSlack(values.Data, &c.padded)
+	if c.better == 0 {
+		c.takeLast(ids, &roomy, seen)
+		return
+	}
 	for from := 0; from < len(ids); from += chunkRows {
-		hopefuls := c.sift(ids, &roomy, from, min(from+chunkRows, len(ids)))
-		for i, h := range hopefuls {
-			if len(c.arena) > 8*cachedWords {
-				ahead := hopefuls[min(i+prefetch.Ahead/2, len(hopefuls)-1)]
-				prefetch.Line(unsafe.Pointer(&c.arena[unit*int(c.groups[ahead.id].at)]))
-			}
-			switch g, next := &c.groups[h.id], valueAt(&roomy, int(h.row)); {
-			case seen != nil && !seen[h.row]:
-			case values.IsNull(int(h.row)):
-				g.seen, g.valid = true, false
-			case h.rank > g.rank || c.better == 0 || !g.valid || h.rank == g.rank && c.beats(next, c.value(g)):
-				g.rank = h.rank
-				c.keep(g, next)
-			}
+		c.takeBetter(c.sift(ids, &roomy, from, min(from+chunkRows, len(ids))), &roomy)
+	}
+}
+
+// fetch asks for the groups of the block after the one that a row starts.
+func (c *choice) fetch(ids []int32, row int) {
+	if len(c.groups)*chosenSize > 8*cachedWords {
+		prefetch.Each(unsafe.Pointer(&c.groups[0]), chosenSize, ids[min(row+blockRows, len(ids)):min(row+2*blockRows, len(ids))])
+	}
+}
+
+func (c *choice) takeLast(ids []int32, values *batch.Column, seen []bool) {
+	for row, id := range ids {
+		if row%blockRows == 0 {
+			c.fetch(ids, row)
+		}
+		switch g, next := &c.groups[id], valueAt(values, row); {
+		case seen != nil && !seen[row]:
+		case values.IsNull(row):
+			g.seen, g.valid = true, false
+		case len(next) <= leadSize:
+			*(*[leadSize]byte)(unsafe.Pointer(&g.lead)) = [leadSize]byte(next[:leadSize])
+			g.size, g.seen, g.valid = uint32(len(next)), true, true
+		default:
+			c.keep(g, next)
+		}
+	}
+}
+
+func (c *choice) takeBetter(hopefuls []hopeful, values *batch.Column) {
+	for i, h := range hopefuls {
+		if len(c.arena) > 8*cachedWords {
+			ahead := hopefuls[min(i+prefetch.Ahead/2, len(hopefuls)-1)]
+			prefetch.Line(unsafe.Pointer(&c.arena[unit*int(c.groups[ahead.id].at)]))
+		}
+		g, next := &c.groups[h.id], values.Bytes(int(h.row))
+		if h.rank > g.lead[0] || !g.valid || h.rank == g.lead[0] && c.beats(next, c.value(g)) {
+			g.lead[0] = h.rank
+			c.keep(g, next)
 		}
 	}
 }
@@ -130,16 +165,12 @@ func (c *choice) sift(ids []int32, values *batch.Column, from, to int) []hopeful
 	c.hopefuls = slices.Grow(c.hopefuls[:0], to-from)[:to-from]
 	count, flip := uint64(0), flips(false, c.better > 0)
 	for row := from; row < to; row++ {
-		if row%blockRows == 0 && len(c.groups)*chosenSize > 8*cachedWords {
-			prefetch.Each(unsafe.Pointer(&c.groups[0]), chosenSize, ids[min(row+blockRows, len(ids)):min(row+2*blockRows, len(ids))])
+		if row%blockRows == 0 {
+			c.fetch(ids, row)
 		}
-		h := &c.hopefuls[count]
-		if h.row, h.id = int32(row), ids[row]; c.better == 0 {
-			count++
-			continue
-		}
-		h.rank = key.Word(c.trim(values.Bytes(row))) ^ flip
-		_, worse := bits.Sub64(h.rank, c.groups[h.id].rank, 0)
+		rank := key.Word(c.trim(values.Bytes(row))) ^ flip
+		_, worse := bits.Sub64(rank, c.groups[ids[row]].lead[0], 0)
+		c.hopefuls[count] = hopeful{rank, int32(row), ids[row]}
 		count += present(values.Valid, row) &^ worse
 	}
 	return c.hopefuls[:count]

@@ -2,7 +2,6 @@ package hashtable
 
 import (
 	"bytes"
-	"math/bits"
 	"slices"
 	"unsafe"
 
@@ -98,11 +97,14 @@ func (t *Table) findAtHome(wanted []slot, ids, stored []int32) {
 		head, tail := wanted[i].head, wanted[i].tail
 		line := (*[lineSlots]slot)(unsafe.Add(slots, slotSize*int(wanted[i].id)))
 		same := oneIf(line[0].head == head) + 2*oneIf(line[1].head == head) + 4*oneIf(line[2].head == head)
-		s := &line[bits.TrailingZeros32(uint32(same)|8)%lineSlots]
+		s := &line[firstSame[same&7]%lineSlots]
 		differs := s.head ^ head | uint64((s.tail^tail)&(tail&long-1|long))
 		ids[i], stored[i] = s.id|-int32(oneIf(differs != 0)|oneIf(tail == 0)), int32(s.tail>>1)
 	}
 }
+
+// firstSame is the lowest of three bits that is set, or else 3.
+var firstSame = [8]uint8{3, 0, 1, 0, 2, 0, 1, 0}
 
 func oneIf(condition bool) int {
 	if condition {

@@ -114,8 +114,9 @@ func (t *Table) Reserve(times int) {
 	t.keys.Data = hugepage.Reserve(t.keys.Data, times*len(t.keys.Data))
 	t.keys.Offsets = hugepage.Reserve(t.keys.Offsets, times*len(t.keys.Offsets))
 	t.widenDense()
-	const mostTimes = 4 // for slots, which unlike the lists cost time even if they stay empty
-	t.resize(max(slotsFor(min(times, mostTimes)*t.hashed), len(t.slots)))
+	// Unlike the lists, slots cost time even if they stay empty.
+	const mostTimes, cheapKeys = 4, 1 << 17
+	t.resize(max(slotsFor(min(times*t.hashed, max(mostTimes*t.hashed, cheapKeys))), len(t.slots)))
 }
 
 func slotsFor(keys int) int { return 1 << bits.Len(uint(keys*8/5)) }

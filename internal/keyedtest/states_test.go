@@ -1,0 +1,162 @@
+package keyedtest
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math/big"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/penstock-etl/penstock/stage"
+	"github.com/penstock-etl/penstock/stages"
+)
+
+// grouped makes rows of a key and a value, and returns the values of each key too.
+func grouped(field string, groups, rows int, next func(*rand.Rand) string) (table, [][]string) {
+	random, values := rand.New(rand.NewPCG(11, 12)), make([][]string, groups)
+	in := table{fields: []string{"k INTEGER", "v " + field + " NULL"}}
+	for range rows {
+		id, value := random.IntN(groups), next(random)
+		if random.IntN(5) == 0 {
+			value = null
+		}
+		values[id], in.rows = append(values[id], value), append(in.rows, []string{strconv.Itoa(id), value})
+	}
+	return in, values
+}
+
+func expectGroups(t *testing.T, in table, values [][]string, all []setting, call string, of func([]string) string) {
+	t.Helper()
+	var want [][]string
+	for id, some := range values {
+		if len(some) > 0 {
+			want = append(want, []string{strconv.Itoa(id), of(slices.Clone(some))})
+		}
+	}
+	for _, s := range all {
+		var got result
+		mustRun(t, s, line(in, stages.Aggregator{Keys: []string{"k"}, Compute: []stage.Pair{{Name: "result", Value: call}}}, collect{&got}))
+		expectRows(t, fmt.Sprint(call, in.fields, s), got.rows, want)
+	}
+}
+
+func unlessNull(of func([]string) string) func([]string) string {
+	return func(values []string) string {
+		if values = slices.DeleteFunc(values, func(v string) bool { return v == null }); len(values) == 0 {
+			return null
+		}
+		return of(values)
+	}
+}
+
+func lastOf(values []string) string { return values[len(values)-1] }
+
+func TestExtremesReachTheEndsOfEveryType(t *testing.T) {
+	nines := strings.Repeat("9", 38)
+	for field, choices := range map[string][]string{
+		"TINYINT":          {"-128", "-1", "0", "127"},
+		"INTEGER":          {"-2147483648", "-1", "0", "2147483647"},
+		"INTEGER UNSIGNED": {"0", "2147483648", "4294967295"},
+		"BIGINT":           {"-9223372036854775808", "-1", "0", "9223372036854775807"},
+		"BIGINT UNSIGNED":  {"0", "9223372036854775808", "18446744073709551615"},
+		"DECIMAL(38,0)":    {"-" + nines, "-18446744073709551616", "-1", "0", "18446744073709551615", "18446744073709551616", nines},
+		"DECIMAL(76,0)":    {"-" + nines + nines, "0", nines + nines},
+	} {
+		in, values := grouped(field, 200, 500, func(r *rand.Rand) string { return choices[r.IntN(len(choices))] })
+		compare := func(a, b string) int {
+			x, _ := new(big.Int).SetString(a, 10)
+			y, _ := new(big.Int).SetString(b, 10)
+			return x.Cmp(y)
+		}
+		expectGroups(t, in, values, settings, "min(v)", unlessNull(func(v []string) string { return slices.MinFunc(v, compare) }))
+		expectGroups(t, in, values, settings, "max(v)", unlessNull(func(v []string) string { return slices.MaxFunc(v, compare) }))
+		expectGroups(t, in, values, settings, "last(v)", lastOf)
+	}
+}
+
+// The groups outgrow the cache, and the texts tie for long, outgrow their room and end in blanks.
+func TestTextStatesOfManyGroups(t *testing.T) {
+	in, values := grouped("VARCHAR", 15_000, 60_000, func(r *rand.Rand) string {
+		return strings.Repeat("x", []int{0, 0, 7, 15, 31, 90}[r.IntN(6)]) + []string{"", "\t", "a", "y", "é"}[r.IntN(5)] + strings.Repeat(" ", r.IntN(3))
+	})
+	compare := func(a, b string) int {
+		return cmp.Or(cmp.Compare(strings.TrimRight(a, " "), strings.TrimRight(b, " ")), cmp.Compare(a, b))
+	}
+	all := []setting{{3, 0, 1 << 30}, {2, 0, 1 << 20}}
+	expectGroups(t, in, values, all, "min(v)", unlessNull(func(v []string) string { return slices.MinFunc(v, compare) }))
+	expectGroups(t, in, values, all, "max(v)", unlessNull(func(v []string) string { return slices.MaxFunc(v, compare) }))
+	expectGroups(t, in, values, all, "last(v)", lastOf)
+	for _, separator := range []string{"", strings.Repeat("-", 40)} {
+		expectGroups(t, in, values, all, "string_agg(v, '"+separator+"')", unlessNull(func(v []string) string { return strings.Join(v, separator) }))
+	}
+}
+
+func TestFrequenciesOfFewColumnsAndOfMany(t *testing.T) {
+	const most = 7
+	types := []string{"INTEGER", "VARCHAR", "DOUBLE", "DECIMAL(9,1)"}
+	for _, width := range []int{4, 20} {
+		random, in := rand.New(rand.NewPCG(13, 14)), table{rows: make([][]string, 1503)}
+		var want [][]string
+		for column := range width {
+			name, counts, total := fmt.Sprint("c", column), map[string]int{}, 0
+			in.fields = append(in.fields, name+" "+types[column%4]+" NULL")
+			for row := range in.rows {
+				value := null
+				if random.IntN(4) > 0 {
+					value = strconv.Itoa(random.IntN(600)-50) + []string{"", "", ".5", ".5"}[column%4]
+					counts[value], total = counts[value]+1, total+1
+				}
+				in.rows[row] = append(in.rows[row], value)
+			}
+			want = append(want, []string{name, strconv.Itoa(total), strconv.Itoa(column + 1), "0"})
+			for _, value := range slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })[:most] {
+				want = append(want, []string{value, strconv.Itoa(counts[value]), strconv.Itoa(column + 1), "1"})
+			}
+		}
+		for _, s := range []setting{{3, 0, 1 << 30}, {2, 17, 256 << 10}} {
+			var got result
+			mustRun(t, s, line(in, stages.MatchFrequency{MaxValues: most}, collect{&got}))
+			expectRows(t, fmt.Sprint(width, s), got.rows, want)
+		}
+	}
+}
+
+func TestWideRowsGoOnFromOneMorselToTheNext(t *testing.T) {
+	random, labels := rand.New(rand.NewPCG(15, 16)), []string{"1", "2", "3"}
+	in := table{fields: []string{"k INTEGER", "label INTEGER", "v VARCHAR"}}
+	for i := range 2000 {
+		in.rows = append(in.rows, []string{strconv.Itoa(random.IntN(1 + i%2*300)), labels[random.IntN(3)], strconv.Itoa(i)})
+	}
+	number := func(text string) int { n, _ := strconv.Atoi(text); return n }
+	sorted := slices.SortedStableFunc(slices.Values(in.rows), func(a, b []string) int { return number(a[0]) - number(b[0]) })
+	for _, label := range []string{"label", ""} {
+		var want [][]string
+		open := []string{null}
+		for _, row := range sorted {
+			place := func() int {
+				if label == "" {
+					return max(1, slices.Index(open, null))
+				}
+				return number(row[1])
+			}
+			if open[0] != row[0] {
+				open = []string{row[0], null, null, null, "0"}
+				want = append(want, open)
+			} else if open[place()] != null {
+				open = []string{row[0], null, null, null, strconv.Itoa(number(open[4]) + 1)}
+				want = append(want, open)
+			}
+			open[place()] = row[2]
+		}
+		wide := stages.Pivot{To: "columns", Keys: []string{"k"}, Columns: []stages.PivotColumn{{Long: "v", Wide: labels}}, Label: label, Index: "i"}
+		for _, s := range settings {
+			var got result
+			mustRun(t, s, line(in, wide, collect{&got}))
+			expectRows(t, fmt.Sprint(label, s), got.rows, want)
+		}
+	}
+}
