@@ -3,14 +3,27 @@
 // the page faults and address translations.
 package hugepage
 
-import "unsafe"
+import (
+	"runtime/debug"
+	"unsafe"
+)
+
+const (
+	hugePage = 2 << 20
+	// Under a memory limit below ample, a few huge pages that are hardly used would count.
+	ample = 1 << 30
+)
 
 // Make returns a zeroed slice of n values.
 func Make[T any](n int) []T {
-	const worthwhile = 512 << 10
 	values := make([]T, n)
-	if size := n * int(unsafe.Sizeof(*new(T))); size >= worthwhile {
-		advise(unsafe.Pointer(&values[0]), size)
+	from := uintptr(unsafe.Pointer(unsafe.SliceData(values)))
+	size := uintptr(n) * unsafe.Sizeof(*new(T))
+	switch to := from + size; {
+	case size >= hugePage/4 && debug.SetMemoryLimit(-1) >= ample:
+		advise(from&^(hugePage-1), (to+hugePage-1)&^(hugePage-1)) // or else both ends come in small pages
+	case size >= hugePage:
+		advise(from, to)
 	}
 	return values
 }
