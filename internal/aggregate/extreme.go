@@ -13,19 +13,19 @@ func (c Call) newExtreme() fixed {
 	greatest := c.Function == Max
 	switch c.Field.Kind() {
 	case schema.KindBool, schema.KindUint8:
-		return newIntegerExtreme[uint8](greatest)
+		return newNarrowExtreme[uint8](greatest)
 	case schema.KindUint16:
-		return newIntegerExtreme[uint16](greatest)
+		return newNarrowExtreme[uint16](greatest)
 	case schema.KindUint32:
-		return newIntegerExtreme[uint32](greatest)
+		return newNarrowExtreme[uint32](greatest)
 	case schema.KindUint64:
 		return newIntegerExtreme[uint64](greatest)
 	case schema.KindInt8:
-		return newIntegerExtreme[int8](greatest)
+		return newNarrowExtreme[int8](greatest)
 	case schema.KindInt16:
-		return newIntegerExtreme[int16](greatest)
+		return newNarrowExtreme[int16](greatest)
 	case schema.KindInt32, schema.KindDate:
-		return newIntegerExtreme[int32](greatest)
+		return newNarrowExtreme[int32](greatest)
 	case schema.KindFloat32:
 		return newExtreme(greatest, floatLess[float32])
 	case schema.KindFloat64:
@@ -84,6 +84,30 @@ func (x integerExtreme[T]) take(groups lane, ids []int32, values *batch.Column) 
 	for row, value := range batch.Values[T](values)[:len(ids)] {
 		e, seen := cell[extreme[uint64]](groups, ids[row]), present(valid, row)
 		e.seen, e.value = e.seen|seen, higher(e.value, (uint64(value)^x.flip)&-seen)
+	}
+}
+
+// narrowExtreme lifts a number of up to 32 bits above 0, so that one word tells if there was any too.
+type narrowExtreme[T integer] struct{ flip uint64 }
+
+const narrowLift = 1 << 33
+
+func newNarrowExtreme[T integer](greatest bool) fixed {
+	x := narrowExtreme[T]{flips(false, greatest)}
+	return &cells[uint64]{
+		take:    x.take,
+		combine: func(into, other *uint64) { *into = higher(*into, *other) },
+		finish: func(best *uint64, out *batch.Column, row int) error {
+			return setExtreme(out, row, T((*best-narrowLift)^x.flip), *best)
+		},
+	}
+}
+
+func (x narrowExtreme[T]) take(groups lane, ids []int32, values *batch.Column) {
+	valid := values.Valid
+	for row, value := range batch.Values[T](values)[:len(ids)] {
+		best := cell[uint64](groups, ids[row])
+		*best = higher(*best, ((uint64(value)^x.flip)+narrowLift)&-present(valid, row))
 	}
 }
 

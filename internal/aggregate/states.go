@@ -33,7 +33,7 @@ type states struct {
 
 const (
 	lineWords   = 8
-	cachedWords = 1 << 15
+	cachedWords = 1 << 17
 	// blockRows is small because a processor drops most of a long burst of prefetches.
 	blockRows = 16
 )

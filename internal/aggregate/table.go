@@ -21,7 +21,7 @@ type Table struct {
 	encoder  *key.Encoder
 	keys     *hashtable.Table
 	probe    hashtable.Probe
-	recent   *recent
+	recent   *hashtable.Recent
 	firsts   batch.Batch
 	arrivals []arrival
 	// morsel is the last one added, and batches counts those of it before the last.
@@ -51,7 +51,7 @@ type arrival struct {
 func (g *Grouping) newTable(workers int) *Table {
 	t := &Table{
 		grouping: g, allowance: spill.NewAllowance(g.env, g.share*tablesShare/float64(workers)), distinct: map[int]*Table{},
-		encoder: key.NewEncoder(g.keys), recent: newRecent(g.keys), patience: firstPatience,
+		encoder: key.NewEncoder(g.keys), recent: hashtable.NewRecent(g.keys), patience: firstPatience,
 	}
 	t.renew()
 	g.tables = append(g.tables, t)
@@ -174,13 +174,9 @@ func endsInBlank(text []byte) bool { return len(text) > 0 && text[len(text)-1] =
 
 // find returns each row's group, and lists in probe.Added the rows that start one.
 func (t *Table) find(rows *batch.Batch) []int32 {
-	insert := func(some *batch.Batch) []int32 { return t.keys.Insert(t.encoder.Encode(some), &t.probe) }
-	if rows.Len == 0 || !t.recent.useful(t.keys.Len()) {
-		return insert(rows)
-	}
-	ids := t.recent.find(rows, insert)
-	for i, missed := range t.probe.Added {
-		t.probe.Added[i] = t.recent.missed[missed]
+	ids, missed := t.recent.Find(rows, func(some *batch.Batch) []int32 { return t.keys.Insert(t.encoder.Encode(some), &t.probe) })
+	for i := 0; missed != nil && i < len(t.probe.Added); i++ {
+		t.probe.Added[i] = missed[t.probe.Added[i]]
 	}
 	return ids
 }
@@ -254,7 +250,7 @@ func (t *Table) flush() error {
 	t.grouping.sorting.Store(true)
 	err := t.drain(1, nil, (*drain).sort)
 	t.keys.Clear()
-	t.recent.forget()
+	t.recent.Forget()
 	t.firsts.Clear()
 	t.arrivals = t.arrivals[:0]
 	t.states.clear()

@@ -71,7 +71,7 @@ func (c ToColumns) Start(env stage.Env) stage.Operator {
 func (w *widener) NewProcessor(input int) (stage.Processor, error) {
 	sort, err := w.Operator.NewProcessor(input)
 	var needed, sound batch.Batch
-	labels := placer{widener: w, encoder: key.NewEncoder(labelKey)}
+	labels := placer{widener: w, encoder: key.NewEncoder(labelKey), recent: hashtable.NewRecent(labelKey)}
 	return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error {
 		needed.Len, needed.Columns = in.Len, needed.Columns[:0]
 		for _, column := range w.sorted {
@@ -97,6 +97,7 @@ func (w *widener) NewProcessor(input int) (stage.Processor, error) {
 type placer struct {
 	*widener
 	encoder       *key.Encoder
+	recent        *hashtable.Recent
 	probe         hashtable.Probe
 	texts, places batch.Column
 }
@@ -118,7 +119,10 @@ func (p *placer) place(labels *batch.Column) (faults []batch.Fault) {
 	}
 	p.places.Reset(schema.KindInt32, labels.Len)
 	places := batch.Values[int32](&p.places)
-	for row, number := range p.labels.Find(p.encoder.Encode(&batch.Batch{Len: texts.Len, Columns: []*batch.Column{texts}}), &p.probe) {
+	numbers, _ := p.recent.Find(&batch.Batch{Len: texts.Len, Columns: []*batch.Column{texts}}, func(some *batch.Batch) []int32 {
+		return p.labels.Find(p.encoder.Encode(some), &p.probe)
+	})
+	for row, number := range numbers {
 		if number != hashtable.None {
 			places[row] = p.slots[number]
 			continue

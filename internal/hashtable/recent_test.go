@@ -1,4 +1,4 @@
-package aggregate
+package hashtable
 
 import (
 	"math/rand/v2"
@@ -6,15 +6,20 @@ import (
 	"testing"
 
 	"github.com/penstock-etl/penstock/batch"
-	"github.com/penstock-etl/penstock/internal/hashtable"
 	"github.com/penstock-etl/penstock/internal/key"
 	"github.com/penstock-etl/penstock/schema"
 )
 
 func TestRecentFindsWhatTheTableDoes(t *testing.T) {
+	for _, columns := range [][]int{{0}, {2, 0, 1}} {
+		checkRecent(t, columns)
+	}
+}
+
+func checkRecent(t *testing.T, columns []int) {
 	random, fields := rand.New(rand.NewPCG(1, 2)), schema.Of("a VARCHAR NULL", "b SMALLINT NULL", "c DECIMAL(38,0) NULL")
-	parts := key.Of(fields, 2, 0, 1)
-	r, table, encoder, probe := newRecent(parts), hashtable.New(), key.NewEncoder(parts), &hashtable.Probe{}
+	parts := key.Of(fields, columns...)
+	r, table, encoder, probe := NewRecent(parts), New(), key.NewEncoder(parts), &Probe{}
 	insert := func(some *batch.Batch) []int32 { return table.Insert(encoder.Encode(some), probe) }
 	for round := range 40 {
 		rows := batch.New(fields)
@@ -26,8 +31,9 @@ func TestRecentFindsWhatTheTableDoes(t *testing.T) {
 				rows.Columns[random.IntN(3)].SetNull(rows.Len)
 			}
 		}
-		got := r.find(rows, insert)
-		for row, want := range table.Find(encoder.Encode(rows), &hashtable.Probe{}) {
+		r.rests = 0
+		got, _ := r.Find(rows, insert)
+		for row, want := range table.Find(encoder.Encode(rows), &Probe{}) {
 			if got[row] != want {
 				t.Fatalf("round %d: %s: got group %d, want %d", round, key.Describe(parts, rows, row), got[row], want)
 			}

@@ -1,4 +1,4 @@
-package aggregate
+package hashtable
 
 import (
 	"encoding/binary"
@@ -12,12 +12,11 @@ import (
 	"github.com/penstock-etl/penstock/schema"
 )
 
-// recent remembers the groups of short key values as they are spelled. While the
-// groups are few, that spares most rows the encoding and the hash table, with no
-// branch on the length of a text.
-type recent struct {
+// Recent remembers the numbers of short key values as they are spelled, for one
+// goroutine. Where a few keys make up most rows, that spares those the encoding and the table.
+type Recent struct {
 	keys []key.Part
-	// entries has, for each slot, a spelling of every key; ids has its group plus 1.
+	// entries has, for each slot, a spelling of every key; ids has its number plus 1.
 	entries []spelling
 	ids     []int32
 
@@ -26,8 +25,8 @@ type recent struct {
 	missed    []int32
 	rest      batch.Batch
 	spare     []byte
-	// rests counts the batches to pass over, after one that mostly missed.
-	rests int
+	// failures counts the batches in a row that missed too often, and rests those to pass over now.
+	failures, rests int
 }
 
 // spelling is a value of up to 15 bytes with its length, or one of fixed width.
@@ -39,37 +38,27 @@ var null, tooLong = spelling{0, 1 << 63}, spelling{1, 1 << 63}
 const (
 	spellingSize = 16
 	recentBits   = 12
-	// mostRecent is the number of groups beyond which they would crowd each other out.
-	mostRecent = 1 << (recentBits - 2)
 )
 
-// newRecent returns nil for keys that it cannot spell, and for one number, which the table finds as fast.
-func newRecent(keys []key.Part) *recent {
+// NewRecent returns an empty memory. It stays so for keys that it cannot spell,
+// and for one number, which a table finds as fast.
+func NewRecent(keys []key.Part) *Recent {
 	wide := slices.ContainsFunc(keys, func(p key.Part) bool { return p.Field.Kind() == schema.KindDecimal256 })
 	if wide || len(keys) == 0 || len(keys) == 1 && !keys[0].Field.Kind().IsVariable() {
-		return nil
+		return &Recent{}
 	}
-	return &recent{keys: keys, entries: make([]spelling, len(keys)<<recentBits), ids: make([]int32, 1<<recentBits)}
+	return &Recent{keys: keys, entries: make([]spelling, len(keys)<<recentBits), ids: make([]int32, 1<<recentBits)}
 }
 
-// useful reports whether to try the next batch.
-func (r *recent) useful(groups int) bool {
-	if r == nil || groups > mostRecent {
-		return false
-	}
-	r.rests = max(r.rests-1, 0)
-	return r.rests == 0
-}
+// Forget is for when the numbers change.
+func (r *Recent) Forget() { clear(r.ids) }
 
-func (r *recent) forget() {
-	if r != nil {
-		clear(r.ids)
+// Find returns each row's number, borrowed until the next call. It asks lookUp about
+// the rows that it does not know, which it lists in missed, unless they are all.
+func (r *Recent) Find(rows *batch.Batch, lookUp func(*batch.Batch) []int32) (ids, missed []int32) {
+	if r.rests = max(r.rests-1, 0); r.rests > 0 || r.keys == nil || rows.Len == 0 {
+		return lookUp(rows), nil
 	}
-}
-
-// find returns each row's group. It asks insert about the rows that it does not
-// know, which it lists in missed.
-func (r *recent) find(rows *batch.Batch, insert func(*batch.Batch) []int32) []int32 {
 	width := len(r.keys)
 	r.spellings = slices.Grow(r.spellings[:0], width*rows.Len)[:width*rows.Len]
 	for i, part := range r.keys {
@@ -81,12 +70,17 @@ func (r *recent) find(rows *batch.Batch, insert func(*batch.Batch) []int32) []in
 	} else {
 		r.recall(width)
 	}
-	r.learn(rows, insert)
-	return r.found
+	r.learn(rows, lookUp)
+	const longestRest = 8 // as a power of two
+	if r.failures++; 3*len(r.missed) < rows.Len {
+		r.failures = 0
+	}
+	r.rests = 1 << min(r.failures, longestRest) / 2
+	return r.found, r.missed
 }
 
-// recallOne is recall for a key of one column, in a third of the time.
-func (r *recent) recallOne() {
+// recallOne is recall for a key of one column.
+func (r *Recent) recallOne() {
 	entries, ids, found := (*[1 << recentBits]spelling)(r.entries), (*[1 << recentBits]int32)(r.ids), r.found
 	for row, wanted := range r.spellings[:len(found)] {
 		slot := wanted.mix(0) >> (64 - recentBits)
@@ -96,7 +90,7 @@ func (r *recent) recallOne() {
 	}
 }
 
-func (r *recent) recall(width int) {
+func (r *Recent) recall(width int) {
 	for row := range r.found {
 		wanted := r.spellings[row*width:][:width]
 		slot := slotOf(wanted)
@@ -110,7 +104,7 @@ func (r *recent) recall(width int) {
 	}
 }
 
-func (r *recent) learn(rows *batch.Batch, insert func(*batch.Batch) []int32) {
+func (r *Recent) learn(rows *batch.Batch, lookUp func(*batch.Batch) []int32) {
 	for len(r.rest.Columns) < len(rows.Columns) {
 		r.rest.Columns = append(r.rest.Columns, &batch.Column{})
 	}
@@ -118,20 +112,15 @@ func (r *recent) learn(rows *batch.Batch, insert func(*batch.Batch) []int32) {
 	for _, part := range r.keys {
 		r.rest.Columns[part.Column].Take(rows.Columns[part.Column], r.missed)
 	}
-	width, long := len(r.keys), 0
-	for i, id := range insert(&r.rest) {
+	width := len(r.keys)
+	for i, id := range lookUp(&r.rest) {
 		row := int(r.missed[i])
 		r.found[row] = id
-		if spelled := r.spellings[row*width:][:width]; slices.Contains(spelled, tooLong) {
-			long++
-		} else {
+		if spelled := r.spellings[row*width:][:width]; !slices.Contains(spelled, tooLong) {
 			slot := slotOf(spelled)
 			r.ids[slot] = id + 1
 			copy(r.entries[slot*width:], spelled)
 		}
-	}
-	if 2*long > rows.Len {
-		r.rests = 64
 	}
 }
 
@@ -147,8 +136,8 @@ func slotOf(spelled []spelling) int {
 	return int(hash >> (64 - recentBits))
 }
 
-// keepBytes masks the first n bytes of a spelling.
-var keepBytes = func() (masks [spellingSize + 1]spelling) {
+// keepSpelled masks the first n bytes of a spelling.
+var keepSpelled = func() (masks [spellingSize + 1]spelling) {
 	for n := range masks {
 		masks[n] = spelling{^uint64(0) >> (64 - 8*min(n, 8)), ^uint64(0) >> (64 - 8*max(n-8, 0))}
 	}
@@ -165,7 +154,7 @@ func (s spelling) of(at unsafe.Pointer) spelling {
 func spell(c *batch.Column, out []spelling, stride int, spare *[]byte) {
 	data := unsafe.Pointer(unsafe.SliceData(text.WithSlack(c.Data, spare)))
 	if width := c.Kind.Width(); width > 0 {
-		keep := keepBytes[width]
+		keep := keepSpelled[width]
 		for row := range c.Len {
 			out[row*stride] = keep.of(unsafe.Add(data, row*width))
 		}
@@ -174,7 +163,7 @@ func spell(c *batch.Column, out []spelling, stride int, spare *[]byte) {
 		for row, to := range c.Offsets[1:][:c.Len] {
 			size, s := uint(to-from), tooLong
 			if size < spellingSize {
-				s = keepBytes[size].of(unsafe.Add(data, from))
+				s = keepSpelled[size].of(unsafe.Add(data, from))
 				s.hi |= uint64(size) << 56
 			}
 			out[row*stride], from = s, to
