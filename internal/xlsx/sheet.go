@@ -63,7 +63,9 @@ type sheet struct {
 	book *workbook
 	// number is that of the last row, or for rows that state none, the count.
 	number int64
-	ended  bool
+	// lastRow, if not 0, is where the sheet is taken to end.
+	lastRow int64
+	ended   bool
 	// computed says that some formula has had a value other than 0.
 	computed bool
 }
@@ -77,6 +79,9 @@ func (s *sheet) fill(b *block) error {
 		err := s.next(nil)
 		if err == nil && s.opens("row") {
 			err = s.readRow(b)
+		}
+		if n := len(b.rows) - 1; s.lastRow > 0 && n >= 0 && b.rows[n].number > s.lastRow {
+			b.rows = b.rows[:n] // the rest is still read, for its checksum
 		}
 		if s.ended = err != nil || s.ends("sheetData") || s.ends("worksheet"); s.ended {
 			return s.finish(err)

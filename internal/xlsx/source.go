@@ -21,6 +21,8 @@ type Format struct {
 	Skip, Footer int
 	// SkipAfterHeader is the rows that store something to leave out under the header.
 	SkipAfterHeader int
+	// LastRow, if not 0, is where the sheet is taken to end.
+	LastRow int
 	// AllData takes rows that look like units or totals for data.
 	AllData      bool
 	ErrorsAsNull bool
@@ -102,9 +104,13 @@ func (in *input) openSheet(info sheetInfo) error {
 	in.closeSheet()
 	part, err := in.book.scan(info.part)
 	if err == nil {
-		in.sheet = &sheet{scanner: part, book: &in.book}
+		in.sheet = in.newSheet(part)
 	}
 	return err
+}
+
+func (in *input) newSheet(part *scanner) *sheet {
+	return &sheet{scanner: part, book: &in.book, lastRow: int64(in.LastRow)}
 }
 
 // findLast reads the sheet through, to see where its footer starts.

@@ -56,7 +56,7 @@ func (in *input) sumAbove(number int64, totals *stray.Totals) (final int64) {
 	}
 	defer part.Close()
 	var b block
-	for again := (&sheet{scanner: part, book: &in.book}); !again.ended; {
+	for again := in.newSheet(part); !again.ended; {
 		if again.fill(&b) != nil {
 			return -1
 		}

@@ -27,6 +27,7 @@ type File struct {
 	NoHeader bool   `option:"header,inverted" default:"true" help:"Whether a row names the columns. Without one, they match by position."`
 
 	Skip               int        `option:"skip,source" help:"Source: the rows to leave out at the top of the sheet. A title above the header needs none."`
+	LastRow            int        `option:"last_row,source" help:"Source: the number of the last row to read, for a table that has another below it."`
 	Footer             int        `option:"footer,source" help:"Source: the filled rows to leave out at the end, such as totals."`
 	SkipAfterHeader    int        `option:"skip_after_header,source" help:"Source: the filled rows to leave out under the header, such as one of units."`
 	AllRowsAreData     bool       `option:"all_rows_are_data,source" help:"Source: whether a first row that looks like units, or a last that looks like totals, is data rather than a bad row."`
@@ -70,12 +71,15 @@ func (f File) planSource(p *stage.Planning) (*stage.Plan, error) {
 	var mistakes mistake.List
 	given := spelling.FromOptions(&mistakes, f.DateFormat, f.TimestampFormat, f.DecimalSeparator, f.ThousandsSeparator)
 	stray.CheckOptions(&mistakes, !f.NoHeader, f.Skip, f.SkipAfterHeader, f.Footer)
+	if f.LastRow != 0 && f.LastRow <= max(f.Skip, 0) {
+		mistakes.Addf("", "last_row: got %d, want a row after the %d that are skipped", f.LastRow, f.Skip)
+	}
 	if err := mistakes.Err(); err != nil {
 		return nil, err
 	}
 	format := &xlsx.Format{
-		Sheet: f.Sheet, Header: !f.NoHeader, Skip: f.Skip, SkipAfterHeader: f.SkipAfterHeader, Footer: f.Footer, AllData: f.AllRowsAreData,
-		ErrorsAsNull: f.ErrorsAsNull, SpelledDates: given.Date != nil || given.Timestamp != nil, MaxUnpacked: int64(f.MaxUnpackedSize),
+		Sheet: f.Sheet, Header: !f.NoHeader, Skip: f.Skip, SkipAfterHeader: f.SkipAfterHeader, Footer: f.Footer, LastRow: f.LastRow,
+		AllData: f.AllRowsAreData, ErrorsAsNull: f.ErrorsAsNull, SpelledDates: given.Date != nil || given.Timestamp != nil, MaxUnpacked: int64(f.MaxUnpackedSize),
 	}
 	return tabular.Source{
 		Format: format, Path: f.Path, AllowNone: f.AllowNoFiles, Spelling: given,

@@ -116,6 +116,8 @@ func TestReading(t *testing.T) {
 		{Name: "a late column without a name", In: sheet(append(strings.Fields("a|b"+strings.Repeat(" 1|2", 3000)), "1|2||x")...), Want: strings.Repeat("1,2,~\n", 3000) + "1,2,x\n", Inferred: "(a BIGINT, b BIGINT, column_4 VARCHAR NULL)"},
 		{Name: "a title", In: sheet("Report", "Made|today", "", "a|b|c", "x|y|z"), Want: "x,y,z\n", Logs: "the header is in row 4"},
 		{Name: "a title, with a schema", In: sheet("Order id", "Price|Order ID|rest", "2|1|x", "2|Total"), Source: excel.File{Footer: 1}, Schema: fields("order_id INTEGER|price INTEGER"), Want: "1,2\n", Logs: `leaves out the column "rest"`},
+		{Name: "a table above another", In: sheet("a|b", "1|2", "", "3|4", "", "c|d|e", "5|6|7"), Source: excel.File{LastRow: 5}, Want: "1,2\n3,4\n"},
+		{Name: "a footer above the last row", In: sheet("a|b", "1|2", "x|y", "", "c|d"), Source: excel.File{LastRow: 4, Footer: 1}, Want: "1,2\n"},
 		{Name: "a header with a gap is no title", In: sheet("|b|c", "x|y|z"), Want: "x,y,z\n"},
 		{Name: "no header", In: sheet("title", "|1|x"), Source: excel.File{NoHeader: true, Skip: 1}, Schema: fields("n INTEGER|s VARCHAR"), Want: "1,x\n"},
 		{Name: "only a header", In: sheet("a|b"), Inferred: "(a VARCHAR NULL, b VARCHAR NULL)"},

@@ -67,12 +67,8 @@ func (c *conversion) readSheet() {
 	c.lossy = c.settings.On("error_action")
 	c.differs("area_expression", "empty rows are passed over, and a link with no columns gets all of the sheet's")
 	c.settings.All("skip_null_row")
-	if header {
-		first++
-	}
-	if c.settings.On("area_type") && len(c.out) == 1 { // the range is all of the data, not just where it starts
-		c.insert(c.out[0], "Head", c.name+"_first").set("count", max(last-first+1, 0))
-		c.differs("area_expression", "the range ends after that many rows, so for each that is empty or rejected, one from below it is read")
+	if c.settings.On("area_type") { // the range is all of the data, not just where it starts
+		c.set("last_row", max(first, last))
 	}
 }
 

@@ -163,8 +163,12 @@ func (c *conversion) excel() {
 		last = string(rune('A'+(n-1)%26)) + last
 	}
 	skip, _ := strconv.Atoi(c.options.Text("skip")) // a parameter gets a note
-	port.Add("area_expression", strings.TrimPrefix(fmt.Sprintf("%s!A%d:%s%d", c.value("sheet"), skip+1, last, skip+2), "!"))
-	port.Add("area_type", "0")
+	lastRow, areaType := skip+2, "0"
+	if row, err := strconv.Atoi(c.options.Text("last_row")); err == nil && row > 0 {
+		lastRow, areaType = row, "1"
+	}
+	port.Add("area_expression", strings.TrimPrefix(fmt.Sprintf("%s!A%d:%s%d", c.value("sheet"), skip+1, last, lastRow), "!"))
+	port.Add("area_type", areaType)
 	port.Add("source_column_header", map[bool]string{true: "0", false: "1"}[header])
 	for i, f := range fields {
 		mapped := &port.Add("col_map", "").Below
