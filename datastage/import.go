@@ -97,7 +97,11 @@ func converted(r *archive.Reader, options Options) (*Project, error) {
 		return nil, err
 	}
 	result := convert.Project(source, options.Files)
-	return &Project{result.Jobs, result.Subflows, result.ParameterSets, result.Definitions, result.Files, source.Skipped}, nil
+	p := &Project{result.Jobs, result.Subflows, result.ParameterSets, result.Definitions, result.Files, source.Skipped}
+	if len(p.parts()) == 0 && len(p.Skipped) > 0 {
+		return nil, fmt.Errorf("nothing could be imported; %s: %s", p.Skipped[0].Name, p.Skipped[0].Reason)
+	}
+	return p, nil
 }
 
 // Conflicts returns the files in a folder that [Project.Save] would change, such as flows that were edited since an earlier import.

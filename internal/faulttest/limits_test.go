@@ -5,12 +5,17 @@ package faulttest
 import (
 	"archive/zip"
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 )
 
 // endless repeats a text, so that only a limit can end the run that reads it.
@@ -103,6 +108,27 @@ func zipOf(name string, content io.Reader, size int64) io.Reader {
 	return &packed
 }
 
+// parquetClaiming returns a file whose one page says that it has so many values.
+func parquetClaiming(values int32) io.Reader {
+	encode := func(value any) []byte {
+		encoded, _ := thrift.Marshal(new(thrift.CompactProtocol), value) // the format's own types cannot fail
+		return encoded
+	}
+	page := encode(&format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{NumValues: values})})
+	chunk := format.ColumnMetaData{
+		Type: format.Int32, PathInSchema: []string{"n"}, NumValues: int64(values), DataPageOffset: 4, TotalCompressedSize: int64(len(page)),
+	}
+	footer := encode(&format.FileMetaData{
+		Version: 1, NumRows: int64(values),
+		Schema: []format.SchemaElement{
+			{Name: "root", NumChildren: thrift.New(int32(1))}, {Name: "n", Type: thrift.New(format.Int32), RepetitionType: thrift.New(format.Required)},
+		},
+		RowGroups: []format.RowGroup{{NumRows: int64(values), Columns: []format.ColumnChunk{{MetaData: chunk}}}},
+	})
+	magic := []byte("PAR1")
+	return bytes.NewReader(slices.Concat(magic, page, footer, binary.LittleEndian.AppendUint32(nil, uint32(len(footer))), magic))
+}
+
 type limitCase struct {
 	name string
 	// file is run, unless args say what to do with it.
@@ -149,6 +175,7 @@ func limitCases() []limitCase {
 		{name: "workbook list", file: pipe("", excelIn, discard), stdin: zipOf("_rels/.rels", forever("<Relationships>", "<!-- -->"), 65<<20), want: "64"},
 		{name: "sheet rows", file: pipe("n BIT", manyRows, "Excel File, path: out.xlsx"), want: "rows"},
 		{name: "cell text", file: pipe("n CHAR(32768)", oneRow, "Excel File, path: out.xlsx"), want: "32767"},
+		{name: "Parquet page", file: pipe("", `Parquet File, path: "-"`, discard), stdin: parquetClaiming(1<<26 + 1), want: "limit of 67108864"},
 		{name: "split values", file: pipe("n INTEGER", manyRows, "Sequential File, path: out, split: {by: n}"), want: "100000 values"},
 
 		{name: "script time", file: scripting("while True: pass", ", timeout: 10ms"), want: "10ms"},
@@ -158,9 +185,11 @@ func limitCases() []limitCase {
 		{name: "script items", file: scripting("x = [1] * (_input.n + 10**10)", ""), want: "50000000 items"},
 		{name: "script depth", file: scripting("x = "+nested(100_000, "(", "1", ")"), ""), want: "nested"},
 		{name: "job calls", file: job(`[{script: "CREATE FUNCTION f() BEGIN f(); END f();"}]`), want: "1000 deep"},
+		{name: "job steps", file: job(`[&s {script: ""}` + strings.Repeat(", *s", 100_000) + "]"), want: "over 100000"},
 		{name: "job that runs itself", file: job(`[{job: file}]`), want: "itself"},
 
 		{name: "import size", file: archive(zipClaiming(5<<30, "a.json")), args: importing, want: "4 GiB"},
+		{name: "import document", file: archive(zipOf("a.json", forever(`{"pipelines": [`, " "), 65<<20)), args: importing, want: "64 MiB"},
 		{name: "import files", file: archive(zipClaiming(0, strings.Fields(numbered(200_001, "%d", " "))...)), args: importing, want: "200000"},
 	}
 }
