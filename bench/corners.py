@@ -7,6 +7,7 @@ finished. Exits 1 if one differs.
 import argparse
 import filecmp
 import fnmatch
+import importlib.util
 import itertools
 import json
 import math
@@ -118,7 +119,8 @@ def measure(args: argparse.Namespace, name: str, scratch: Path) -> bool:
     for needed in work.get("inputs", ["orders"]) + work.get("references", []):
         prepare(args, needed, folder, scratch)
     commands = {"penstock": flow_command(args.penstock, scratch / "flow.yaml", *flow_of(work, folder, scratch / "penstock"))}
-    commands |= {p: child("corner_peers.py", p, name, folder, scratch / p, args.cap) for p in args.peers if p in work}
+    if all(map(importlib.util.find_spec, work.get("needs", []))):
+        commands |= {p: child("corner_peers.py", p, name, folder, scratch / p, args.cap) for p in args.peers if p in work}
     runs: dict[str, list[Run]] = {engine: [] for engine in commands}
     for _ in range(args.reps):
         for engine, command in commands.items():
