@@ -122,20 +122,16 @@ func (x *expansion) decode(options *tree.Node, like any, owner string) (filled a
 	return filled, err == nil && !open
 }
 
-// UnsupportedKey is the option, open to every stage, in which an import lists
-// what it could not convert. The flow is not valid while a stage has it.
-const UnsupportedKey = "unsupported"
-
 func (x *expansion) addStage(s *stage.Stage) {
 	options := option.Of(s).Options
 	n := &plan.Node{Name: x.prefix + s.Name(), TypeName: s.TypeName(), At: options.At, Variables: x.variables, Datastores: x.datastores}
 	if replacement := x.replacement(s); replacement != nil {
 		filled, sound := x.decode(option.EncodeOptions(replacement, n.At), replacement, "stage "+n.Name)
 		n.Type, n.TypeName, n.Unsound = filled.(stage.Type), replacement.Info().Name, !sound
-	} else if unsupported := options.Get(UnsupportedKey); unsupported != nil {
+	} else if unsupported := options.Get(plan.UnsupportedKey); unsupported != nil {
 		unsupported.Walk(func(part *tree.Node) {
 			if len(part.Items) == 0 {
-				x.mistakef(part.At, "stage %s: %s: %s", n.Name, UnsupportedKey, part.Text)
+				x.mistakef(part.At, "stage %s: %s: %s", n.Name, plan.UnsupportedKey, part.Text)
 			}
 		})
 	} else if t, err := s.Type(); err != nil {

@@ -125,3 +125,7 @@ func (n *Node) InputOrder() []int {
 
 // IsSource reports whether the node is a stage of the user's that has no inputs.
 func (n *Node) IsSource() bool { return len(n.Inputs) == 0 && !n.Internal }
+
+// UnsupportedKey is the option, open to every stage, in which an import lists
+// what it could not convert. The flow is not valid while a stage has it.
+const UnsupportedKey = "unsupported"

@@ -3,8 +3,8 @@ package convert
 import (
 	"slices"
 
-	"github.com/penstock-etl/penstock/flow"
 	"github.com/penstock-etl/penstock/internal/datastage/design"
+	"github.com/penstock-etl/penstock/internal/plan"
 	"github.com/penstock-etl/penstock/link"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
@@ -145,7 +145,7 @@ func (j *job) build() {
 	}
 	for _, n := range j.nodes {
 		built[n] = j.flow.AddStage(n.typeName, n.name)
-		n.set(flow.UnsupportedKey, n.unsupported)
+		n.set(plan.UnsupportedKey, n.unsupported)
 		for _, o := range n.options {
 			built[n].Set(o.name, o.value)
 		}
