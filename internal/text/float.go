@@ -16,11 +16,19 @@ var powersOfFive = func() (powers [28]uint64) {
 	return powers
 }()
 
+// decimalsPerBit is the logarithm of 2, times 2^20.
+const decimalsPerBit = 315653
+
 func putFloats[T float32 | float64](w *Formatter, s *Slots, c *batch.Column, from int) {
 	values := batch.Values[T](c)[from:][:len(s.Ends)]
 	for line := 0; line < len(values); line += figuresAtOnce {
 		some := w.spare()[:min(figuresAtOnce, len(values)-line)]
-		setFloats(some, values[line:])
+		done := 0
+		if doubles, ok := any(&values).(*[]float64); ok && useVectors && len(some) >= 4 {
+			done = len(some) &^ 3
+			setDoubles(some[:done], (*doubles)[line:])
+		}
+		setFloats(some[done:], values[line+done:])
 		w.putFigures(s, line, some, c, from+line)
 	}
 }
@@ -44,7 +52,7 @@ func setFloats[T float32 | float64](figures []figure, values []T) {
 			continue
 		}
 		mantissa, down := (size<<11|1<<63)>>(64-precision), 1022+precision-size>>fractionBits
-		decimals := (down*315653 + 1<<20 - 1) >> 20 // the least for which a unit is no more than the float's step
+		decimals := (down*decimalsPerBit + 1<<20 - 1) >> 20 // the least for which a unit is no more than the float's step
 		f.decimals = uint8(decimals)
 
 		// In these terms a unit is 2^shift. The step is odd, so nothing lies just half a step away.

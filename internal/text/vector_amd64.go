@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-var useVectors = cpu.X86.HasAVX2 && cpu.X86.HasBMI2
+var useVectors = cpu.X86.HasAVX2 && cpu.X86.HasBMI2 && cpu.X86.HasFMA
 
 // Both kernels take 4 to 64 cells, in fours. They return a bit for each that
 // they read and for each that is empty, the last cell's being the highest of the word.

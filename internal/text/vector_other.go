@@ -15,5 +15,7 @@ func readNumerals(*cursor, byte, []int32, *numeral) {}
 
 func spellFigures(figures []figure) { spellFiguresPortably(figures) }
 
+func setDoubles(figures []figure, values []float64) { setFloats(figures, values) }
+
 // Valid is [utf8.Valid].
 func Valid(data []byte) bool { return utf8.Valid(data) }
