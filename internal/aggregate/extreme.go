@@ -45,7 +45,7 @@ type extreme[T any] struct {
 }
 
 // A whole number is kept with some bits flipped, so that the best is the greatest
-// without a sign. An empty state then loses to any value, and nothing need branch.
+// without a sign. An empty state then loses to any value.
 
 // flips returns those bits for the highest word of a number.
 func flips(signed, greatest bool) (flip uint64) {
@@ -114,10 +114,10 @@ func (x narrowExtreme[T]) take(groups lane, ids []int32, values *batch.Column) {
 type decimalExtreme struct{ seen, lo, hi uint64 }
 
 func (e *decimalExtreme) offer(seen, lo, hi uint64) {
-	_, less := bits.Sub64(e.lo, lo, 0)
-	_, less = bits.Sub64(e.hi, hi, less)
-	less = -(less & seen)
-	e.seen, e.lo, e.hi = e.seen|seen, e.lo^(e.lo^lo)&less, e.hi^(e.hi^hi)&less
+	_, worse := bits.Sub64(lo, e.lo, 0)
+	if _, worse = bits.Sub64(hi, e.hi, worse); seen > worse {
+		*e = decimalExtreme{seen, lo, hi}
+	}
 }
 
 type decimalFlips struct{ lo, hi uint64 }
