@@ -44,7 +44,7 @@ func (a Aggregator) Plan(p *stage.Planning) (*stage.Plan, error) {
 		return nil, err
 	}
 	need := key.Need(keys, true)
-	need.Ordered, need.Emits = program.NeedsOrder(), stage.InKeyOrder
+	need.Emits = stage.InKeyOrder
 	return &stage.Plan{
 		Outputs: p.EmitOnAll(program.Output),
 		Needs:   []stage.Need{need},

@@ -100,6 +100,18 @@ func newGrouping(env stage.Env, keys []key.Part, calls []Call, share float64) *G
 	return g
 }
 
+// columnsOf lists the columns that some keys and calls read.
+func columnsOf(keys []key.Part, calls []Call) []int {
+	columns := key.Columns(keys)
+	for _, call := range calls {
+		if call.Field != nil {
+			columns = append(columns, call.Column)
+		}
+	}
+	slices.Sort(columns)
+	return slices.Compact(columns)
+}
+
 // NewTable returns a table for one worker. If a call [Call.NeedsOrder], all
 // workers get the same one, and must add their rows in input order.
 func (g *Grouping) NewTable() *Table {

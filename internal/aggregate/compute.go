@@ -77,9 +77,6 @@ func Vet(compute []stage.Pair) error {
 // countDistinct is another way to write count(distinct x).
 const countDistinct = "count_distinct"
 
-// NeedsOrder reports whether the rows must come in input order.
-func (p *Program) NeedsOrder() bool { return slices.ContainsFunc(p.calls, Call.NeedsOrder) }
-
 // Ignored returns the input columns that the program never reads. There are none
 // if an argument is computed, since a row on which it fails is shown whole.
 func (p *Program) Ignored() []int {

@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"context"
+	"sync"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
@@ -12,10 +13,13 @@ import (
 type Operator struct {
 	*Grouping
 	program *Program
+	read    []int // the columns of the keys and the arguments
 }
 
 // Start returns the program's operator.
-func (p *Program) Start(env stage.Env) *Operator { return &Operator{New(env, p.keys, p.calls, 1), p} }
+func (p *Program) Start(env stage.Env) *Operator {
+	return &Operator{New(env, p.keys, p.calls, 1), p, columnsOf(p.keys, p.calls)}
+}
 
 // evaluation adds computed columns to some of a batch's, on one worker.
 type evaluation struct {
@@ -59,9 +63,36 @@ func (o *Operator) NewProcessor(int) (stage.Processor, error) {
 		if rows.Len == 0 {
 			return nil
 		}
+		if o.ordered {
+			return o.addInOrder(t, table, rows)
+		}
 		return table.Add(t, rows)
 	}), nil
 }
+
+var spareRows = sync.Pool{New: func() any { return &batch.Batch{} }}
+
+// addInOrder leaves a copy of what the table reads to be added in its turn, so that the worker need not wait.
+func (o *Operator) addInOrder(t stage.Task, table *Table, rows *batch.Batch) error {
+	copied, turn := spareRows.Get().(*batch.Batch), inTurn(t.Morsel())
+	for copied.Len = rows.Len; len(copied.Columns) < len(rows.Columns); {
+		copied.Columns = append(copied.Columns, &batch.Column{})
+	}
+	for _, column := range o.read {
+		copied.Columns[column].Reset(rows.Columns[column].Kind, 0)
+		copied.Columns[column].AppendRange(rows.Columns[column], 0, rows.Len)
+	}
+	return t.InOrder(func() error {
+		defer spareRows.Put(copied)
+		return table.Add(turn, copied)
+	})
+}
+
+// inTurn is a morsel whose turn has come.
+type inTurn int64
+
+func (t inTurn) Morsel() int64  { return int64(t) }
+func (inTurn) AwaitTurn() error { return nil }
 
 // Finish ends the input.
 func (o *Operator) Finish(ctx context.Context, _ int) error { return o.Grouping.Finish(ctx) }

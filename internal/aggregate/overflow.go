@@ -44,16 +44,7 @@ type pile struct {
 func newOverflow(g *Grouping) *overflow {
 	const fewestPiles, mostPiles, leastBlock = 4, 128, 16 << 10
 	o := &overflow{grouping: g, latest: math.MinInt64, file: spill.NewFile(g.env), allowance: spill.NewAllowance(g.env, g.share*pilesShare)}
-	for _, part := range g.keys {
-		o.columns = append(o.columns, part.Column)
-	}
-	for _, call := range g.calls {
-		if call.Field != nil && !call.Distinct {
-			o.columns = append(o.columns, call.Column)
-		}
-	}
-	slices.Sort(o.columns)
-	o.columns = slices.Compact(o.columns)
+	o.columns = columnsOf(g.keys, slices.DeleteFunc(slices.Clone(g.calls), func(c Call) bool { return c.Distinct }))
 	// Half the share, since buffers grow by doubling.
 	room := int(float64(g.env.Memory().Limit()) * g.share * pilesShare / 2)
 	o.piles = make([]pile, min(max(room/leastBlock, fewestPiles), mostPiles))

@@ -4,7 +4,8 @@
 // that slots can be prefetched before they are probed. A short key lives in its
 // slot, and nearly always in the cache line where its search starts, so finding
 // it reads nothing else. Small whole numbers that lie close together, as most
-// ids do, index a plain list instead.
+// ids do, index a plain list instead. A [Recent] in front of a table spares the
+// most frequent keys even their encoding.
 package hashtable
 
 import (
