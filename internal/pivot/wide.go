@@ -78,7 +78,7 @@ func (r *wideReader) cut(starts []int32) {
 	for slot := range takenBy {
 		takenBy[slot] = -1
 	}
-	firsts, indexes := append(r.firsts[:0], 0), append(r.indexes[:0], r.index)
+	r.firsts, r.indexes = append(r.firsts[:0], 0), append(r.indexes[:0], r.index)
 	first, index := int32(0), r.index
 	for row := range int32(len(slots)) {
 		newKey := len(starts) > 0 && starts[0]+carried == row
@@ -89,14 +89,13 @@ func (r *wideReader) cut(starts []int32) {
 			index = 0
 		} else if newKey || r.Label < 0 && row-first == width || r.Label >= 0 && takenBy[slots[row]] == first {
 			first, index = row, index+1
-			firsts, indexes = append(firsts, first), append(indexes, index)
+			r.firsts, r.indexes = append(r.firsts, first), append(r.indexes, index)
 		}
 		if r.Label < 0 {
 			slots[row] = row - first
 		}
 		takenBy[slots[row]] = first
 	}
-	r.firsts, r.indexes = firsts, indexes
 }
 
 // emit sends on the output rows that end where another starts.
