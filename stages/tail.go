@@ -25,7 +25,7 @@ func (Tail) Info() stage.Info {
 func (t Tail) Plan(p *stage.Planning) (*stage.Plan, error) {
 	return &stage.Plan{
 		Outputs: p.EmitOnAll(p.Inputs[0].Schema.Downstream()),
-		Needs:   []stage.Need{{Ordered: true, Holds: true, AllRows: true}},
+		Needs:   []stage.Need{{Holds: true, AllRows: true}},
 		Start: func() (stage.Operator, error) {
 			return &tail{spool: spill.NewSpool(p.Env), wanted: t.Count}, nil
 		},
@@ -37,34 +37,51 @@ type tail struct {
 	spool        *spill.Spool
 	wanted, held int
 	lengths      []int // of the queued batches
-	end          batch.Batch
 }
 
-func (t *tail) NewProcessor(int) (stage.Processor, error) { return t, nil }
+func (t *tail) NewProcessor(int) (stage.Processor, error) {
+	var end batch.Batch
+	return stage.ProcessorFunc(func(task stage.Task, in *batch.Batch) error {
+		if t.wanted == 0 {
+			return nil
+		}
+		in = lastRows(in, t.wanted, &end)
+		length := in.Len
+		if held, ok := t.spool.Hold(in); ok {
+			return task.InOrder(func() error {
+				t.spool.Queue(held)
+				return t.added(length)
+			})
+		}
+		if err := task.AwaitTurn(); err != nil {
+			return err
+		}
+		if err := t.spool.Add(in); err != nil {
+			return err
+		}
+		return t.added(length)
+	}), nil
+}
 
-func (t *tail) Process(_ stage.Task, in *batch.Batch) error {
-	if t.wanted == 0 {
-		return nil
-	}
-	in = t.last(in, t.wanted)
-	t.held, t.lengths = t.held+in.Len, append(t.lengths, in.Len)
+func (t *tail) added(length int) error {
+	t.held, t.lengths = t.held+length, append(t.lengths, length)
 	for ; t.held-t.lengths[0] >= t.wanted; t.lengths = t.lengths[1:] {
 		t.held -= t.lengths[0]
 		if err := t.spool.DropFirst(); err != nil {
 			return err
 		}
 	}
-	return t.spool.Add(in)
+	return nil
 }
 
-// last returns at most n rows from the end, which are borrowed until the next call.
-func (t *tail) last(rows *batch.Batch, n int) *batch.Batch {
+// lastRows returns at most n rows from the end, in the buffer if they are not all.
+func lastRows(rows *batch.Batch, n int, buffer *batch.Batch) *batch.Batch {
 	if n >= rows.Len {
 		return rows
 	}
-	t.end.Len = 0
-	t.end.AppendRange(rows, rows.Len-n, rows.Len)
-	return &t.end
+	buffer.Len = 0
+	buffer.AppendRange(rows, rows.Len-n, rows.Len)
+	return buffer
 }
 
 func (t *tail) NewReader() (stage.Reader, error) { return tailReader{t.spool.NewCursor(), t}, nil }
@@ -83,7 +100,7 @@ func (r tailReader) Read(t stage.Task) error {
 		return err
 	}
 	if r.Index() == 0 {
-		rows = r.tail.last(rows, rows.Len-(r.tail.held-r.tail.wanted))
+		rows = lastRows(rows, rows.Len-(r.tail.held-r.tail.wanted), &batch.Batch{})
 	}
 	t.Emit(0, rows, nil)
 	return nil

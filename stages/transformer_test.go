@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
+	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/flow"
 	"github.com/penstock-etl/penstock/flowtest"
 	"github.com/penstock-etl/penstock/runtime"
@@ -284,4 +286,67 @@ func TestExpressionStageMistakes(t *testing.T) {
 			t.Errorf("got %v, want just %q", err, want)
 		}
 	}
+}
+
+// longChain adds 1 to N in each of many stages, and fails in the one before the last on a given row.
+func longChain(rows, length, failing int, target stage.Type) *flow.Flow {
+	types := []stage.Type{stages.FromSlice(numberedRows(rows)), stages.Transformer{Derive: derive("Text", "'t' || N", "First", "N")}}
+	for range length {
+		types = append(types, stages.Transformer{Derive: derive("Old", "Text", "N", "N + 1", "Text", "ifthenelse(N % 2 = 0, upper(Old), Old)")})
+	}
+	check := stages.Transformer{Derive: derive("Check", fmt.Sprintf("1 %% (First - %d)", failing))}
+	return chainOf(append(types, check, stages.Transformer{Derive: derive("Same", "Old")}, stages.Copy{}, target)...)
+}
+
+func TestALongChainGivesRowsFiguresAndErrorsAsSingleStagesDo(t *testing.T) {
+	const count, length = 3000, 12
+	type row struct {
+		N, First   int
+		Text, Same string
+	}
+	var want []row
+	for n := range count {
+		want = append(want, row{n + length, n, fmt.Sprint("T", n), fmt.Sprint("T", n)})
+	}
+	atEverySetting(t, func(t *testing.T, options ...runtime.Option) {
+		var got []row
+		report, err := runtime.Run(t.Context(), longChain(count, length, -1, stages.ToSlice(&got)), options...)
+		if err != nil || !slices.Equal(got, want) {
+			t.Fatalf("got %.200s and %v", fmt.Sprint(got), err)
+		}
+		for _, link := range report.Links {
+			if link.Rows != count {
+				t.Errorf("%+v", link)
+			}
+		}
+		expectRun(t, longChain(count, length, 2500, stages.ToSlice(&got)), "s0:2501: stage s14: column Check: division by zero", options...)
+	})
+}
+
+func TestManyExpressionsTakeSmallerBatches(t *testing.T) {
+	const count = 4000
+	var columns []stage.Pair
+	for i := range 1000 {
+		columns = append(columns, derive(fmt.Sprint("c", i), fmt.Sprint("N + ", i))...)
+	}
+	var largest atomic.Int64
+	f := chainOf(stages.FromSlice(numberedRows(count)), stages.Transformer{Derive: columns}, batchSizes{&largest})
+	if expectRun(t, f, "", runtime.Workers(1), runtime.Memory(32<<20)); largest.Load() == 0 || 1000*8*largest.Load() > 4<<20 {
+		t.Errorf("got batches of up to %d rows", largest.Load())
+	}
+}
+
+// batchSizes is a target that notes its largest batch.
+type batchSizes struct{ largest *atomic.Int64 }
+
+func (batchSizes) Info() stage.Info { return stage.Info{Name: "Batch Sizes", Inputs: stage.One} }
+
+func (b batchSizes) Plan(*stage.Planning) (*stage.Plan, error) {
+	note := stage.ProcessorFunc(func(_ stage.Task, in *batch.Batch) error {
+		b.largest.Store(max(b.largest.Load(), int64(in.Len)))
+		return nil
+	})
+	return &stage.Plan{Start: func() (stage.Operator, error) {
+		return stage.ConsumerFunc(func(int) (stage.Processor, error) { return note, nil }), nil
+	}}, nil
 }

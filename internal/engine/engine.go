@@ -41,7 +41,7 @@ type Config struct {
 	// Abort ends the context that the stages have from their environment, which
 	// frees any that wait on something outside the engine.
 	Abort func(cause error)
-	// EnvOf gives a spool its environment.
+	// EnvOf gives a stage or a spool its environment.
 	EnvOf func(*plan.Node) stage.Env
 }
 

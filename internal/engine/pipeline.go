@@ -17,9 +17,10 @@ const leadPerWorker = 4
 // pipeline is one step in progress.
 type pipeline struct {
 	*Engine
-	ctx  context.Context
-	fail context.CancelCauseFunc
-	root *node
+	ctx     context.Context
+	fail    context.CancelCauseFunc
+	root    *node
+	scratch scratch
 
 	turnstiles map[*node]*turnstile
 	finished   *turnstile // morsels that have been through every stage
@@ -35,6 +36,7 @@ func (e *Engine) runPipeline(ctx context.Context, root *node) error {
 	p.ctx, p.fail = context.WithCancelCause(ctx)
 	defer p.fail(nil)
 	p.addTurnstiles(root, root.Leaving())
+	p.measureScratch()
 	defer context.AfterFunc(p.ctx, func() {
 		p.finished.stop()
 		for _, t := range p.turnstiles {
@@ -66,6 +68,12 @@ func (p *pipeline) addTurnstiles(n *node, edges []*plan.Edge) {
 func (p *pipeline) work() error {
 	w := &worker{pipeline: p}
 	root := w.newStation(p.root, -1, p.root.Leaving())
+	root.findChains()
+	defer func() {
+		for _, c := range w.chains {
+			c.count()
+		}
+	}()
 	var reader stage.Reader
 	for {
 		more, claimErr := w.claim(&reader)
@@ -92,6 +100,7 @@ func (p *pipeline) work() error {
 type worker struct {
 	*pipeline
 	morsel int64
+	chains []*chain
 }
 
 // claim takes the next morsel. A reader's error also takes a place in the

@@ -25,6 +25,7 @@ type station struct {
 	turnstile *turnstile
 	wires     []*wire // by output; nil where this input sends nothing
 	rejects   rejects
+	chain     *chain // that starts here, if any
 
 	// The morsels in which the station last passed its turnstile, and last
 	// finished all its stations.
@@ -78,6 +79,11 @@ func (s *station) receive(in *batch.Batch, last bool) error {
 	}
 	if !s.wants(s.node) {
 		return nil
+	}
+	if s.chain != nil {
+		if out := s.chain.run(s.ctx, in); out != nil {
+			return s.chain.exit.carry(out, last)
+		}
 	}
 	if s.processor == nil {
 		if err := s.createProcessor(); err != nil {
@@ -142,7 +148,9 @@ func (s *station) finish() error {
 	if s.finishedIn == s.morsel {
 		return nil
 	}
-	s.finishedIn = s.morsel
+	if s.finishedIn = s.morsel; s.chain != nil { // nothing waits for a turn within it
+		return s.chain.exit.next.finish()
+	}
 	if err := s.pass(); err != nil {
 		return err
 	}

@@ -52,10 +52,10 @@ func (w *wire) convert(in *batch.Batch) (out *batch.Batch, faults []batch.Fault,
 	return out, w.faults, nil
 }
 
-// carry gives a batch to the next stage, in pieces if the run limits their size.
+// carry gives a batch to the next stage, in pieces if the run or its memory limits their size.
 func (w *wire) carry(b *batch.Batch, last bool) error {
 	w.stats.Rows.Add(int64(b.Len))
-	size := b.Len
+	size := w.next.scratch.fit(b)
 	if split := w.next.SplitRows; split > 0 {
 		size = min(size, split)
 	}

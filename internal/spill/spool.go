@@ -64,11 +64,20 @@ func (s *Spool) Add(b *batch.Batch) error {
 
 // Copy is the slow half of Add, which any number of goroutines may do at once.
 func (s *Spool) Copy(b *batch.Batch, scratch *Buffer) (Copy, error) {
-	if room, in := s.claimRoom(plainSize(b)); room != nil {
-		return Copy{held: encode(room, b, false), slab: in}, nil
+	if held, ok := s.Hold(b); ok {
+		return held, nil
 	}
 	block, err := s.file.Write(b, scratch)
 	return Copy{file: s.file, block: block}, err
+}
+
+// Hold is Copy into memory alone. It reports false if the budget does not allow that.
+func (s *Spool) Hold(b *batch.Batch) (Copy, bool) {
+	room, in := s.claimRoom(plainSize(b))
+	if room == nil {
+		return Copy{}, false
+	}
+	return Copy{held: encode(room, b, false), slab: in}, true
 }
 
 // Queue is the other half. Calls must not overlap.
@@ -109,8 +118,12 @@ func (s *Spool) keepSpare(empty *slab) {
 }
 
 // DropFirst removes the first batch, before any is read. Its space serves those
-// that are added later. It must not overlap any other call.
+// that are added later. It must not overlap any call but Hold.
 func (s *Spool) DropFirst() error {
+	const slabWhileDropping = 2 << 20 // a slab is reused only once all its batches have gone
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.slabSize = min(s.slabSize, slabWhileDropping)
 	first := s.entries[0]
 	s.entries[0], s.entries = Copy{}, s.entries[1:]
 	switch {

@@ -42,6 +42,8 @@ type Builder struct {
 	testing *loopPlan
 	// checking is the call that resolve has handed back to the checker.
 	checking syntax.Node
+	// nodes has every expression that is evaluated.
+	nodes    []*typed.Node
 	steps    []stepPlan
 	routes   []*route
 	stateful bool
@@ -122,6 +124,7 @@ func (b *Builder) use(n *typed.Node) *typed.Node { return b.useIn(len(b.steps), 
 
 func (b *Builder) useIn(step int, n *typed.Node) *typed.Node {
 	if n != nil {
+		b.nodes = append(b.nodes, n)
 		n.VisitColumns(func(slot int) { b.lastRead[slot] = max(b.lastRead[slot], step) })
 		b.stateful = b.stateful || n.Effect() == typed.Stateful
 	}
@@ -194,13 +197,15 @@ func (b *Builder) Plan() (*stage.Plan, error) {
 // then the link's derivations.
 func (b *Builder) planColumns(r *route, port stage.Port) *schema.Schema {
 	emitted := schema.New()
-	emit := func(f *schema.Field, n *typed.Node) {
-		emitted.Fields, r.names, r.columns = append(emitted.Fields, f), append(r.names, f.Name), append(r.columns, b.use(n))
+	emit := func(f *schema.Field, slot int, n *typed.Node) {
+		emitted.Fields, r.names = append(emitted.Fields, f), append(r.names, f.Name)
+		r.slots, r.columns = append(r.slots, slot), append(r.columns, b.use(n))
 	}
 	wanted := b.columnsFor(port.Schema)
 	for i, f := range b.scope.Columns.Fields {
 		if wanted == nil || wanted[i] {
-			emit(f, typed.Column(f, b.scope.Slots[i]))
+			b.lastRead[b.scope.Slots[i]] = len(b.steps)
+			emit(f, b.scope.Slots[i], nil)
 		}
 	}
 	if port.Schema == nil {
@@ -214,7 +219,7 @@ func (b *Builder) planColumns(r *route, port stage.Port) *schema.Schema {
 		if b.mistakes.Absorb(declared.At, "link "+port.Link+": field "+declared.Name+": ", err); err == nil {
 			f := n.Field(declared.Name)
 			f.Derivation = declared.Derivation
-			emit(f, n)
+			emit(f, -1, n)
 		}
 	}
 	return emitted

@@ -42,16 +42,16 @@ type stepPlan interface {
 // start chains the steps once for each worker or, if they have state, once for all.
 func (b *Builder) start() (stage.Operator, error) {
 	if !b.stateful {
-		return stage.ConsumerFunc(func(int) (stage.Processor, error) { return b.newProcessor() }), nil
+		return operator{func(int) (stage.Processor, error) { return b.newProcessor() }, b}, nil
 	}
 	shared, err := b.newProcessor()
-	return stage.ConsumerFunc(func(int) (stage.Processor, error) {
+	return operator{func(int) (stage.Processor, error) {
 		own := &copyingTask{batches: make([]rows, len(b.routes))}
 		return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error {
 			own.Task = t
 			return shared.Process(own, in)
 		}), nil
-	}), err
+	}, b}, err
 }
 
 // copyingTask emits copies, because the next worker may refill the shared

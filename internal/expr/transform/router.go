@@ -13,7 +13,9 @@ type route struct {
 	condition *typed.Node
 	otherwise bool
 	names     []string
-	columns   []*typed.Node
+	// Each column is either passed on from a slot, or has a node.
+	slots   []int
+	columns []*typed.Node
 }
 
 // outlet is a route on one worker.
@@ -21,7 +23,7 @@ type outlet struct {
 	*route
 	test   *typed.Evaluator
 	values []*typed.Evaluator
-	slots  []int // of the columns that are only passed on, and -1 for the rest
+	taken  []batch.Column // of the columns that are passed on, when not all rows are
 	list   []int32
 	out    rows
 }
@@ -48,8 +50,11 @@ func (b *Builder) newRouter() *router {
 		if plan.condition != nil {
 			o.test = typed.NewEvaluator(plan.condition)
 		}
-		for _, n := range plan.columns {
-			o.values, o.slots = append(o.values, typed.NewEvaluator(n)), append(o.slots, n.ColumnIndex())
+		o.values, o.taken = make([]*typed.Evaluator, len(plan.columns)), make([]batch.Column, len(plan.columns))
+		for i, n := range plan.columns {
+			if n != nil {
+				o.values[i] = typed.NewEvaluator(n)
+			}
 		}
 		o.out.Columns = make([]*batch.Column, len(o.values))
 		r.outlets, r.tracks = append(r.outlets, o), r.tracks || plan.otherwise
@@ -117,13 +122,17 @@ func (o *outlet) emit(t stage.Task, in *rows, output int, list []int32) {
 	o.out.Len = len(list)
 	all := len(list) == in.Len
 	for i, value := range o.values {
-		if slot := o.slots[i]; all && slot >= 0 {
-			o.out.Columns[i] = in.Columns[slot]
-			continue
+		switch {
+		case value != nil:
+			column, failures := value.EvalRows(t.Context(), &in.Batch, list)
+			reject(t, in, o.names[i], failures)
+			o.out.Columns[i] = column
+		case all:
+			o.out.Columns[i] = in.Columns[o.slots[i]]
+		default:
+			o.taken[i].Take(in.Columns[o.slots[i]], list)
+			o.out.Columns[i] = &o.taken[i]
 		}
-		column, failures := value.EvalRows(t.Context(), &in.Batch, list)
-		reject(t, in, o.names[i], failures)
-		o.out.Columns[i] = column
 	}
 	from := in.from
 	if !all {

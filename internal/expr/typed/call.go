@@ -145,6 +145,7 @@ func (e *Evaluator) compileCall(n *Node) step {
 		c.kernel = n.spec.NewKernel()
 	}
 	steps, args := e.compileAll(n.args), make([]*batch.Column, len(n.args))
+	e.last = &c.own
 	return func(f frame) *batch.Column {
 		for i, arg := range steps {
 			args[i] = arg(f)

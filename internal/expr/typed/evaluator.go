@@ -23,8 +23,10 @@ func (f Failure) Fault(column string) batch.Fault {
 type Evaluator struct {
 	root   step
 	slicer *slicer // nil unless the expression is large
-	ctx    context.Context
-	in     *batch.Batch
+	// last is the buffer that the root fills, if that is a call.
+	last *batch.Column
+	ctx  context.Context
+	in   *batch.Batch
 
 	failures []Failure
 	failed   []bool // by row of the batch; empty until one fails
@@ -73,11 +75,14 @@ type step func(f frame) *batch.Column
 func NewEvaluator(n *Node) *Evaluator {
 	e := &Evaluator{}
 	if n.countNodes() <= mostUnslicedNodes {
-		e.root = e.compile(n)
+		if e.root = e.compile(n); n.form != formCall {
+			e.last = nil
+		}
 		return e
 	}
 	e.slicer = &slicer{rows: 1}
 	e.slicer.whole, e.root = e.compile(n), e.slicer.eval
+	e.last = nil
 	return e
 }
 
@@ -86,6 +91,23 @@ func NewEvaluator(n *Node) *Evaluator {
 // the next call, and the column may be one of the batch's own.
 func (e *Evaluator) Eval(ctx context.Context, in *batch.Batch) (*batch.Column, []Failure) {
 	return e.run(ctx, in, frame{n: in.Len})
+}
+
+// EvalInto is like Eval, but leaves the values in a column of the caller's, whose buffers it uses.
+func (e *Evaluator) EvalInto(ctx context.Context, in *batch.Batch, into *batch.Column) []Failure {
+	own := e.last
+	if own != nil {
+		*own, *into = *into, *own
+	}
+	value, failures := e.Eval(ctx, in)
+	if own != nil {
+		*own, *into = *into, *own
+	}
+	if value != own {
+		into.Reset(value.Kind, 0)
+		into.AppendRange(value, 0, value.Len)
+	}
+	return failures
 }
 
 // EvalRows is like Eval for the listed rows alone, in ascending order. The

@@ -26,6 +26,25 @@ func (n *Node) countNodes() int {
 	return count
 }
 
+// Scratch returns about how many bytes an evaluator keeps for each row, and how many texts besides.
+func (n *Node) Scratch() (bytes, texts int) {
+	kind := columnKind(n.Type)
+	switch {
+	case n.form == formColumn:
+	case n.isLeaf():
+		bytes = max(kind.Width(), n.value.Size())
+	case kind.IsVariable():
+		texts = 1
+	default:
+		bytes = kind.Width()
+	}
+	for _, arg := range n.args {
+		moreBytes, moreTexts := arg.Scratch()
+		bytes, texts = bytes+moreBytes, texts+moreTexts
+	}
+	return bytes, texts
+}
+
 // meter counts what a node produces.
 func (s *slicer) meter(node step) step {
 	return func(f frame) *batch.Column {
