@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/calendar"
 )
 
 // code is one element of a layout.
@@ -140,6 +143,12 @@ func (l *Layout) has(wanted ...code) bool {
 // hours may have one digit. A missing day or month is the first, and a missing
 // year is 1970. Digits past the microsecond are dropped.
 func (l *Layout) Parse(s []byte) (micros int64, ok bool) {
+	if year, month, day, plain := l.fixed.plainDate(s); plain {
+		if !calendar.Valid(year, month, day) {
+			return 0, false
+		}
+		return int64(calendar.Days(year, month, day)) * batch.MicrosPerDay, true
+	}
 	m := epoch
 	rest, ok := l.scan(&m, TrimSpace(s))
 	if !ok || len(rest) > 0 || !m.exists() {

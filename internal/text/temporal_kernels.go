@@ -2,6 +2,7 @@ package text
 
 import (
 	"cmp"
+	"encoding/binary"
 	"sync"
 	"unsafe"
 
@@ -104,6 +105,26 @@ func (l *fixedLayout) day(at unsafe.Pointer, months *monthTable) (_ int32, ok bo
 	century := (load(at) ^ zeros) & 0xffff
 	day, ok := l.lookUp(months, century, pairs&0xff, pairs>>24&0xff, pairs>>48&0xff)
 	return day, ok && bad|nonDigits(century) == 0
+}
+
+// plainDate returns the numbers of a date that has all its ten characters and no clock. The layout may be nil.
+func (l *fixedLayout) plainDate(s []byte) (year, month, day int, ok bool) {
+	if l == nil || l.clock || len(s) != 10 {
+		return 0, 0, 0, false
+	}
+	word, century := binary.LittleEndian.Uint64(s[2:]), uint64(binary.LittleEndian.Uint16(s))
+	if !l.yearFirst {
+		word, century = binary.LittleEndian.Uint64(s)<<16>>16|word>>48<<48, word>>32&0xffff
+	}
+	pairs, bad := threePairs(word, zeros&pairDigits|uint64(l.separator)*pairGaps)
+	year, month, day = int(pairs&0xff), int(pairs>>24&0xff), int(pairs>>48&0xff)
+	if !l.yearFirst {
+		if year, month, day = day, year, month; l.dayFirst {
+			month, day = day, month
+		}
+	}
+	century ^= zeros & 0xffff
+	return year + int(century&0xff*1000+century>>8*100), month, day, bad|nonDigits(century) == 0
 }
 
 // lookUp takes the two digits of a century, and a date's other three numbers as they are written.
