@@ -6,7 +6,8 @@
 // reading merges the neighbours that share a key. So the groups come out in key
 // order, and spilling is no separate path. As a shortcut, at the end the first
 // table takes over from the others the groups that it has too, if it cannot
-// matter which of them saw a group first.
+// matter which of them saw a group first. If that leaves few, it takes those as
+// well, and only its keys are sorted.
 //
 // If a table fills up with hardly more rows than groups, the rest of the input
 // waits on disk, split by key, so that each part's groups fit a table.
@@ -56,7 +57,9 @@ type Grouping struct {
 	share    float64
 	distinct map[int]*Grouping // by call
 
-	tables   []*Table
+	tables []*Table
+	// home is the table in which all groups stay after the input, if they do.
+	home     *Table
 	sorter   *sorter.Sorter
 	overflow *overflow
 }
@@ -131,6 +134,13 @@ func (g *Grouping) NewTable() *Table {
 
 // Finish ends the input.
 func (g *Grouping) Finish(ctx context.Context) error {
+	if g.mayStay() {
+		return g.stay()
+	}
+	return g.sortPartialRows(ctx)
+}
+
+func (g *Grouping) sortPartialRows(ctx context.Context) error {
 	if len(g.keys) == 0 {
 		g.NewTable().addEmptyGroup()
 	}

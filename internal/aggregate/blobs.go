@@ -30,6 +30,7 @@ type blobs interface {
 	merge(ids []int32, saved []*batch.Column)
 	// settle comes between those two and the next two.
 	settle()
+	// save puts each group's result in the first column.
 	save(ids []int32, out []*batch.Column)
 	result(out *batch.Column)
 }
@@ -120,6 +121,12 @@ func (c *choice) fetch(ids []int32, row int) {
 	}
 }
 
+func (c *choice) fetchRoom(id int32) {
+	if len(c.arena) > 8*cachedWords {
+		prefetch.Line(unsafe.Pointer(&c.arena[unit*int(c.groups[id].at)]))
+	}
+}
+
 func (c *choice) takeLast(ids []int32, values *batch.Column, seen []bool) {
 	for row, id := range ids {
 		if row%blockRows == 0 {
@@ -140,10 +147,7 @@ func (c *choice) takeLast(ids []int32, values *batch.Column, seen []bool) {
 
 func (c *choice) takeBetter(hopefuls []hopeful, values *batch.Column) {
 	for i, h := range hopefuls {
-		if len(c.arena) > 8*cachedWords {
-			ahead := hopefuls[min(i+prefetch.Ahead/2, len(hopefuls)-1)]
-			prefetch.Line(unsafe.Pointer(&c.arena[unit*int(c.groups[ahead.id].at)]))
-		}
+		c.fetchRoom(hopefuls[min(i+prefetch.Ahead/2, len(hopefuls)-1)].id)
 		g, next := &c.groups[h.id], values.Bytes(int(h.row))
 		if h.rank > g.lead[0] || !g.valid || h.rank == g.lead[0] && c.beats(next, c.value(g)) {
 			g.lead[0] = h.rank
@@ -207,6 +211,10 @@ func (c *choice) save(ids []int32, out []*batch.Column) {
 	out[1].Reset(schema.KindBool, len(ids))
 	seen := batch.Values[bool](out[1])
 	for row, id := range ids {
+		if row%blockRows == 0 {
+			c.fetch(ids, row)
+		}
+		c.fetchRoom(ids[min(row+prefetch.Ahead/2, len(ids)-1)])
 		c.appendTo(out[0], &c.groups[id])
 		seen[row] = c.groups[id].seen
 	}

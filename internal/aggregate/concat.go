@@ -77,7 +77,17 @@ func (c *concat) settle() {
 
 func (c *concat) save(ids []int32, out []*batch.Column) {
 	out[0].Reset(schema.KindText, 0)
-	for _, id := range ids {
+	log, sorted := unsafe.Pointer(unsafe.SliceData(c.log)), c.sorted
+	for row, id := range ids {
+		// Each fetch needs what the one before has brought.
+		ahead := func(rows int) int32 { return ids[min(row+rows, len(ids)-1)] }
+		prefetch.Line(unsafe.Pointer(&c.starts[ahead(9)]))
+		if first := c.starts[ahead(6)]; first < len(sorted) {
+			prefetch.Span(unsafe.Pointer(&sorted[first]), 128)
+		}
+		for _, value := range sorted[c.starts[ahead(2)]:c.starts[ahead(2)+1]] {
+			prefetch.Line(unsafe.Add(log, value.at))
+		}
 		c.appendTo(out[0], int(id))
 	}
 }
@@ -95,9 +105,8 @@ func (c *concat) appendTo(out *batch.Column, id int) {
 		return
 	}
 	log, data := c.log[:cap(c.log)], out.Data
-	for i := first; i < end; i++ {
-		prefetch.Line(unsafe.Pointer(&log[c.sorted[min(i+prefetch.Ahead, len(c.sorted)-1)].at]))
-		value := log[c.sorted[i].at:][:c.sorted[i].size]
+	for _, s := range c.sorted[first:end] {
+		value := log[s.at:][:s.size]
 		data = appendLoosely(appendLoosely(slices.Grow(data, len(value)+len(c.separator)+text.Slack), value), c.separator)
 	}
 	out.Data = data[:len(data)-len(c.separator)]

@@ -20,12 +20,13 @@ type Cursor struct {
 	ids       []int32
 	firstRows []int32
 	out       batch.Batch
+	seen      batch.Column // of a saved blob, which a result does not need
 }
 
 // NewCursor returns one of the cursors that, between them, read every group in key order.
 func (g *Grouping) NewCursor() *Cursor {
 	c := &Cursor{grouping: g, sorted: g.sorter.NewCursor(sorter.WholeGroups), states: g.newStates()}
-	c.codec = record.NewCodec(c.states.partial)
+	c.codec = record.NewCodec(g.sortedKinds(c.states))
 	for range len(g.keys) + len(g.calls) {
 		c.out.Columns = append(c.out.Columns, &batch.Column{})
 	}
@@ -39,25 +40,40 @@ func (c *Cursor) Claim() (bool, error) { return c.sorted.Claim() }
 func (c *Cursor) Rows() (*batch.Batch, error) {
 	records := c.sorted.Read()
 	g, partial := c.grouping, c.codec.Unpack(records)
-	c.findGroups(partial)
-	c.out.Len = len(c.firstRows)
-	c.takeKeys(partial.Columns, c.firstRows, func(row int) []byte { return record.Key(records.Bytes(row)) })
-	c.states.load(c.ids, partial)
-	first := len(g.keys)
-	for call, out := range c.out.Columns[len(g.keys):] {
-		if g.calls[call].Function == First {
-			out.Take(partial.Columns[first], c.firstRows)
-			first++
-		}
+	if g.home != nil {
+		return c.rowsOf(g.home, batch.Values[int32](partial.Columns[0]), func(i int) []byte { return record.Key(records.Bytes(i)) })
 	}
+	c.findGroups(partial)
+	c.takeFirsts(partial.Columns, c.firstRows, func(i int) []byte { return record.Key(records.Bytes(int(c.firstRows[i]))) })
+	c.states.load(c.ids, partial)
 	return c.finish()
 }
 
-// rowsOf is like Rows for complete groups of a table, whose states are all fixed.
-func (c *Cursor) rowsOf(t *Table, groups []int32) (*batch.Batch, error) {
-	c.takeKeys(t.firsts.Columns, groups, t.keys.Keys().Bytes)
-	c.out.Len, c.states.groups, c.states.words = len(groups), len(groups), t.states.appendWords(c.states.words[:0], groups)
-	return c.finish()
+// rowsOf is like Rows for complete groups of a table. Encoded returns the key of the i-th of them.
+func (c *Cursor) rowsOf(t *Table, groups []int32, encoded func(i int) []byte) (*batch.Batch, error) {
+	c.takeFirsts(t.firsts.Columns, groups, encoded)
+	c.states.groups, c.states.words = len(groups), t.states.appendWords(c.states.words[:0], groups)
+	rows, err := c.finish()
+	for i, call := range t.states.calls {
+		if call.blobs != nil {
+			call.blobs.save(groups, []*batch.Column{c.out.Columns[len(c.grouping.keys)+i], &c.seen})
+		}
+	}
+	return rows, err
+}
+
+// takeFirsts starts the rows, with the keys and the results of First.
+func (c *Cursor) takeFirsts(firsts []*batch.Column, rows []int32, encoded func(i int) []byte) {
+	c.out.Len = len(rows)
+	c.takeKeys(firsts, rows, encoded)
+	keys := len(c.grouping.keys)
+	firsts = firsts[keys:]
+	for i, call := range c.grouping.calls {
+		if call.Function == First {
+			c.out.Columns[keys+i].Take(firsts[0], rows)
+			firsts = firsts[1:]
+		}
+	}
 }
 
 // finish adds the results of the states in hand.

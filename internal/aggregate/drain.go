@@ -42,8 +42,9 @@ type drain struct {
 }
 
 func newDrain(t *Table, worker int) *drain {
-	d := &drain{table: t, worker: worker, codec: record.NewCodec(t.states.partial)}
-	for range t.states.partial {
+	kinds := t.grouping.sortedKinds(t.states)
+	d := &drain{table: t, worker: worker, codec: record.NewCodec(kinds)}
+	for range kinds {
 		d.partial.Columns = append(d.partial.Columns, &batch.Column{})
 	}
 	return d
@@ -85,13 +86,12 @@ func (d *drain) bequeath(heir *Table) {
 // sort passes the page to the sorter as partial rows.
 func (d *drain) sort() error {
 	t, partial := d.table, &d.partial
-	partial.Len = len(d.groups)
 	for i, first := range t.firsts.Columns {
 		partial.Columns[i].Take(first, d.groups)
 	}
 	if t.grouping.placed {
 		column := partial.Columns[len(t.firsts.Columns)]
-		column.Reset(schema.KindDecimal128, partial.Len)
+		column.Reset(schema.KindDecimal128, len(d.groups))
 		places := batch.Values[batch.Int128](column)
 		at := sort.Search(len(t.arrivals), func(i int) bool { return t.arrivals[i].end > d.groups[0] })
 		for row, id := range d.groups {
@@ -102,7 +102,13 @@ func (d *drain) sort() error {
 		}
 	}
 	t.states.save(d.groups, partial)
-	d.keys.Take(t.keys.Keys(), d.groups)
-	d.codec.Pack(&d.keys, partial, &d.records)
-	return t.grouping.sorter.Add(&d.records)
+	return d.pack()
+}
+
+// pack passes the columns of partial to the sorter, behind the page's keys.
+func (d *drain) pack() error {
+	d.partial.Len = len(d.groups)
+	d.keys.Take(d.table.keys.Keys(), d.groups)
+	d.codec.Pack(&d.keys, &d.partial, &d.records)
+	return d.table.grouping.sorter.Add(&d.records)
 }

@@ -27,6 +27,8 @@ func (p *Program) Halves(env stage.Env) *stage.Halves {
 // firstHalf emits its partial rows as they are.
 type firstHalf struct{ *Operator }
 
+func (h firstHalf) Finish(ctx context.Context, _ int) error { return h.sortPartialRows(ctx) }
+
 func (h firstHalf) NewReader() (stage.Reader, error) {
 	return &partialReader{Cursor: h.sorter.NewCursor(sorter.WholeGroups)}, nil
 }

@@ -33,7 +33,7 @@ type states struct {
 
 const (
 	lineWords   = 8
-	cachedWords = 1 << 17
+	cachedWords = 1 << 15
 	// blockRows is small because a processor drops most of a long burst of prefetches.
 	blockRows = 16
 )
@@ -237,15 +237,13 @@ func (s *states) load(ids []int32, partial *batch.Batch) {
 	s.settle()
 }
 
-func (s *states) allFixed() bool {
-	return !slices.ContainsFunc(s.calls, func(c callState) bool { return c.blobs != nil })
-}
-
 // appendWords appends the fixed states of some groups.
 func (s *states) appendWords(words []uint64, ids []int32) []uint64 {
-	for _, id := range ids {
-		words = append(words, s.words[int(id)*s.stride:][:s.stride]...)
-	}
+	s.inBlocks(ids, func(from, to int) {
+		for _, id := range ids[from:to] {
+			words = append(words, s.words[int(id)*s.stride:][:s.stride]...)
+		}
+	})
 	return words
 }
 

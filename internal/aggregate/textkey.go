@@ -35,7 +35,7 @@ func (t *Table) addFirsts(i int, values *batch.Column) {
 }
 
 // takeKeys fills the key columns from some rows of firsts, each of which has an encoded key.
-func (c *Cursor) takeKeys(firsts []*batch.Column, rows []int32, encoded func(row int) []byte) {
+func (c *Cursor) takeKeys(firsts []*batch.Column, rows []int32, encoded func(i int) []byte) {
 	if !c.grouping.oneText {
 		for i := range c.grouping.keys {
 			c.out.Columns[i].Take(firsts[i], rows)
@@ -48,7 +48,7 @@ func (c *Cursor) takeKeys(firsts []*batch.Column, rows []int32, encoded func(row
 	for i, row := range rows {
 		if blanks.IsNull(int(row)) {
 			out.SetNull(i)
-		} else if data = key.AppendText(data, encoded(int(row))); len(blanks.Data) > 0 {
+		} else if data = key.AppendText(data, encoded(i)); len(blanks.Data) > 0 {
 			data = append(data, blanks.Bytes(int(row))...)
 		}
 		ends[i] = int32(len(data))

@@ -28,7 +28,7 @@ func (g *Grouping) InAnyOrder() *Grouping {
 
 // Visit ends the input, and passes each group to one of the visitors, which run side by side.
 func (g *Grouping) Visit(ctx context.Context, visitors []Visitor) error {
-	if g.anyOrder && len(g.keys) > 0 && len(g.distinct) == 0 && !g.sorting.Load() && !g.varied.Load() && g.newStates().allFixed() {
+	if g.anyOrder && len(g.keys) > 0 && len(g.distinct) == 0 && !g.sorting.Load() && !g.varied.Load() {
 		return g.visitTables(ctx, visitors)
 	}
 	if err := g.Finish(ctx); err != nil {
@@ -77,7 +77,7 @@ func (g *Grouping) visitTables(ctx context.Context, visitors []Visitor) error {
 			if len(d.groups) == 0 {
 				return ctx.Err()
 			}
-			rows, err := cursors[d.worker].rowsOf(t, d.groups)
+			rows, err := cursors[d.worker].rowsOf(t, d.groups, func(i int) []byte { return t.keys.Keys().Bytes(int(d.groups[i])) })
 			if err != nil {
 				return err
 			}

@@ -95,6 +95,31 @@ func TestTextStatesOfManyGroups(t *testing.T) {
 	}
 }
 
+// With ample memory the groups stay in one table, which adopts the rare ones from the others.
+func TestGroupsThatStayEqualThoseThatSpill(t *testing.T) {
+	random := rand.New(rand.NewPCG(17, 18))
+	in := table{fields: []string{"k VARCHAR NULL", "n INTEGER", "v VARCHAR"}}
+	for i := range 60_000 {
+		k := fmt.Sprint("key ", random.IntN([]int{200, 200, 200, 200, 200, 200, 200, 1e9}[i%8]))
+		if i%50 == 0 {
+			k = null
+		}
+		in.rows = append(in.rows, []string{k, strconv.Itoa(i % 2), strconv.Itoa(random.Int())})
+	}
+	for _, calls := range [][]string{{"count(*)", "sum(n)", "max(v)"}, {"first(v)", "last(v)", "string_agg(n)", "min(n)"}} {
+		for _, keys := range [][]string{{"k"}, {"n desc", "k"}} {
+			totals := stages.Aggregator{Keys: keys}
+			for i, call := range calls {
+				totals.Compute = append(totals.Compute, stage.Pair{Name: fmt.Sprint("c", i), Value: call})
+			}
+			var stayed, spilled result
+			mustRun(t, setting{3, 0, 1 << 30}, line(in, totals, collect{&stayed}))
+			mustRun(t, setting{3, 0, 1 << 20}, line(in, totals, collect{&spilled}))
+			expectRows(t, totals, stayed.rows, spilled.rows)
+		}
+	}
+}
+
 func TestFrequenciesOfFewColumnsAndOfMany(t *testing.T) {
 	const most = 7
 	types := []string{"INTEGER", "VARCHAR", "DOUBLE", "DECIMAL(9,1)"}
