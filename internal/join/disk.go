@@ -181,8 +181,9 @@ func (d *disk) probePiles(keep func(records *batch.Column) error) error {
 		if err := d.shelf.end(&p.wants); err != nil {
 			return err
 		}
-		for _, chunk := range d.chunks(p) {
-			runs, chunks, wants = append(runs, d.matches.NewRun()), append(chunks, chunk), append(wants, p.wants.written)
+		cut := d.chunks(p)
+		for i, chunk := range cut {
+			runs, chunks, wants = append(runs, d.matches.NewRun()), append(chunks, chunk), append(wants, d.wantsOf(p, i, len(cut)))
 		}
 	}
 	err := d.onAllCores(chunks, func(i int, x *index, _ []byte) error { return d.probe(x, wants[i], runs[i], unmatched) })

@@ -96,6 +96,9 @@ func (s *shelf) flush(to *blocks) error {
 	}
 	block, err := s.file.Write(record.AsBatch(&to.pending), &s.buffer)
 	to.written, to.pending.Len, to.pendingMemory = append(to.written, writtenBlock{block, to.pendingMemory}), 0, 0
+	if cap(to.pending.Data) > 4*s.blockSize+4<<10 { // or every pile would keep room for its longest record
+		to.pending.Data = nil
+	}
 	return err
 }
 
@@ -184,4 +187,17 @@ func (d *disk) chunks(p *pile) (chunks [][]writtenBlock) {
 		chunks, rest = append(chunks, rest[:n]), rest[n:]
 	}
 	return chunks
+}
+
+// wantsOf returns the left keys that visit one of a pile's chunks. If a left row gets
+// just one match of its key, the other chunks need only learn that some row came.
+func (d *disk) wantsOf(p *pile, chunk, chunks int) []writtenBlock {
+	picked := 0
+	if d.Pick == Last {
+		picked = chunks - 1
+	}
+	if d.Pick == All || d.Range != nil || chunk == picked {
+		return p.wants.written
+	}
+	return p.wants.written[:min(len(p.wants.written), 1)]
 }

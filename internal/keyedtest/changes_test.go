@@ -14,18 +14,21 @@ func oneOf(random *rand.Rand, values ...string) string { return values[random.In
 
 // A Change Capture that keeps copies sorts every row, and so shows what one that drops them early must give.
 func TestCapturingChangesAloneLosesNone(t *testing.T) {
-	fields := []string{"id INTEGER", "t VARCHAR NULL", "d DECIMAL(30,1) NULL", "f DOUBLE NULL"}
+	fields := []string{"id INTEGER", "t VARCHAR NULL", "d DECIMAL(30,1) NULL", "f DOUBLE NULL", "b TINYINT", "s SMALLINT", "w DECIMAL(50,0)"}
 	failures := 0
 	for seed := range uint64(24) {
 		random := rand.New(rand.NewPCG(seed, 5))
 		values := func() []string {
-			return []string{oneOf(random, null, "", "a", "a ", "b"), oneOf(random, null, "0", "1", "18446744073709551616"), oneOf(random, null, "0", "-0")}
+			return []string{
+				oneOf(random, null, "", "a", "a ", "b"), oneOf(random, null, "0", "1", "18446744073709551616"), oneOf(random, null, "0", "-0"),
+				oneOf(random, "0", "1"), oneOf(random, "0", "256"), oneOf(random, "0", "340282366920938463463374607431768211456"),
+			}
 		}
 		before, after := table{fields: fields}, table{fields: fields}
 		for _, id := range random.Perm(200) {
 			row := append([]string{strconv.Itoa(id)}, values()...)
 			edited := slices.Clone(row)
-			if column := random.IntN(8); column < 3 {
+			if column := random.IntN(12); column < 6 {
 				edited[1+column] = values()[column]
 			}
 			before.rows, after.rows = append(before.rows, row), append(after.rows, edited)

@@ -182,3 +182,49 @@ func TestSpilledRowsNeedTheTemporaryFolderAndLeaveItEmpty(t *testing.T) {
 		}
 	}
 }
+
+func TestOneHugeKeySpillsInProportion(t *testing.T) {
+	same := table{fields: []string{"k INTEGER"}, rows: slices.Repeat([][]string{{"1"}}, 10_000)}
+	var got result
+	f := line(same, stages.Join{Keys: []string{"k"}, Join: "semi"}, collect{&got})
+	f.Add("right", same).ConnectOutputTo(f.Stages()[1])
+	report, err := runtime.Run(t.Context(), f, runtime.Memory(256<<10), runtime.Workers(2))
+	if err != nil {
+		t.Fatal(err)
+	}
+	expectRows(t, "semi", got.rows, same.rows)
+	if spilled := report.Stage("s1").Counts["spilled bytes"]; spilled == 0 || spilled > 200*int64(len(same.rows)) {
+		t.Errorf("got %d spilled bytes for %d rows", spilled, len(same.rows))
+	}
+}
+
+func TestALookupPicksAmongDuplicatesAtAnyMemory(t *testing.T) {
+	reference := table{fields: []string{"n INTEGER", "low INTEGER"}}
+	for row := range 3000 {
+		n := row
+		if row >= 700 {
+			n = []int{699, 5}[row%2]
+		}
+		reference.rows = append(reference.rows, []string{strconv.Itoa(n), strconv.Itoa(-row)})
+	}
+	for _, c := range []struct {
+		lookup stages.Lookup
+		want   string
+	}{
+		{stages.Lookup{Duplicates: "first"}, "-5"},
+		{stages.Lookup{Duplicates: "last"}, "-2999"},
+		{stages.Lookup{Duplicates: "last", Range: "n >= low"}, "-2999"},
+		{stages.Lookup{}, "row 701 of link ref has a duplicate key, n = 699"},
+		{stages.Lookup{Range: "n >= low"}, "several rows of link ref match n = 5"},
+	} {
+		for _, s := range settings {
+			var got result
+			c.lookup.Keys = []string{"n"}
+			f := line(numbers(10), c.lookup, collect{&got})
+			f.Add("reference", reference).ConnectOutputTo(f.Stages()[1]).SetName("ref").Reference()
+			if err := s.run(t, f); err != nil && !strings.Contains(err.Error(), " "+c.want) || err == nil && got.rows[5][1] != c.want {
+				t.Errorf("%+v, %v: got %v and %v, want %s", c.lookup, s, err, got.rows, c.want)
+			}
+		}
+	}
+}

@@ -98,7 +98,7 @@ func (m *merge) prepare() {
 		}
 		w.err = guard.Call(func() error { return m.fill(w) })
 		close(w.filled)
-		w.sort()
+		w.err = cmp.Or(w.err, guard.Call(func() error { w.sort(); return nil }))
 	})
 }
 
