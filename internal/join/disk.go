@@ -30,11 +30,10 @@ const (
 // disk is a step whose right input did not fit in memory.
 type disk struct {
 	*step
-	all     pile
-	piles   []*pile // the undivided ones that have right records
-	file    *spill.File
-	closing errgroup.Group
-	shelf   shelf
+	all   pile
+	piles []*pile // the undivided ones that have right records
+	file  *spill.File
+	shelf shelf
 
 	left       *spill.Spool
 	leftShapes []shape // of the batches in left
@@ -49,9 +48,11 @@ type disk struct {
 type shape struct{ rows, longest int }
 
 func newDisk(s *step) *disk {
-	d := &disk{step: s, file: spill.NewFile(s.env), left: spill.NewSpool(s.env), matches: sorter.New(s.env, 0)}
+	d := &disk{step: s, file: spill.NewFile(s.env), left: spill.NewSpool(s.env)}
 	d.all.divide(d.mostParts())
 	d.shelveFor(d.mostParts())
+	// A block of matches is a little smaller than one of a pile, to take its place.
+	d.matches = sorter.NewMerger(s.env, d.file, max(d.shelf.blockSize*15/16, 1<<10))
 	return d
 }
 
@@ -111,6 +112,7 @@ func (d *disk) onAllCores(chunks [][]writtenBlock, use func(chunk int, x *index,
 			if chunk >= len(chunks) {
 				break
 			}
+			d.expect(chunks[min(chunk+d.env.Workers(), len(chunks)-1)])
 			if err = d.each(chunks[chunk], func(records *batch.Column) error { x.add(records); return nil }); err == nil {
 				err = use(chunk, x, x.seal())
 			}
@@ -186,7 +188,11 @@ func (d *disk) probePiles(keep func(records *batch.Column) error) error {
 			runs, chunks, wants = append(runs, d.matches.NewRun()), append(chunks, chunk), append(wants, d.wantsOf(p, i, len(cut)))
 		}
 	}
-	err := d.onAllCores(chunks, func(i int, x *index, _ []byte) error { return d.probe(x, wants[i], runs[i], unmatched) })
+	err := d.onAllCores(chunks, func(i int, x *index, _ []byte) error {
+		d.expect(wants[min(i+d.env.Workers(), len(wants)-1)])
+		d.free(chunks[i])
+		return d.probe(x, wants[i], runs[i], unmatched)
+	})
 	for _, run := range runs {
 		if err == nil {
 			err = d.matches.AddRun(run)
@@ -195,7 +201,6 @@ func (d *disk) probePiles(keep func(records *batch.Column) error) error {
 	if err != nil {
 		return err
 	}
-	d.closing.Go(d.file.Close) // a disk can take seconds to free the space
 	if err := d.matches.Finish(); err != nil {
 		return err
 	}
@@ -269,5 +274,5 @@ func (p *prober) flush() error {
 }
 
 func (d *disk) close() error {
-	return errors.Join(d.closing.Wait(), d.file.Close(), d.left.Close(), d.matches.Close())
+	return errors.Join(d.left.Close(), d.matches.Close())
 }

@@ -122,6 +122,18 @@ func (d *disk) each(list []writtenBlock, visit func(records *batch.Column) error
 	return nil
 }
 
+func (d *disk) expect(list []writtenBlock) {
+	for _, block := range list {
+		d.file.Expect(block.Block)
+	}
+}
+
+func (d *disk) free(list []writtenBlock) {
+	for _, block := range list {
+		d.file.Free(block.Block)
+	}
+}
+
 // deal adds right records to their piles.
 func (d *disk) deal(under *pile, records *batch.Column) error {
 	for row := range records.Len {
@@ -173,6 +185,7 @@ func (d *disk) redeal(p *pile, parts int) error {
 	if err := d.each(written, func(records *batch.Column) error { return d.deal(p, records) }); err != nil {
 		return err
 	}
+	d.free(written)
 	return d.settle(p)
 }
 

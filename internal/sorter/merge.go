@@ -150,6 +150,9 @@ func (m *merge) load() error {
 				return err
 			}
 			s.blocks, s.records, s.next, s.longest = s.blocks[1:], b.Columns[0], 0, narrow.Longest(b.Columns[0])
+			if len(s.blocks) > 0 {
+				m.file.Expect(s.blocks[0])
+			}
 		}
 		if s.next < s.records.Len {
 			left = append(left, s)

@@ -50,6 +50,13 @@ func New(env stage.Env, share float64) *Sorter {
 	}
 }
 
+// NewMerger returns a sorter that is given only runs, which it writes to a file in blocks of a size. It closes the file.
+func NewMerger(env stage.Env, file *spill.File, blockSize int) *Sorter {
+	s := New(env, 0)
+	s.file, s.blockSize = file, blockSize
+	return s
+}
+
 // Add copies records. Calls may overlap, if the order of equal keys is no concern.
 func (s *Sorter) Add(records *batch.Column) error {
 	if records.Len == 0 {
@@ -130,7 +137,7 @@ func (s *Sorter) Finish() error {
 	}
 	s.free()
 	const fewestMerged, mergeShare = 4, 8
-	for width := max(fewestMerged, int(s.env.Memory().Limit())/mergeShare/s.blockSize); len(s.runs) > width; {
+	for width := max(fewestMerged, int(s.env.Memory().Limit())/mergeShare/spill.BlockSize(s.env)); len(s.runs) > width; {
 		if err := s.mergePass(width); err != nil {
 			return err
 		}

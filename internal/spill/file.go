@@ -35,6 +35,9 @@ type Block struct {
 type File struct {
 	env   stage.Env
 	lanes [4]lane
+
+	mu   sync.Mutex
+	free []Block
 }
 
 // lane is one of the system's files, which takes one write at a time. A further
@@ -60,6 +63,10 @@ type Buffer struct {
 // Write adds a copy of a batch.
 func (f *File) Write(b *batch.Batch, scratch *Buffer) (Block, error) {
 	scratch.bytes = Encode(scratch.bytes[:0], b)
+	f.env.Count("spilled bytes", int64(len(scratch.bytes)))
+	if block, found := f.reuse(len(scratch.bytes)); found {
+		return block, f.lanes[block.lane].write(scratch.bytes, block)
+	}
 	at := f.lockLane()
 	l := &f.lanes[at]
 	defer l.mu.Unlock()
@@ -71,13 +78,33 @@ func (f *File) Write(b *batch.Batch, scratch *Buffer) (Block, error) {
 		l.file = file
 	}
 	block := Block{l.size, len(scratch.bytes), at}
-	if _, err := l.file.WriteAt(scratch.bytes, block.offset); err != nil {
-		return Block{}, l.writeError(err)
-	}
 	l.size += int64(block.size)
-	f.env.Count("spilled bytes", int64(block.size))
-	return block, nil
+	return block, l.write(scratch.bytes, block)
 }
+
+// Free lets a later write take the place of a block that is done with. Its pages are likely
+// still in the system's cache, and may so never reach the disk.
+func (f *File) Free(block Block) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.free = append(f.free, block)
+}
+
+func (f *File) reuse(size int) (Block, bool) {
+	const tries = 4
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for i := len(f.free) - 1; i >= max(0, len(f.free)-tries); i-- {
+		if block := f.free[i]; size <= block.size {
+			f.free, block.size = f.free[:i], size
+			return block, true
+		}
+	}
+	return Block{}, false
+}
+
+// Expect has the system fetch a block that will soon be read.
+func (f *File) Expect(block Block) { f.lanes[block.lane].file.Expect(block.offset, int64(block.size)) }
 
 func (f *File) lockLane() int {
 	for i := range f.lanes {
@@ -90,7 +117,11 @@ func (f *File) lockLane() int {
 	return i
 }
 
-func (l *lane) writeError(err error) error {
+func (l *lane) write(bytes []byte, at Block) error {
+	_, err := l.file.WriteAt(bytes, at.offset)
+	if err == nil {
+		return nil
+	}
 	folder := filepath.Dir(l.file.Name())
 	if errors.Is(err, syscall.ENOSPC) {
 		return fmt.Errorf("the disk is full: rows that do not fit in memory go to %s; "+
@@ -118,6 +149,7 @@ func (into *Buffer) Read(from io.ReaderAt, offset int64, size int) (*batch.Batch
 
 // Close frees the disk space. Later writes start a new file.
 func (f *File) Close() (err error) {
+	f.free = nil
 	for i := range f.lanes {
 		err = errors.Join(err, f.lanes[i].close())
 	}

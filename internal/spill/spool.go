@@ -147,6 +147,10 @@ func (s *Spool) Batch(i int, into *Buffer) (*batch.Batch, error) {
 	if held := s.entries[i].held; held != nil {
 		return into.decode(held), nil
 	}
+	const ahead = 8
+	if later := s.entries[min(i+ahead, len(s.entries)-1)]; later.file != nil {
+		later.file.Expect(later.block)
+	}
 	return s.entries[i].file.Read(s.entries[i].block, into)
 }
 
