@@ -158,7 +158,7 @@ func (s *slab[T]) keep(values []T) []T {
 		s.size = max(min(4*s.size, largest), room)
 		s.free = hugepage.Make[T](s.size)
 	}
-	kept := append(s.free[:0:room], values...)
+	kept := s.free[:copy(s.free, values):room]
 	s.free = s.free[room:]
 	return kept
 }

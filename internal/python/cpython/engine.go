@@ -35,6 +35,7 @@ const (
 	rowsReply = 'r'
 	// valuesReply has, as uint32, the first of some input rows that follow each other. Two JSON lists come after it,
 	// within a third: names, and each row's values for them. The tag stands for a value that is not set.
+	// If all values are text, they may instead follow the JSON, each after a zero byte.
 	valuesReply = 'v'
 	// piecesReply says that the script has ended, and that the table it returned follows. Each
 	// tableReply then has the number of its first row in place of an input row.

@@ -1,6 +1,7 @@
 package cpython
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 	"time"
@@ -23,13 +24,14 @@ const (
 	opPop, opTupleOf1, opTupleOf2, opCall = '0', 0x85, 0x86, 'R'
 )
 
-// The places in a pickle's memo of the objects that it imports.
+// The places in a pickle's memo of the objects that it imports, and of recent texts.
 const (
 	decimalClass = iota
 	dateClass
 	timeClass
 	timestampClass
 	utcZone
+	firstText
 )
 
 var imported = []string{
@@ -112,7 +114,26 @@ func pickler(f *schema.Field, c *batch.Column) appender {
 	case schema.KindBytes:
 		return func(out []byte, row int) []byte { return appendSized(out, opShortBytes, opBytes, c.Bytes(row)) }
 	default:
-		return func(out []byte, row int) []byte { return appendSized(out, opShortText, opText, c.Bytes(row)) }
+		return texts(c)
+	}
+}
+
+// texts has Python reuse a str that it has just made, for as long as the column repeats enough of them.
+func texts(c *batch.Column) appender {
+	var recent [128][]byte
+	credit := len(recent)
+	return func(out []byte, row int) []byte {
+		value := c.Bytes(row)
+		if credit == 0 || len(value) == 0 {
+			return appendSized(out, opShortText, opText, value)
+		}
+		slot := (31*int(value[0]) + 7*int(value[len(value)/2]) + int(value[len(value)-1]) + 17*len(value)) % len(recent)
+		if bytes.Equal(recent[slot], value) {
+			credit++
+			return append(out, opRecall, byte(firstText+slot))
+		}
+		recent[slot], credit = value, credit-1
+		return append(appendSized(out, opShortText, opText, value), opRemember, byte(firstText+slot))
 	}
 }
 

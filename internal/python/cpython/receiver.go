@@ -101,7 +101,11 @@ func (r *receiver) decode(encoded []byte) (first, second []py.Value, err error) 
 }
 
 func (r *receiver) takeValues(inputRow int, encoded []byte) error {
+	encoded, texts, areTexts := bytes.Cut(encoded, []byte{0})
 	names, values, err := r.decode(encoded)
+	if areTexts {
+		values = py.Items(py.Split(string(texts), "\x00", -1))
+	}
 	out := r.sink.Outputs[0]
 	emit := func() {
 		out.Begin()

@@ -201,10 +201,10 @@ func (r *routine) branch(s *syntax.IfStmt) action {
 
 // afterTurn tells whether a loop ends after its body gave something, and with what.
 func afterTurn(ended value) (result value, over bool) {
-	switch {
-	case ended == nil || ended == nextTurn:
+	switch ended {
+	case nil, nextTurn:
 		return nil, false
-	case ended == leaveLoop:
+	case leaveLoop:
 		return nil, true
 	}
 	return ended, true

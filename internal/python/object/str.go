@@ -1,6 +1,7 @@
 package object
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"strings"
 	"unicode"
@@ -84,21 +85,7 @@ func separator(a Args) string {
 func split(self Str, a Args) Value {
 	s, limit := string(self), a.IntOr(1, -1)
 	if a.Has(0) {
-		sep := separator(a)
-		if len(sep) == 1 && limit < 0 && len(s) <= shortText {
-			return splitShort(s, sep[0])
-		}
-		count := strings.Count(s, sep)
-		if limit >= 0 {
-			count = min(count, limit)
-		}
-		parts := make([]Str, count+1)
-		for i := range count {
-			at := strings.Index(s, sep)
-			parts[i], s = Str(s[:at]), s[at+len(sep):]
-		}
-		parts[count] = Str(s)
-		return listOfParts(parts)
+		return Split(s, separator(a), limit)
 	}
 	parts := make([]Str, 0, 6)
 	for s = strings.TrimLeftFunc(s, IsSpace); s != ""; s = strings.TrimLeftFunc(s, IsSpace) {
@@ -111,13 +98,33 @@ func split(self Str, a Args) Value {
 	return listOfParts(parts)
 }
 
-const shortText = 64
+// Split is s.split(sep, limit), for a separator that is not empty.
+func Split(s, sep string, limit int) Value {
+	if len(sep) == 1 && limit < 0 && 8 <= len(s) && len(s) <= 64 {
+		return splitShort(s, sep[0])
+	}
+	count := strings.Count(s, sep)
+	if limit >= 0 {
+		count = min(count, limit)
+	}
+	parts := make([]Str, count+1)
+	for i := range count {
+		at := strings.Index(s, sep)
+		parts[i], s = Str(s[:at]), s[at+len(sep):]
+	}
+	parts[count] = Str(s)
+	return listOfParts(parts)
+}
 
-// splitShort finds all separators in one pass, with no call for each and no branch that depends on the text.
+// splitShort finds all separators in one pass, eight bytes at a time.
 func splitShort(s string, sep byte) Value {
+	const ones, lows, gather = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f, 0x0102040810204080
 	var found uint64
-	for i := len(s) - 1; i >= 0; i-- {
-		found = found<<1 | (uint64(s[i]^sep)-1)>>63
+	for next := 0; next < len(s); next += 8 {
+		at := min(next, len(s)-8)
+		differs := binary.LittleEndian.Uint64([]byte(s[at:at+8])) ^ ones*uint64(sep)
+		equal := ^(differs&lows + lows | differs) >> 7 & ones
+		found |= equal * gather >> 56 << (at & 63)
 	}
 	parts, from := make([]Str, bits.OnesCount64(found)+1), 0
 	for i := range parts {

@@ -618,3 +618,9 @@
     return pyarrow.table({"n": [2] * 9000 + [None]})
   schema: [n INTEGER]
   fails: [row 9002 of what the script emitted]
+
+- name: texts arrive and return as they are, repeated or with a zero among them
+  input: [[s VARCHAR NULL], [abcde], [aXcde], [abcde], [abcde], [null], [é], [é], [zero]]
+  script: output.s = (_input.s or "none").replace("zero", "a\0b")
+  schema: [s VARCHAR]
+  rows: [abcde, aXcde, abcde, abcde, none, é, é, "a\0b"]

@@ -93,7 +93,12 @@ class Codec:
 
     def encode_values(self, first_row: int, names: list[str], values: list[Any]) -> bytes:
         """Encode rows as valuesReply in Go describes."""
-        return struct.pack("<I", first_row) + self._encoder.encode([names, values]).encode()
+        head = struct.pack("<I", first_row)
+        with contextlib.suppress(TypeError):
+            texts = "\0".join(values).encode()
+            if texts.count(0) == len(values) - 1:
+                return head + self._encoder.encode([names, []]).encode() + b"\0" + texts
+        return head + self._encoder.encode([names, values]).encode()
 
     def decode(self, text: str) -> Any:
         return json.loads(text, object_hook=self._untagged)
