@@ -4,8 +4,8 @@
 // host.Script, and hand that to one of two engines: package embedded, which needs nothing installed,
 // or package cpython. Whatever a script emits goes through the same host.Sink on either.
 //
-// The embedded engine is made of packages parser and ast (the syntax), lower (its translation to
-// closures), object (values and built-ins) and stdlib (modules). Package compile
+// The embedded engine is made of packages parser and ast (the syntax), lower (its translation for
+// Starlark's virtual machine), object (values and built-ins) and stdlib (modules). Package compile
 // runs the row scripts that it can a column at a time, and leaves the other rows to that engine.
 package python
 

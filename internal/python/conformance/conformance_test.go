@@ -112,7 +112,10 @@ func evaluate(t *testing.T, source string) (result string, refusal error) {
 	in, printed := py.NewInterp(t.Context()), ""
 	defer in.Close()
 	in.Print, in.Limits.Steps = func(text string) { printed += text }, 500_000_000
-	instance := program.Load(in)
+	instance, err := program.Load(in)
+	if err != nil {
+		t.Fatal(err)
+	}
 	refusal = in.Run(func() {
 		instance.Setup()
 		if e := in.Try(func() { result = py.Repr(instance.Script()) }); e != nil {

@@ -50,7 +50,7 @@ func (e *engine) source(at py.Position) host.Source {
 	return e.script.Body
 }
 
-// The default limits. A step is about half an operation or a variable, and a line takes ten or twenty.
+// The default limits. A step is one instruction of the virtual machine, of which a line takes ten or twenty.
 const (
 	rowSteps        = 200_000_000
 	runSteps        = 2_000_000_000
@@ -84,7 +84,9 @@ func (e *engine) Start(ctx context.Context, sink *host.Sink) (_ host.Worker, err
 			return nil, err
 		}
 	}
-	w.instance = e.program.Load(w.in)
+	if w.instance, err = e.program.Load(w.in); err != nil {
+		return nil, err
+	}
 	if err := w.in.Run(w.setUp); err != nil {
 		return nil, w.failure(err)
 	}

@@ -271,7 +271,7 @@ func (l *lowerer) binary(e *ast.Binary) syntax.Expr {
 			return object.Str(object.PercentFormat(string(format), v))
 		}, l.exprs(args.Items)...)
 	}
-	return l.applyToPair(func(a, b value) value { return object.Binary(op, a, b) }, left, l.expr(e.Right))
+	return l.apply(func(_ *object.Interp, v []value) value { return object.Binary(op, v[0], v[1]) }, left, l.expr(e.Right))
 }
 
 func comparison(op string) func(a, b value) bool {
@@ -300,7 +300,7 @@ func (l *lowerer) compare(e *ast.Compare) (result syntax.Expr) {
 		holds := comparison(op)
 		var link syntax.Expr
 		if right := e.Operands[i+1]; i == len(e.Ops)-1 {
-			link = l.applyToPair(func(a, b value) value { return object.Bool(holds(a, b)) }, left, l.comparand(op, right))
+			link = l.apply(func(_ *object.Interp, v []value) value { return object.Bool(holds(v[0], v[1])) }, left, l.comparand(op, right))
 		} else {
 			kept := l.global(func(*Instance) value { return &Cell{} })
 			link = l.apply(func(_ *object.Interp, v []value) value {
@@ -383,5 +383,5 @@ func (l *lowerer) getItem(owner, index syntax.Expr) syntax.Expr {
 	if key := l.constants[index]; object.TypeOf(key) == object.StrType {
 		return l.applyEach(getNamed(object.AsStr(key), func(v value) value { return object.GetItem(v, key) }), owner)
 	}
-	return l.applyToPair(object.GetItem, owner, index)
+	return l.apply(func(_ *object.Interp, v []value) value { return object.GetItem(v[0], v[1]) }, owner, index)
 }

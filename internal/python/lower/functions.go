@@ -89,9 +89,6 @@ func (l *lowerer) function(e *ast.Function) syntax.Expr {
 	var defaults []syntax.Expr
 	for i, p := range e.Params {
 		v := s.declare(p.Name)
-		if v.bindings > 1 {
-			l.invalid("duplicate argument '%s' in function definition", p.Name)
-		}
 		v.initial, params = l.ident(v.holder), append(params, v.holder)
 		if p.Default != nil {
 			defaults = append(defaults, l.expr(p.Default))

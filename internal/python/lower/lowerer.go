@@ -11,8 +11,8 @@ import (
 )
 
 type lowerer struct {
-	unit Unit
-	*Program
+	unit      Unit
+	globals   []func(*Instance) value
 	constants map[syntax.Expr]value
 	mistakes  []Mistake
 	serial    int
@@ -26,7 +26,7 @@ type lowerer struct {
 	guarded int           // the number of enclosing try bodies
 }
 
-// closure is the lowered function being filled.
+// closure is the Starlark function being filled.
 type closure struct {
 	loops []*loop
 	// block is set if the function is a block of its enclosing one, to which it reports jumps.
@@ -111,7 +111,7 @@ func (l *lowerer) collect(fill func()) []syntax.Stmt {
 	return block
 }
 
-// define emits a lowered function, and returns an expression for it. Defining has no effect that
+// define emits a Starlark function, and returns an expression for it. Defining has no effect that
 // Python could see, so it may come before the statement whose expression is being lowered.
 func (l *lowerer) define(c *closure, params []string, fill func()) *syntax.Ident {
 	outer := l.closure
@@ -125,18 +125,21 @@ func (l *lowerer) define(c *closure, params []string, fill func()) *syntax.Ident
 	return l.ident(def.Name.Name)
 }
 
-// module lowers both sources, each to a function.
-func (l *lowerer) module() {
+// module returns the top level of the Starlark file.
+func (l *lowerer) module() []syntax.Stmt {
+	l.constants = map[syntax.Expr]value{}
 	l.lasting = &scope{kind: topScope, vars: map[string]*variable{}}
 	l.top, l.scope = l.lasting, l.lasting
 	l.declareLasting()
-	l.define(&closure{}, nil, func() { l.block(l.unit.Setup) })
+	setup := l.define(&closure{}, nil, func() { l.block(l.unit.Setup) })
+	l.emit(l.assign(l.ident("$setup"), setup))
 
 	l.at.Source = ScriptSource
 	l.top = l.newScope(topScope, "")
-	l.defineScope(l.top, nil, func() {
+	script := l.defineScope(l.top, nil, func() {
 		l.declareScript()
 		l.block(l.unit.Script)
 	})
-	l.setup, l.script = l.out[0].(*syntax.DefStmt), l.out[1].(*syntax.DefStmt)
+	l.emit(l.assign(l.ident("$script"), script))
+	return l.out
 }

@@ -1,11 +1,11 @@
-// Package lower compiles a Python syntax tree to Go closures.
+// Package lower compiles a Python syntax tree to a Starlark program that gives Python's answers.
 //
-// It first lowers the tree to a small part of Starlark's: variables, functions, branches and loops, in
-// which every call stands for an operation of package object. Each instance then builds closures
-// from that, which saves the dispatch and the allocated frames of Starlark's virtual machine.
+// Starlark supplies variables, closures, control flow and step counting. Every operation on a value
+// is a site: an object that the program indexes once for each operand, so a + b runs as site[a][b].
+// That costs no allocation and no call frame, and hands the work to package object.
 //
-// What the lowered tree has no statement for is made from functions: comprehensions, class bodies and
-// the blocks of try and with. A function cannot assign an outer variable, so a variable that one
+// What Starlark has no statement for is made from closures: comprehensions, class bodies and the
+// blocks of try and with. A Starlark closure cannot assign an outer variable, so a variable that one
 // assigns lives in a [Cell].
 //
 // A program has two sources. Setup runs once and its names last. The script is the body of a
@@ -13,6 +13,10 @@
 package lower
 
 import (
+	"errors"
+	"fmt"
+
+	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
 	"github.com/penstock-etl/penstock/internal/python/ast"
@@ -51,9 +55,8 @@ type Mistake struct {
 
 // Program is a compiled unit. It is safe for concurrent use.
 type Program struct {
-	setup, script *syntax.DefStmt
-	globals       map[string]func(*Instance) value
-	applications  map[*syntax.CallExpr]application
+	code    *starlark.Program
+	globals []func(*Instance) object.Value
 }
 
 // Compile returns a program, or all the mistakes in the unit.
@@ -61,31 +64,47 @@ func Compile(unit Unit) (*Program, []Mistake) {
 	if unit.Splice == nil {
 		unit.Splice = func(literal, _ string) string { return literal }
 	}
-	p := &Program{globals: map[string]func(*Instance) value{}, applications: map[*syntax.CallExpr]application{}}
-	l := &lowerer{unit: unit, Program: p, constants: map[syntax.Expr]value{}}
-	if l.module(); l.mistakes != nil {
+	l := &lowerer{unit: unit}
+	statements := l.module()
+	if l.mistakes != nil {
 		return nil, l.mistakes
 	}
-	return p, nil
+	names := make([]syntax.Expr, len(l.globals))
+	for i := range names {
+		names[i] = l.ident(globalName(i))
+	}
+	file := &syntax.File{
+		Path:    "script",
+		Stmts:   append([]syntax.Stmt{l.assign(&syntax.TupleExpr{Lparen: l.pos(), List: names}, l.ident("$globals"))}, statements...),
+		Options: &syntax.FileOptions{While: true, Recursion: true},
+	}
+	code, err := starlark.FileProgram(file, func(name string) bool { return name == "$globals" })
+	if err != nil {
+		return nil, []Mistake{{At: l.at, Cause: object.Unsupported("this script (%v)", err)}}
+	}
+	return &Program{code: code, globals: l.globals}, nil
 }
 
 // Instance is a program loaded into one interpreter.
 type Instance struct {
-	program       *Program
 	in            *object.Interp
-	globals       map[string]value
 	cells         map[string]*Cell
 	setup, script object.Value
 }
 
 // Load prepares the program to run in an interpreter.
-func (p *Program) Load(in *object.Interp) *Instance {
-	instance := &Instance{program: p, in: in, globals: map[string]value{}, cells: map[string]*Cell{}}
-	for name, create := range p.globals {
-		instance.globals[name] = create(instance)
+func (p *Program) Load(in *object.Interp) (*Instance, error) {
+	instance := &Instance{in: in, cells: map[string]*Cell{}}
+	globals := make(starlark.Tuple, len(p.globals))
+	for i, create := range p.globals {
+		globals[i] = create(instance)
 	}
-	instance.setup, instance.script = &code{routine: instance.newRoutine(p.setup, nil)}, &code{routine: instance.newRoutine(p.script, nil)}
-	return instance
+	defined, err := p.code.Init(in.Thread(), starlark.StringDict{"$globals": globals})
+	if err != nil {
+		return nil, fmt.Errorf("loading the script: %w", err)
+	}
+	instance.setup, instance.script = defined["$setup"], defined["$script"]
+	return instance, nil
 }
 
 // Variable returns the cell of a variable that the host sets, or that setup does.
@@ -111,3 +130,22 @@ type Cell struct {
 
 // unbound is assigned to a cell to empty it.
 var unbound object.Value = &Cell{}
+
+// Attr reads the variable. Its error is worded as Starlark's own for a plain variable.
+func (c *Cell) Attr(name string) (object.Value, error) {
+	if c.Value == nil {
+		return nil, errors.New("local variable " + name + " referenced before assignment")
+	}
+	return c.Value, nil
+}
+
+// AttrNames is part of starlark.HasAttrs.
+func (*Cell) AttrNames() []string { return nil }
+
+// SetField assigns the variable.
+func (c *Cell) SetField(_ string, v object.Value) error {
+	if c.Value = v; v == unbound {
+		c.Value = nil
+	}
+	return nil
+}

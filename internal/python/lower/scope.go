@@ -26,7 +26,7 @@ type scope struct {
 	kind      scopeKind
 	parent    *scope
 	name      string // qualified, as in Order.total
-	suffix    string // makes the lowered names of its variables unique
+	suffix    string // makes the Starlark names of its variables unique
 	closure   *closure
 	vars      map[string]*variable // with those that global and nonlocal bring in
 	own       []*variable
@@ -37,7 +37,7 @@ type scope struct {
 type variable struct {
 	name, lowered string
 	scope         *scope
-	// holder is the lowered variable that has the value or, once boxed is set, its Cell.
+	// holder is the Starlark variable that has the value or, once boxed is set, its Cell.
 	holder string
 	boxed  bool
 	// uses are patched when the scope ends, since only then is it known whether it is boxed.
@@ -72,7 +72,7 @@ func (s *scope) declare(name string) *variable {
 	return v
 }
 
-// defineScope emits the lowered function for a scope.
+// defineScope emits the Starlark function for a scope.
 func (l *lowerer) defineScope(s *scope, params []string, fill func()) *syntax.Ident {
 	s.closure = &closure{}
 	return l.define(s.closure, params, func() {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"go.starlark.net/starlark"
 )
 
 // Callable is a value that can be called.
@@ -272,7 +274,7 @@ type Function struct {
 	Base
 	*Signature
 	in        *Interp
-	code      Value // a Code
+	code      Value // a Starlark function that takes one argument for each parameter
 	defaults  []Value
 	generator bool
 	attrs     Dict
@@ -330,7 +332,7 @@ func (f *Function) Call(_ *Interp, args []Value, names []string) Value {
 	return result
 }
 
-// Enter runs [Code] as a new frame of the traceback.
+// Enter runs a Starlark function as a new frame of the traceback.
 func (in *Interp) Enter(name string, code Value, args []Value) Value {
 	caller := in.pushFrame(name)
 	result := in.Exec(code, args)
@@ -348,13 +350,14 @@ func (in *Interp) pushFrame(name string) (caller Position) {
 
 func (in *Interp) popFrame(caller Position) { in.frames, in.At = in.frames[:len(in.frames)-1], caller }
 
-// Code is a lowered function, which takes one argument for each parameter.
-type Code interface {
-	Run(args []Value) Value
+// Exec runs a Starlark function within the current frame.
+func (in *Interp) Exec(code Value, args []Value) Value {
+	result, err := starlark.Call(in.thread, code, args, nil)
+	if err != nil {
+		panic(in.translate(err))
+	}
+	return result
 }
-
-// Exec runs [Code] within the current frame.
-func (in *Interp) Exec(code Value, args []Value) Value { return code.(Code).Run(args) }
 
 type boundMethod struct {
 	Base

@@ -92,9 +92,10 @@ func (in *Interp) newGenerator(f *Function, args []Value) Value {
 	}
 	g.live[c] = struct{}{}
 
-	// A suspended generator is in the middle of operations, so it has its own operands.
-	operands, running := []Value(nil), false
+	// A suspended generator is in the middle of Starlark calls, so it has its own thread and operands.
+	thread, operands, running := in.newThread(), []Value(nil), false
 	swap := func() {
+		in.thread, thread = thread, in.thread
 		in.Stack, operands = operands, in.Stack
 		running = !running
 	}

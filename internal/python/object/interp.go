@@ -8,7 +8,10 @@ import (
 	"runtime"
 	"runtime/metrics"
 	"slices"
+	"strings"
 	"time"
+
+	"go.starlark.net/starlark"
 )
 
 const (
@@ -55,7 +58,7 @@ type Interp struct {
 	Handling *Exception
 
 	ctx        context.Context
-	unchecked  int     // steps since the last look at the limits
+	thread     *starlark.Thread
 	frames     []Frame // each holds a function's name and its caller's position
 	resumedAt  int     // len(frames) when the running generator was resumed
 	steps      uint64
@@ -69,8 +72,22 @@ type Interp struct {
 
 // NewInterp returns an interpreter that stops when ctx is done. The caller must Close it.
 func NewInterp(ctx context.Context) *Interp {
-	return &Interp{ctx: ctx, Print: func(string) {}, FormatException: (*Exception).Summary, locals: map[any]any{}}
+	in := &Interp{ctx: ctx, Print: func(string) {}, FormatException: (*Exception).Summary, locals: map[any]any{}}
+	in.thread = in.newThread()
+	return in
 }
+
+func (in *Interp) newThread() *starlark.Thread {
+	thread := &starlark.Thread{OnMaxSteps: func(t *starlark.Thread) {
+		t.Steps = 0
+		in.checkLimits()
+	}}
+	thread.SetMaxExecutionSteps(checkEvery)
+	return thread
+}
+
+// Thread returns the Starlark thread on which programs are loaded.
+func (in *Interp) Thread() *starlark.Thread { return in.thread }
 
 // Local returns the interpreter's one T, which library modules keep their state in.
 func Local[T any](in *Interp) *T {
@@ -95,22 +112,19 @@ func (in *Interp) Close() (err error) {
 	return err
 }
 
-// Charge counts steps towards the limits.
-func (in *Interp) Charge(steps int) {
-	if in.unchecked += steps; in.unchecked >= checkEvery {
-		in.checkLimits()
+// Tick counts one turn of a loop that runs in Go, where Starlark counts no steps.
+func (in *Interp) Tick() {
+	if in.thread.Steps += 2; in.thread.Steps >= checkEvery {
+		in.thread.OnMaxSteps(in.thread)
 	}
 }
-
-// Tick counts one turn of a loop that runs in Go.
-func (in *Interp) Tick() { in.Charge(2) }
 
 func (in *Interp) checkLimits() {
 	// Most runs end before their first check, and so never read the clock.
 	if in.steps == 0 {
 		in.started, in.heapAtRun = time.Now(), liveHeap()
 	}
-	in.steps, in.unchecked = in.steps+checkEvery, 0
+	in.steps += checkEvery
 	switch limits := in.Limits; {
 	case in.ctx.Err() != nil:
 		panic(&Abort{Cause: context.Cause(in.ctx)})
@@ -186,7 +200,7 @@ func CheckItems(count int) {
 // Run calls fn, which may do anything that raises, under fresh limits. Its error is an
 // [*Exception] or an [*Abort].
 func (in *Interp) Run(fn func()) (err error) {
-	in.steps, in.unchecked, in.At = 0, 0, Position{}
+	in.steps, in.thread.Steps, in.At = 0, 0, Position{}
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
@@ -255,6 +269,19 @@ func (in *Interp) Traceback() []Frame {
 		}
 	}
 	return trace
+}
+
+// translate turns the one error that Starlark's own instructions can give, a variable read before
+// it is assigned, into Python's. Lowered names have the form "name#scope" and columns hold the source.
+func (in *Interp) translate(err error) error {
+	var failure *starlark.EvalError
+	if !errors.As(err, &failure) || !strings.HasSuffix(failure.Msg, "referenced before assignment") {
+		return Unsupported("this use of Python (%v)", err)
+	}
+	at := failure.CallStack.At(0).Pos
+	in.At = Position{Source: at.Col - 1, Line: at.Line}
+	name, scope, _ := strings.Cut(strings.Fields(failure.Msg)[2], "#")
+	return Unbound(name, scope == "")
 }
 
 // Unbound is the error of reading a variable that has no value.

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"slices"
 	"unicode/utf8"
+
+	"go.starlark.net/starlark"
 )
 
 // Iterator is a Python iterator. It is also the one kind of value that a lowered for loop runs over.
@@ -41,6 +43,18 @@ func (it *Iterator) Step() Value {
 	}
 	return v
 }
+
+// Iterate is part of starlark.Iterable.
+func (it *Iterator) Iterate() starlark.Iterator { return it }
+
+// Next is part of starlark.Iterator.
+func (it *Iterator) Next(v *Value) bool {
+	*v = it.Step()
+	return *v != nil
+}
+
+// Done is part of starlark.Iterator.
+func (*Iterator) Done() {}
 
 // Over returns an iterator over items.
 func Over(items []Value) *Iterator { return (&List{Items: items}).iterator() }

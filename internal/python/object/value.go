@@ -1,8 +1,8 @@
 // Package object is Python's data model for the embedded engine: values, operators, methods,
 // classes, exceptions and the built-in functions.
 //
-// Every value is a starlark.Value, and Starlark supplies the scalar types, but none of
-// its operations is ever applied to one: they differ from Python's in ways that go unnoticed.
+// Every value is a starlark.Value, so that Starlark's virtual machine can hold it, but none of
+// Starlark's operations is ever applied to one: they differ from Python's in ways that go unnoticed.
 // The core types are handled by type switches. Library types and users' classes take part through
 // Python's special methods, such as __add__, in their [Type].
 //

@@ -74,8 +74,11 @@ func FuzzParse(f *testing.F) {
 		if err == nil {
 			body = guarded
 		}
-		if program, mistakes := lower.Compile(lower.Unit{Script: body, Builtins: builtins, Import: stdlib.Import}); mistakes == nil {
-			program.Load(py.NewInterp(t.Context())) // it panics on a tree that it cannot run
+		_, mistakes := lower.Compile(lower.Unit{Script: body, Builtins: builtins, Import: stdlib.Import})
+		for _, m := range mistakes {
+			if errors.Is(m.Cause, py.ErrUnsupported) && strings.Contains(m.Cause.Error(), "this script") {
+				t.Fatalf("Starlark refused the lowered script: %v", m.Cause)
+			}
 		}
 	})
 }

@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"strconv"
+
 	"go.starlark.net/syntax"
 
 	"github.com/penstock-etl/penstock/internal/python/object"
@@ -8,21 +10,48 @@ import (
 
 type value = object.Value
 
-// operation is some work on values. It must not keep its operands' slice.
+// operation is the work of a site. It must not keep its operands' slice.
 type operation func(in *object.Interp, operands []value) value
 
-// application is the operation behind a call in the lowered tree.
-type application struct {
-	create func() operation
-	onPair func(a, b value) value // in its place
-	at     object.Position
+// site takes one operand of an operation. All but the last stack theirs and answer with the next
+// site; the last runs the operation. Constant operands are stacked by the sites themselves.
+type site struct {
+	object.Base
+	in            *object.Interp
+	before, after []value
+	next          value
+	// Set for the last site only.
+	run   operation
+	arity int
+	at    object.Position
 }
 
-// global returns a new name for a value that each instance gets by calling create.
+// Get makes a site a starlark.Mapping.
+func (s *site) Get(operand value) (value, bool, error) {
+	in := s.in
+	if s.before != nil {
+		in.Stack = append(in.Stack, s.before...)
+	}
+	in.Stack = append(in.Stack, operand)
+	if s.run == nil {
+		return s.next, true, nil
+	}
+	if s.after != nil {
+		in.Stack = append(in.Stack, s.after...)
+	}
+	base := len(in.Stack) - s.arity
+	in.At = s.at
+	result := s.run(in, in.Stack[base:])
+	in.Stack = in.Stack[:base]
+	return result, true, nil
+}
+
+func globalName(index int) string { return "$" + strconv.Itoa(index) }
+
+// global returns the name of a new Starlark global, which each instance fills by calling create.
 func (l *lowerer) global(create func(*Instance) value) string {
-	name := l.unique("$")
-	l.globals[name] = create
-	return name
+	l.globals = append(l.globals, create)
+	return globalName(len(l.globals) - 1)
 }
 
 // constant returns an expression for a value that never changes.
@@ -39,23 +68,45 @@ func (l *lowerer) apply(run operation, operands ...syntax.Expr) syntax.Expr {
 
 // applyEach is apply for an operation with a cache, of which each instance needs its own.
 func (l *lowerer) applyEach(create func() operation, operands ...syntax.Expr) syntax.Expr {
-	call := &syntax.CallExpr{Args: operands}
-	l.applications[call] = application{create: create, at: l.at}
-	return call
+	if len(operands) == 0 {
+		operands = []syntax.Expr{l.constant(object.None)}
+	}
+	var (
+		passed  []syntax.Expr
+		before  [][]value
+		pending []value
+	)
+	for i, operand := range operands {
+		if v, ok := l.constants[operand]; ok && (passed != nil || i < len(operands)-1) {
+			pending = append(pending, v)
+			continue
+		}
+		passed, before, pending = append(passed, operand), append(before, pending), nil
+	}
+	at, arity := l.at, len(operands)
+	var result syntax.Expr = l.ident(l.global(func(instance *Instance) value {
+		sites := make([]site, len(before))
+		for i := range sites {
+			sites[i] = site{in: instance.in, before: before[i]}
+			if i > 0 {
+				sites[i-1].next = &sites[i]
+			}
+		}
+		last := &sites[len(sites)-1]
+		last.after, last.run, last.arity, last.at = pending, create(), arity, at
+		return &sites[0]
+	}))
+	for _, operand := range passed {
+		result = &syntax.IndexExpr{X: result, Lbrack: l.pos(), Y: operand, Rbrack: l.pos()}
+	}
+	return result
 }
 
-// applyToPair is a quicker apply, for two operands.
-func (l *lowerer) applyToPair(run func(a, b value) value, a, b syntax.Expr) syntax.Expr {
-	call := &syntax.CallExpr{Args: []syntax.Expr{a, b}}
-	l.applications[call] = application{onPair: run, at: l.at}
-	return call
-}
-
-// Slotted is an object whose attributes, also reached as keys, lie in numbered slots. An operation looks
+// Slotted is an object whose attributes, also reached as keys, lie in numbered slots. A site looks
 // the number up once for each layout.
 type Slotted interface {
-	// Layout returns the slots' names, whose address stands for the numbering.
-	Layout() *[]string
+	// Layout returns a comparable value that stands for the numbering.
+	Layout() any
 	// Slot returns the number for a name, or -1 to have the access take the general path.
 	Slot(name string) int
 	GetSlot(slot int) object.Value
@@ -64,7 +115,7 @@ type Slotted interface {
 
 type slotCache struct {
 	name   string
-	layout *[]string
+	layout any
 	slot   int
 }
 
