@@ -84,15 +84,34 @@ type Replay struct {
 	stream    File
 	stored    io.ReadCloser // nil until the first read
 	copied    *tempCopy
+	opened    bool
+	optional  bool
 	forgotten bool
+	lost      error // why the copy was given up
 	err       error // that ended the stream
 }
 
 // NewReplay returns the replay of a stream, and the file to open in its place.
 func NewReplay(stream File) (*Replay, File) {
 	r, again := &Replay{stream: stream}, stream
-	again.stream = func() (io.ReadCloser, error) { return io.NopCloser(&replayReader{Replay: r}), nil }
+	again.stream = r.newReader
 	return r, again
+}
+
+func (r *Replay) newReader() (io.ReadCloser, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	reader := &replayReader{Replay: r, first: !r.opened}
+	r.opened = true
+	return io.NopCloser(reader), nil
+}
+
+// MakeOptional says that no reader but the first may be needed. If the copy
+// cannot grow, that one then goes on without it, and only the others fail.
+func (r *Replay) MakeOptional() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.optional = true
 }
 
 // Forget stops the copying. From then on only one reader may go on.
@@ -126,6 +145,7 @@ func (r *Replay) open() (err error) {
 
 type replayReader struct {
 	*Replay
+	first  bool
 	offset int64
 }
 
@@ -137,15 +157,21 @@ func (r *replayReader) Read(p []byte) (n int, err error) {
 		r.err = r.open()
 	}
 	switch {
+	case r.lost != nil && !r.first:
+		return 0, r.lost
 	case r.stored != nil && r.offset < r.copied.size:
 		return r.copied.file.ReadAt(p[:min(int64(len(p)), r.copied.size-r.offset)], r.offset)
 	case r.err != nil:
 		return 0, r.err
 	}
-	if n, r.err = r.stored.Read(p); !r.forgotten {
-		if _, err := r.copied.Write(p[:n]); err != nil {
-			n, r.err = 0, err
-		}
+	if n, r.err = r.stored.Read(p); r.forgotten {
+		return n, r.err
+	}
+	if _, err := r.copied.Write(p[:n]); err != nil && r.first && r.optional {
+		r.forgotten, r.lost = true, err
+		_ = r.copied.file.OS.Truncate(0) // or else its room is freed when the run ends
+	} else if err != nil {
+		n, r.err = 0, err
 	}
 	return n, r.err
 }

@@ -2,10 +2,14 @@ package files_test
 
 import (
 	"strings"
+	"sync/atomic"
 	"testing"
 
+	"github.com/penstock-etl/penstock/internal/disk"
 	"github.com/penstock-etl/penstock/internal/files"
 	"github.com/penstock-etl/penstock/internal/filetest"
+	"github.com/penstock-etl/penstock/runtime"
+	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
 	"github.com/penstock-etl/penstock/stages"
 )
@@ -39,4 +43,42 @@ func TestStreamIsCopiedOnlyWhileItMayBeReadAgain(t *testing.T) {
 	}
 	_, err := filetest.Run(t, filetest.Pair(filetest.CSV(), nil, filetest.CSV()), strings.Repeat("a\n", limit))
 	wantError(t, err, "it is longer than 2")
+}
+
+func TestStreamOutlivesACopyThatNoValueNeeds(t *testing.T) {
+	const rows = 200_000
+	files.LimitCopies(t, 1<<20)
+	run := func(stdin string) (string, error) {
+		return filetest.Run(t, filetest.Pair(stages.JSONFile{Path: "-"}, filetest.Fields("x DOUBLE"), filetest.CSV()), stdin)
+	}
+	numbers := strings.Repeat(`{"x":1.5}`+"\n", rows)
+	got, err := run(numbers)
+	must(t, err)
+	if want := "x\n" + strings.Repeat("1.5\n", rows); got != want {
+		t.Errorf("got %d bytes that differ from the %d wanted", len(got), len(want))
+	}
+	_, err = run(numbers + `{"x":"1,234"}`)
+	wantError(t, err, "it is longer than 1")
+}
+
+func TestStreamOfZonedNumbersIsNotCopied(t *testing.T) {
+	fields := filetest.Fields("x DECIMAL(9,2)")
+	fields.Fields[0].Storage = schema.StoreZoned
+	copyWrites := func(rows int) int64 {
+		dir := t.TempDir()
+		var writes atomic.Int64
+		defer disk.Inject(dir, func(operation, _ string) error {
+			if operation == "write" {
+				writes.Add(1)
+			}
+			return nil
+		})()
+		f := filetest.Pair(stages.SequentialFile{Path: "-", FixedWidth: true}, fields, filetest.CSV())
+		_, err := filetest.Run(t, f, strings.Repeat("00000012L\n", rows), runtime.TempDir(dir))
+		must(t, err)
+		return writes.Load()
+	}
+	if short, long := copyWrites(100_000), copyWrites(200_000); short == 0 || long != short {
+		t.Errorf("got %d writes for a short stream and %d for a long one, want only the start of each copied", short, long)
+	}
 }

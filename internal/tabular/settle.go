@@ -61,8 +61,8 @@ func (in *input) sample() {
 
 // forgetIfSettled stops the copying of a stream once no column can need a look ahead.
 func (in *input) forgetIfSettled() {
-	for i := range in.scan.fields {
-		if in.settler.Open(i) {
+	for i, f := range in.scan.fields {
+		if in.settler.Open(i) && (in.scan.NeverText == nil || !in.scan.NeverText(f)) {
 			return
 		}
 	}

@@ -30,6 +30,8 @@ type Source struct {
 	NumbersInText bool
 	// Sequential says that the format reads a file from its start, and so can take a stream as it comes.
 	Sequential bool
+	// NeverText, if set, tells the fields whose cells are all [Typed], and so have no spelling to settle.
+	NeverText func(*schema.Field) bool
 }
 
 // Plan returns the plan of the stage. With no declared schema it reads the
@@ -127,6 +129,7 @@ func (s *scan) start(part files.Part) (stage.Operator, error) {
 		s.replay.Close()
 	default:
 		s.inputs[0].sample()
+		s.replay.MakeOptional()
 		s.inputs[0].forgetIfSettled()
 	}
 	return s, err
