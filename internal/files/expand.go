@@ -42,6 +42,11 @@ func Expand(env stage.Env, pattern string, allowNone bool) ([]File, error) {
 	case len(found) == 0 && !allowNone:
 		return nil, fmt.Errorf("no file matches %s", pattern)
 	}
+	for _, f := range found {
+		if pipes := f.runPipes(); pipes != nil {
+			pipes.paths.Store(f.Name, nil)
+		}
+	}
 	slices.SortFunc(found, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
 	return slices.CompactFunc(found, func(a, b File) bool { return a.Name == b.Name }), nil
 }

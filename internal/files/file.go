@@ -28,6 +28,7 @@ type File struct {
 	Size int64
 
 	env    stage.Env
+	pipe   bool
 	stream func() (io.ReadCloser, error) // if nil, random serves for this too
 	random func() (Random, error)        // nil for a stream
 }
@@ -54,6 +55,7 @@ type readCloser struct {
 
 func localFile(env stage.Env, path string, info fs.FileInfo) File {
 	f := File{Name: path, Size: -1, env: env, stream: func() (io.ReadCloser, error) { return disk.Open(path) }}
+	f.pipe = info.Mode()&fs.ModeNamedPipe != 0
 	if info.Mode().IsRegular() {
 		f.Size = info.Size()
 		f.random = func() (Random, error) {

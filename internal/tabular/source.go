@@ -78,7 +78,9 @@ type scan struct {
 	outputs  []int
 	inferred []text.Spelling // of the fields, unless they were declared
 
-	// replay is set if the one input is a stream that is read as it comes.
+	// streamed says that the one input is a stream, which is left alone until the start.
+	streamed bool
+	// replay is set if that stream is read as it comes.
 	replay *files.Replay
 
 	feed  feed
@@ -88,11 +90,12 @@ type scan struct {
 }
 
 func (s *scan) prepare(found []files.File) (err error) {
+	s.streamed = s.Sequential && s.schema != nil && len(found) == 1 && found[0].Size < 0
 	for i, file := range found {
-		if s.Sequential && s.schema != nil && len(found) == 1 && file.Size < 0 {
-			s.replay, file = files.NewReplay(file)
-		} else if file, err = file.Rereadable(); err != nil {
-			return err
+		if !s.streamed {
+			if file, err = file.Rereadable(); err != nil {
+				return err
+			}
 		}
 		s.inputs = append(s.inputs, &input{File: file, scan: s, index: i})
 	}
@@ -122,6 +125,9 @@ func (s *scan) start(part files.Part) (stage.Operator, error) {
 		return s, nil
 	}
 	s.feed.part = part
+	if err := s.takeStream(); err != nil {
+		return nil, err
+	}
 	err := s.feed.openNext()
 	switch {
 	case s.replay == nil:
@@ -133,6 +139,18 @@ func (s *scan) start(part files.Part) (stage.Operator, error) {
 		s.inputs[0].forgetIfSettled()
 	}
 	return s, err
+}
+
+// takeStream lets a streamed input be opened many times.
+func (s *scan) takeStream() (err error) {
+	switch in := s.inputs[0]; {
+	case !s.streamed:
+	case in.MayHoldUpAnother():
+		in.File, err = in.Rereadable()
+	default:
+		s.replay, in.File = files.NewReplay(in.File)
+	}
+	return err
 }
 
 // NewReader returns one worker's reader.
