@@ -592,6 +592,25 @@
   rows: [1|first]
   rejected: [2|NULL|, 3|c|]
 
+- name: such a script leaves a column unset if adding to it raises
+  options: {pass_through: true}
+  script: |
+    try:
+        output.n += 1
+    except TypeError:
+        output.s = "kept"
+  rows: [1|kept, 2|kept, 3|kept]
+
+- name: such a script can match against a column
+  script: |
+    match 2:
+        case _input.n:
+            output.s = "hit"
+        case _:
+            output.s = "miss"
+  schema: [s VARCHAR]
+  rows: [miss, hit, miss]
+
 - name: such a script emits a value as it was when its row ended
   options: {setup: "seen = []"}
   script: |

@@ -91,8 +91,17 @@ class Flattener(ast.NodeTransformer):
         self.generic_visit(node)
         if isinstance(read, ast.Name) or not isinstance(node.target, ast.Name):
             return node
-        read.ctx = ast.Load()
-        return [ast.copy_location(ast.Assign([node.target], self.visit(read)), node), node]
+        # The column stays as it was, which may be unset, if the operation raises.
+        column, read.ctx = node.target, ast.Load()
+        node.target = ast.copy_location(ast.Name("_penstock_operand", ast.Store()), column)
+        before = ast.Assign([node.target], self.visit(read))
+        after = ast.Assign([column], expression(node.target.id, column))
+        return [ast.copy_location(before, node), node, ast.copy_location(after, node)]
+
+    def _leave_pattern(self, node: ast.AST) -> ast.AST:
+        return node  # a pattern compares with a dotted name, but not with a variable
+
+    visit_MatchValue = visit_MatchMapping = visit_MatchClass = _leave_pattern
 
 
 def flatten(script: ast.Module, read: Names, written: Names, stateless: bool) -> tuple[ast.Module, list[str], list[str]] | None:
