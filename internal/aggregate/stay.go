@@ -22,19 +22,19 @@ func (g *Grouping) sortedKinds(s *states) []schema.Kind {
 func (g *Grouping) mayStay() bool {
 	const (
 		fewestRows = 3       // in a group, or else the tables may share few
-		mostBytes  = 4 << 10 // in a group's blobs, since the sorter sizes a morsel by the keys alone
+		groupBytes = 4 << 10 // in a group's blobs, since the sorter sizes a morsel by the keys alone
 		mostShare  = 1.0 / 8 // of the budget
 	)
 	size, several := 0, len(g.tables) > 1
 	for _, t := range g.tables {
 		groups := t.keys.Len()
-		if several && (t.rows < fewestRows*groups || g.varied.Load()) || t.states.blobsSize() > mostBytes*groups {
+		if several && (t.rows < fewestRows*groups || g.varied.Load()) || t.states.blobsSize() > groupBytes*groups {
 			return false
 		}
 		size += t.size()
 	}
 	return len(g.tables) > 0 && len(g.keys) > 0 && len(g.distinct) == 0 && !g.sorting.Load() &&
-		float64(size) <= mostShare*g.share*float64(g.env.Memory().Limit())
+		size <= mostBytes && float64(size) <= mostShare*g.share*float64(g.env.Memory().Limit())
 }
 
 // stay ends the input of a grouping that [Grouping.mayStay].

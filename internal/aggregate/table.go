@@ -60,6 +60,9 @@ func (g *Grouping) newTable(workers int) *Table {
 
 const firstPatience, smallTable = 1 << 19, 1 << 13
 
+// mostBytes keeps the offsets in a table's columns within 32 bits.
+const mostBytes = 1 << 30
+
 // renew gives an empty table the least memory.
 func (t *Table) renew() {
 	t.keys, t.states, t.firsts, t.arrivals, t.most = hashtable.New(), t.grouping.newStates(), batch.Batch{}, nil, 0
@@ -236,7 +239,6 @@ func (t *Table) size() int {
 // full reports whether the table may not take another batch. Its buffers grow
 // by doubling, so it asks for that much in advance; once refused, it fills what it has.
 func (t *Table) full(batchRows int) bool {
-	const mostBytes = 1 << 30 // in a column
 	size := t.size()
 	if t.most == 0 && !t.allowance.Covers(2*size) {
 		t.most = max(1, min(t.keys.Room(), t.states.room()))
