@@ -36,7 +36,8 @@ func (g *Grouping) NewCursor() *Cursor {
 // Claim takes the next groups, while no other cursor does.
 func (c *Cursor) Claim() (bool, error) { return c.sorted.Claim() }
 
-// Rows returns the claimed groups, borrowed until the next Claim.
+// Rows returns the claimed groups, borrowed until the next Claim. With an
+// error it returns those before the first that fails.
 func (c *Cursor) Rows() (*batch.Batch, error) {
 	records := c.sorted.Read()
 	g, partial := c.grouping, c.codec.Unpack(records)
@@ -46,19 +47,29 @@ func (c *Cursor) Rows() (*batch.Batch, error) {
 	c.findGroups(partial)
 	c.takeFirsts(partial.Columns, c.firstRows, func(i int) []byte { return record.Key(records.Bytes(int(c.firstRows[i]))) })
 	c.states.load(c.ids, partial)
-	return c.finish()
+	return c.upTo(c.finish())
 }
 
 // rowsOf is like Rows for complete groups of a table. Encoded returns the key of the i-th of them.
 func (c *Cursor) rowsOf(t *Table, groups []int32, encoded func(i int) []byte) (*batch.Batch, error) {
 	c.takeFirsts(t.firsts.Columns, groups, encoded)
 	c.states.groups, c.states.words = len(groups), t.states.appendWords(c.states.words[:0], groups)
-	rows, err := c.finish()
+	sound, err := c.finish()
 	for i, call := range t.states.calls {
 		if call.blobs != nil {
 			call.blobs.save(groups, []*batch.Column{c.out.Columns[len(c.grouping.keys)+i], &c.seen})
 		}
 	}
+	return c.upTo(sound, err)
+}
+
+// upTo returns the rows, without those from a failed group on.
+func (c *Cursor) upTo(sound int, err error) (*batch.Batch, error) {
+	if err == nil {
+		return &c.out, nil
+	}
+	rows := &batch.Batch{}
+	rows.AppendRange(&c.out, 0, sound)
 	return rows, err
 }
 
@@ -76,19 +87,20 @@ func (c *Cursor) takeFirsts(firsts []*batch.Column, rows []int32, encoded func(i
 	}
 }
 
-// finish adds the results of the states in hand.
-func (c *Cursor) finish() (*batch.Batch, error) {
-	g := c.grouping
+// finish adds the results of the states in hand, and counts the groups before the first
+// that fails. That one is reported, so that the error is the same wherever a morsel ends.
+func (c *Cursor) finish() (sound int, failure error) {
+	g, sound := c.grouping, c.out.Len
 	for call, out := range c.out.Columns[len(g.keys):] {
 		if g.calls[call].Function == First {
 			continue
 		}
 		out.Reset(g.results[call].Kind(), 0)
-		if err := c.states.result(call, out); err != nil {
-			return nil, fmt.Errorf("column %s: %w%s", g.calls[call].Name, err, c.describe(out.Len))
+		if err := c.states.result(call, out); err != nil && out.Len < sound {
+			sound, failure = out.Len, fmt.Errorf("column %s: %w%s", g.calls[call].Name, err, c.describe(out.Len))
 		}
 	}
-	return &c.out, nil
+	return sound, failure
 }
 
 // describe ends a message with the key of a claimed group, if groups have keys.

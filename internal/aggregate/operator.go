@@ -109,7 +109,7 @@ type reader struct {
 
 func (r *reader) Read(t stage.Task) error {
 	groups, err := r.Rows()
-	if err == nil {
+	if groups.Len > 0 {
 		t.Emit(0, r.results.run(t, groups, len(r.grouping.keys)), nil)
 	}
 	return err

@@ -146,3 +146,20 @@
       9999999999999999999999999999999999999999999999999999999999999999999999999999 | 2
       1 | 2
   error: does not fit DECIMAL(76,0); the group has k = 2
+- name: the first group to overflow is named, whichever column that is in
+  type: Aggregator
+  options: {keys: [k], compute: {s: sum(a), most: max(t), u: sum(b)}}
+  inputs:
+    - &late |
+      k INTEGER | t VARCHAR | a DECIMAL(76,0) | b DECIMAL(76,0)
+      0 | x | 1 | 1
+      1 | x | 1 | 9999999999999999999999999999999999999999999999999999999999999999999999999999
+      1 | x | 1 | 1
+      2 | x | 9999999999999999999999999999999999999999999999999999999999999999999999999999 | 1
+      2 | x | 1 | 1
+  error: "column u: overflow: the sum does not fit DECIMAL(76,0); the group has k = 1"
+- name: a result that fails comes before the overflow of a later group
+  type: Aggregator
+  options: {keys: [k], compute: {s: sum(a), most: max(t), share: 1 / sum(k)}}
+  inputs: [*late]
+  error: by zero
