@@ -11,7 +11,8 @@ import (
 	"github.com/penstock-etl/penstock/schema"
 )
 
-const pageRows = 1024
+// A page of groups is copied several times outside the budget, so large groups make short pages.
+const pageRows, pageBytes = 1024, 1 << 20
 
 // drain passes the table's groups to take, a page at a time on some goroutines. Those
 // that an heir has too are merged into it instead, which is far cheaper than sorting them twice.
@@ -26,11 +27,17 @@ func (t *Table) drain(workers int, heirs []*Table, take func(*drain) error) erro
 	return drains.Wait()
 }
 
+func (t *Table) pageGroups() int {
+	groupBytes := 1 + t.size()/max(1, t.keys.Len())
+	return min(max(pageBytes/groupBytes, 1), pageRows)
+}
+
 // drain is one goroutine's share of emptying a table. No two shares have a key
 // in common, so they never touch the same group of an heir.
 type drain struct {
 	table  *Table
 	worker int
+	page   int // the most groups in one
 	codec  *record.Codec
 	probe  hashtable.Probe
 
@@ -43,7 +50,7 @@ type drain struct {
 
 func newDrain(t *Table, worker int) *drain {
 	kinds := t.grouping.sortedKinds(t.states)
-	d := &drain{table: t, worker: worker, codec: record.NewCodec(kinds)}
+	d := &drain{table: t, worker: worker, page: t.pageGroups(), codec: record.NewCodec(kinds)}
 	for range kinds {
 		d.partial.Columns = append(d.partial.Columns, &batch.Column{})
 	}
@@ -51,8 +58,8 @@ func newDrain(t *Table, worker int) *drain {
 }
 
 func (d *drain) run(from, to int, heirs []*Table, take func(*drain) error) error {
-	for ; from < to; from += pageRows {
-		d.groups = batch.Sequence(d.groups[:0], from, min(from+pageRows, to))
+	for ; from < to; from += d.page {
+		d.groups = batch.Sequence(d.groups[:0], from, min(from+d.page, to))
 		for _, heir := range heirs {
 			d.bequeath(heir)
 		}
