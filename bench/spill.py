@@ -6,6 +6,7 @@ The output of the larger run must equal, byte for byte, that of a run with the d
 import argparse
 import hashlib
 import os
+import statistics
 import sys
 import tempfile
 from pathlib import Path
@@ -23,6 +24,12 @@ def run(penstock: str, workload: str, data: Path, out: Path, *options: str) -> R
     return timed([penstock, "run", str(flow), "-p", f"data={data.resolve()}", "-p", f"out={out}", *options], out, False)
 
 
+def median_run(args: argparse.Namespace, workload: str, data: Path, out: Path) -> Run:
+    """The median times of some runs under the limit, and their highest peak."""
+    walls, cpus, peaks = zip(*(run(args.penstock, workload, data, out, "--memory", args.memory) for _ in range(args.reps)))
+    return Run(statistics.median(walls), statistics.median(cpus), max(peaks))
+
+
 def digest(path: Path) -> bytes:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").digest()
@@ -35,12 +42,13 @@ def main() -> None:
     parser.add_argument("large", type=Path, help="one that it wrote with --scale 10")
     parser.add_argument("workloads", nargs="+", help="names of files in flows/, without .yaml")
     parser.add_argument("--memory", default="512MiB")
+    parser.add_argument("--reps", type=int, default=3)
     args = parser.parse_args()
     right = True
     with tempfile.TemporaryDirectory() as scratch:
         out = Path(scratch) / "out"
         for workload in args.workloads:
-            small, large = (run(args.penstock, workload, data, out, "--memory", args.memory) for data in (args.small, args.large))
+            small, large = (median_run(args, workload, data, out) for data in (args.small, args.large))
             spilled = digest(out)
             run(args.penstock, workload, args.large, out)
             same = digest(out) == spilled
