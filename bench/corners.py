@@ -19,7 +19,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from compare import PEERS, Run, same_answer, timed
+from compare import PEERS, Run, same_answer, timed, warm
 from corner_data import CSV, INPUTS, WORKLOADS, Workload, input_path, outputs, types_of
 
 HERE = Path(__file__).parent
@@ -118,6 +118,7 @@ def measure(args: argparse.Namespace, name: str, scratch: Path) -> bool:
     folder.mkdir(parents=True, exist_ok=True)
     for needed in work.get("inputs", ["orders"]) + work.get("references", []):
         prepare(args, needed, folder, scratch)
+        warm(input_path(needed, folder))
     commands = {"penstock": flow_command(args.penstock, scratch / "flow.yaml", *flow_of(work, folder, scratch / "penstock"))}
     if all(map(importlib.util.find_spec, work.get("needs", []))):
         commands |= {p: child("corner_peers.py", p, name, folder, scratch / p, args.cap) for p in args.peers if p in work}

@@ -11,16 +11,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from compare import Run, timed
+from compare import Run, timed, warm
 
 
 def run(penstock: str, workload: str, data: Path, out: Path, *options: str) -> Run:
     flow = Path(__file__).parent / "flows" / f"{workload}.yaml"
     out.unlink(missing_ok=True)
     os.sync()
-    with (data / "orders.csv").open("rb") as orders:  # so that both sizes start from the page cache
-        while orders.read(1 << 20):
-            pass
+    warm(data / "orders.csv")
     return timed([penstock, "run", str(flow), "-p", f"data={data.resolve()}", "-p", f"out={out}", *options], out, False)
 
 
