@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/header"
 	"github.com/penstock-etl/penstock/internal/spelling"
 	"github.com/penstock-etl/penstock/internal/text"
@@ -110,7 +111,7 @@ func isBlank(cell []byte) bool { return len(text.TrimSpace(cell)) == 0 }
 
 func (r sample) filled() (n int) {
 	for _, cell := range r.cells {
-		n += int(oneIf(!isBlank(cell)))
+		n += bit.Of(!isBlank(cell))
 	}
 	return n
 }
@@ -231,7 +232,7 @@ func (s *sniffer) byLooks(at int) (best form, err error) {
 		support := 0
 		for _, r := range records {
 			n := len(r.cells)
-			support += int(oneIf(f.width > 1 && (n == f.width || n == f.width+1 && isBlank(r.cells[n-1]))))
+			support += bit.Of(f.width > 1 && (n == f.width || n == f.width+1 && isBlank(r.cells[n-1])))
 		}
 		if support > bestSupport || support == bestSupport && f.width > best.width {
 			best, bestSupport = f, support
@@ -248,7 +249,7 @@ func countTitles(records []sample, quote byte) int {
 	width, _ := usualWidth(records)
 	titles := slices.IndexFunc(records, func(r sample) bool {
 		filled := r.filled()
-		return width == 1 || 2*filled >= width+int(oneIf(len(r.cells) < width)) && (filled > 1 || isBlank(r.cells[0]))
+		return width == 1 || 2*filled >= width+bit.Of(len(r.cells) < width) && (filled > 1 || isBlank(r.cells[0]))
 	})
 	if titles <= 0 || len(records[titles].cells) != width {
 		return 0

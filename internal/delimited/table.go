@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/text"
 )
 
@@ -213,7 +214,7 @@ func (t *table) quotedElsewhere() int {
 func (t *table) countQuoted(column int) (n int) {
 	data, quote, bounds, stride := t.chunk.data, t.Quote, t.bounds[:len(t.bounds)-1], t.stride
 	for i := column; i < len(bounds); i += stride {
-		n += int(oneIf(data[bounds[i]+1] == quote))
+		n += bit.Of(data[bounds[i]+1] == quote)
 	}
 	return n
 }
@@ -250,17 +251,10 @@ func (t *table) cells(column int, name string, nulls nulls) text.Cells {
 	}
 }
 
-func oneIf(condition bool) int32 {
-	if condition {
-		return 1
-	}
-	return 0
-}
-
 // trim is the quick form of refine: it removes outer quotes and CR.
 func (t *table) trim(raw *text.Cells, column int, name string, nulls nulls) {
 	// The values stand for no byte where there is no quote, or no CR to remove.
-	quote, lineEnd := int32(t.Quote)-oneIf(t.Quote == 0), int32(-1)
+	quote, lineEnd := int32(t.Quote)-int32(bit.Of(t.Quote == 0)), int32(-1)
 	if t.chunk.hasCR && column == t.width-1 {
 		lineEnd = '\r'
 	}
@@ -289,14 +283,14 @@ func trimCells(raw *text.Cells, spans []int32, filled []byte, quote, lineEnd int
 		cell := (*[2]int32)(unsafe.Add(bounds, i>>1*step))
 		start, end := cell[0]+1, cell[1]
 		if lineEnd >= 0 && end > start {
-			end -= oneIf(int32(*(*byte)(unsafe.Add(data, end-1))) == lineEnd)
+			end -= int32(bit.Of(int32(*(*byte)(unsafe.Add(data, end-1))) == lineEnd))
 		}
 		if end == start {
 			filled[i>>4] &^= 1 << (i >> 1 & 7)
 			spans[i-1], spans[i], anyEmpty = start, start, true
 			continue
 		}
-		quoted := oneIf(int32(*(*byte)(unsafe.Add(data, start))) == quote)
+		quoted := int32(bit.Of(int32(*(*byte)(unsafe.Add(data, start))) == quote))
 		spans[i-1], spans[i] = start+quoted, end-quoted
 	}
 	return anyEmpty

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/prefetch"
 )
 
@@ -96,22 +97,15 @@ func (t *Table) findAtHome(wanted []slot, ids, stored []int32) {
 	for i := range wanted {
 		head, tail := wanted[i].head, wanted[i].tail
 		line := (*[lineSlots]slot)(unsafe.Add(slots, slotSize*int(wanted[i].id)))
-		same := oneIf(line[0].head == head) + 2*oneIf(line[1].head == head) + 4*oneIf(line[2].head == head)
+		same := bit.Of(line[0].head == head) + 2*bit.Of(line[1].head == head) + 4*bit.Of(line[2].head == head)
 		s := &line[firstSame[same&7]%lineSlots]
 		differs := s.head ^ head | uint64((s.tail^tail)&(tail&long-1|long))
-		ids[i], stored[i] = s.id|-int32(oneIf(differs != 0)|oneIf(tail == 0)), int32(s.tail>>1)
+		ids[i], stored[i] = s.id|-int32(bit.Of(differs != 0)|bit.Of(tail == 0)), int32(s.tail>>1)
 	}
 }
 
 // firstSame is the lowest of three bits that is set, or else 3.
 var firstSame = [8]uint8{3, 0, 1, 0, 2, 0, 1, 0}
-
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
-}
 
 // confirm takes back the wrong guesses for some rows of a chunk, which have long keys.
 func (t *Table) confirm(keys *batch.Column, p *Probe, rows []int32, stored *[chunkRows]int32) {
@@ -119,7 +113,7 @@ func (t *Table) confirm(keys *batch.Column, p *Probe, rows []int32, stored *[chu
 	count := 0
 	for _, row := range rows {
 		guessed[count%chunkRows], offsets[count%chunkRows] = row, stored[row%chunkRows]
-		count += oneIf(p.ids[row] != None)
+		count += bit.Of(p.ids[row] != None)
 	}
 	have, fetched := t.keys.Data, 0
 	for i, row := range guessed[:count] {
@@ -150,7 +144,7 @@ func (t *Table) prefetchOverflow(wanted []slot, rows []int32) {
 	for _, row := range rows {
 		next := wanted[row].id + lineSlots
 		lines[count%chunkRows] = next
-		count += uint(oneIf(t.slots[next-1].tail != 0))
+		count += uint(bit.Of(t.slots[next-1].tail != 0))
 	}
 	prefetch.Each(unsafe.Pointer(&t.slots[0]), slotSize, lines[:count])
 }
@@ -178,7 +172,7 @@ func (t *Table) search(keys *batch.Column, row int, p *Probe, add bool) {
 
 // taken counts the keys in a line that is not full.
 func taken(line *[lineSlots]slot) int {
-	return oneIf(line[0].tail != 0) + oneIf(line[1].tail != 0) + oneIf(line[2].tail != 0)
+	return bit.Of(line[0].tail != 0) + bit.Of(line[1].tail != 0) + bit.Of(line[2].tail != 0)
 }
 
 func (t *Table) findInLine(line *[lineSlots]slot, want slot, k []byte) int32 {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/commit"
 	"github.com/penstock-etl/penstock/internal/expr/function"
 )
@@ -21,7 +22,7 @@ func (m *machine) fileFunctions() []function.Function {
 		define("file_exists(pattern text)", "1 if a file or folder matches, and else 0. Here and below, a name may have `*` and `?`.",
 			func(a arguments) (int64, error) {
 				found, err := m.matches(a.Context(), a.text(0))
-				return oneIf(len(found) > 0), err
+				return int64(bit.Of(len(found) > 0)), err
 			}),
 		define("first_file(pattern text)", "The path of the first match in the order of names, or NULL.", func(a arguments) (string, error) {
 			found, err := m.matches(a.Context(), a.text(0))
@@ -44,7 +45,7 @@ func (m *machine) fileFunctions() []function.Function {
 			for _, path := range found {
 				m.HadEffect, err = true, errors.Join(err, os.Remove(path))
 			}
-			return oneIf(len(found) > 0), err
+			return int64(bit.Of(len(found) > 0)), err
 		}),
 	}
 }
@@ -101,7 +102,7 @@ func (m *machine) waitForFile(a arguments) (int64, error) {
 		left := timeout - time.Since(started).Milliseconds()
 		switch {
 		case err != nil || len(found) > 0 || timeout == 0:
-			return oneIf(len(found) > 0), err
+			return int64(bit.Of(len(found) > 0)), err
 		case timeout < 0:
 			left = poll
 		case left <= 0:

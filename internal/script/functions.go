@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/expr/function"
 	"github.com/penstock-etl/penstock/internal/expr/operator"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
@@ -113,13 +114,6 @@ func define[R string | int64 | time.Time](signature, doc string, do func(a argum
 	return f
 }
 
-func oneIf(holds bool) int64 {
-	if holds {
-		return 1
-	}
-	return 0
-}
-
 func (m *machine) outputFunctions() []function.Function {
 	const mailParameters = "(to text, subject text, body text, [trace_lines integer], [error_lines integer])"
 	mail := func(name, doc string) function.Function {
@@ -170,7 +164,7 @@ func (m *machine) systemFunctions() []function.Function {
 		}),
 		define("is_set_env(name text)", "1 if an environment variable is set, and else 0.", func(a arguments) (int64, error) {
 			_, set := os.LookupEnv(a.text(0))
-			return oneIf(set), nil
+			return int64(bit.Of(set)), nil
 		}),
 		define("set_env(name text, value text)", "Sets an environment variable of the process, or with NULL unsets it. A resumed run does not have it.",
 			func(a arguments) (int64, error) {

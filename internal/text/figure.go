@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/decimal"
 )
 
@@ -65,7 +66,7 @@ func (w *Formatter) putFigures(s *Slots, first int, figures []figure, c *batch.C
 //go:noinline
 func (w *Formatter) copyFigures(s *Slots, first int, figures []figure) int {
 	buffer, ends, separator := s.parts()
-	ends, trims, mark := ends[first:][:len(figures)], -oneIf(w.kind.IsFloat()), w.spelling.Decimal
+	ends, trims, mark := ends[first:][:len(figures)], -bit.Of(w.kind.IsFloat()), w.spelling.Decimal
 	for i := range figures {
 		f := &figures[i]
 		if f.general {
@@ -122,7 +123,7 @@ func (w *Formatter) putDecimals(s *Slots, c *batch.Column, from int) {
 func (f *figure) setDecimal(value batch.Int128, scale int, table *digitTable) {
 	size := decimal.Abs(value)
 	hi, top := uint64(size.Hi), uint64(0)
-	f.top, f.decimals, f.minus, f.general = zeros, uint8(scale), uint8(oneIf(value.Hi < 0)), false
+	f.top, f.decimals, f.minus, f.general = zeros, uint8(scale), uint8(bit.Of(value.Hi < 0)), false
 	high, low := bits.Div64(hi%1e16, size.Lo, 1e16)
 	if hi >= 1e16 || high >= 1e16 {
 		top, high = bits.Div64(hi/1e16, high, 1e16)

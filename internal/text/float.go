@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/bit"
 )
 
 var powersOfFive = func() (powers [28]uint64) {
@@ -62,7 +63,7 @@ func setFloats[T float32 | float64](figures []figure, values []T) {
 		digits, rest := hi<<1<<(63-shift)|lo>>shift, lo&(unit-1)
 		tens := digits / 10 * 10
 		pastTens := (digits-tens)*unit + rest
-		digits += uint64(oneIf(2*rest+digits&1 > unit))
+		digits += uint64(bit.Of(2*rest+digits&1 > unit))
 		if pastTens <= step/2 {
 			digits = tens
 		}

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/calendar"
 	"github.com/penstock-etl/penstock/schema"
 )
@@ -81,7 +82,7 @@ func putIntegers[T integer](s *Slots, values []T) {
 				break
 			}
 		}
-		at, minus := unsafe.Add(buffer, ends[i]), oneIf(values[i] < 0)
+		at, minus := unsafe.Add(buffer, ends[i]), bit.Of(values[i] < 0)
 		putByte(at, 0, '-')
 		n := minus + table.putUnsigned(unsafe.Add(at, minus), uint64(values[i])^-uint64(minus)+uint64(minus))
 		putByte(at, n, separator)

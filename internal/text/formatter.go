@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/calendar"
 	"github.com/penstock-etl/penstock/internal/decimal"
 	"github.com/penstock-etl/penstock/schema"
@@ -131,7 +132,7 @@ func AppendDecimal(dst []byte, digits batch.Int256, scale int) []byte {
 }
 
 func groupThousands(dst []byte, start int, separator rune) []byte {
-	start += oneIf(dst[start] == '-')
+	start += bit.Of(dst[start] == '-')
 	end := start
 	for end < len(dst) && isDigit(dst[end]) {
 		end++
@@ -187,7 +188,7 @@ func (w *Formatter) Widest() int {
 	if w.kind.IsFloat() {
 		widest = len("-0.0000012345678901234567")
 	}
-	return widest * (1 + 2*oneIf(w.spelling.Thousands != 0))
+	return widest * (1 + 2*bit.Of(w.spelling.Thousands != 0))
 }
 
 // Format replaces dst with the texts of the values of src. NULL stays NULL.
@@ -213,7 +214,7 @@ func (w *Formatter) Format(dst, src *batch.Column) {
 		size := len(dst.Data)
 		data := slices.Grow(dst.Data, block*width)[:size+block*width]
 		for i, end := range w.slots.Ends {
-			n := (int(end) - 1 - i*width) * oneIf(!src.IsNull(from+i))
+			n := (int(end) - 1 - i*width) * bit.Of(!src.IsNull(from+i))
 			CopyLoosely(unsafe.Pointer(&data[size]), unsafe.Pointer(&w.slots.Buffer[i*width]), n)
 			size += n
 			dst.Offsets[from+i+1] = int32(size)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/calendar"
 )
 
@@ -199,7 +200,7 @@ func (l *Layout) scan(m *moment, s []byte) (rest []byte, ok bool) {
 			m.year, s, ok = cutDigits(s, 4, 4)
 		case year2:
 			m.year, s, ok = cutDigits(s, 2, 2)
-			m.year += 1900 + 100*oneIf(m.year < pivot)
+			m.year += 1900 + 100*bit.Of(m.year < pivot)
 		case monthNumber:
 			m.month, s, ok = cutDigits(s, 1, 2)
 		case monthShort, monthLong:
@@ -320,7 +321,7 @@ func (l *Layout) Append(dst []byte, micros int64) []byte {
 func (l *Layout) widest() int {
 	size := 0
 	for _, e := range l.elements {
-		size += len(e.text) + 7*oneIf(e.code == fraction || e.code == monthLong || e.code == weekday)
+		size += len(e.text) + 7*bit.Of(e.code == fraction || e.code == monthLong || e.code == weekday)
 	}
 	return size
 }

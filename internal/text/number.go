@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/decimal"
 	"github.com/penstock-etl/penstock/schema"
 )
@@ -125,7 +126,7 @@ func (p *Parser) parseExact(s []byte) (words [4]uint64, _ flaw) {
 		}
 		hundredths := int64(1) // stands for anything below a tenth
 		if kept >= 0 {
-			hundredths = int64(10*int(rest[0]-'0') + oneIf(len(rest) > 1))
+			hundredths = int64(10*int(rest[0]-'0') + bit.Of(len(rest) > 1))
 		}
 		if kept > 0 {
 			hundredths += 100 * int64(digits[kept-1]&1)
@@ -147,7 +148,7 @@ func (p *Parser) parseExact(s []byte) (words [4]uint64, _ flaw) {
 
 // roundsAway reports whether a magnitude in hundredths rounds to the next whole number.
 func roundsAway(hundredths int64, negative bool, how schema.Rounding) bool {
-	value := decimal.FromInt64(hundredths * int64(1-2*oneIf(negative)))
+	value := decimal.FromInt64(hundredths * int64(1-2*bit.Of(negative)))
 	rounded, _ := decimal.Rescale(value, 2, 0, how)
 	return decimal.Abs(rounded).Lo > uint64(hundredths/100)
 }
@@ -161,7 +162,7 @@ func magnitudeOf(digits []byte, next bool) (words [4]uint64) {
 			carry = 10*carry + uint64(digit-'0')
 		}
 		digits = digits[n:]
-		carry += uint64(oneIf(next && len(digits) == 0))
+		carry += uint64(bit.Of(next && len(digits) == 0))
 		for i, word := range words {
 			high, low := bits.Mul64(word, powersOfTen[n])
 			words[i], carry = bits.Add64(low, carry, 0)
@@ -178,7 +179,7 @@ func largestMagnitude(kind schema.Kind, negative bool) uint64 {
 	all := uint64(math.MaxUint64) >> (64 - 8*kind.Width())
 	switch {
 	case !kind.IsUnsigned():
-		return all>>1 + uint64(oneIf(negative))
+		return all>>1 + uint64(bit.Of(negative))
 	case negative:
 		return 0
 	}
@@ -205,7 +206,7 @@ func (p *Parser) parseFloat(s []byte) (uint64, flaw) {
 	case isAnyOf(word, "nan"):
 		return p.floatBits(math.NaN()), sound
 	case isAnyOf(word, "inf", "infinity"):
-		return p.floatBits(math.Inf(-oneIf(negative))), sound
+		return p.floatBits(math.Inf(-bit.Of(negative))), sound
 	}
 	return 0, malformed
 }

@@ -8,13 +8,14 @@ import (
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/decimal"
 	"github.com/penstock-etl/penstock/schema"
 )
 
 // skipMinus steps over a minus sign. The mask it returns is all ones if there was one.
 func skipMinus(at unsafe.Pointer, n int) (_ unsafe.Pointer, _ int, mask uint64) {
-	minus := oneIf(*(*byte)(at) == '-')
+	minus := bit.Of(*(*byte)(at) == '-')
 	return unsafe.Add(at, minus), n - minus, -uint64(minus)
 }
 
@@ -24,9 +25,9 @@ func parseBits(out []uint8, cells cursor, rows []int32) []int32 {
 	for _, row := range rows {
 		at, n := cells.cell(int(row))
 		word := load(at)
-		isTrue := oneIf(n == 4) & oneIf(uint32(word|lowerCase) == 't'|'r'<<8|'u'<<16|'e'<<24)
-		isFalse := oneIf(n == 5) & oneIf((word|lowerCase)<<24>>24 == 'f'|'a'<<8|'l'<<16|'s'<<24|'e'<<32)
-		isDigit := oneIf(n == 1) & oneIf(byte(word)|1 == '1')
+		isTrue := bit.Of(n == 4) & bit.Of(uint32(word|lowerCase) == 't'|'r'<<8|'u'<<16|'e'<<24)
+		isFalse := bit.Of(n == 5) & bit.Of((word|lowerCase)<<24>>24 == 'f'|'a'<<8|'l'<<16|'s'<<24|'e'<<32)
+		isDigit := bit.Of(n == 1) & bit.Of(byte(word)|1 == '1')
 		out[row] = uint8(isTrue | isDigit&int(word))
 		if isTrue|isFalse|isDigit == 0 {
 			rows[left], left = row, left+1
@@ -162,7 +163,7 @@ func parseFloats[T float32 | float64](out []T, cells cursor, mark byte, rows []i
 			}
 		}
 		whole, decimals, ok := splitAtMark(at, n, mark)
-		if ok && decimals <= 19 && whole+decimals <= 19+oneIf(*(*byte)(at) == '0') {
+		if ok && decimals <= 19 && whole+decimals <= 19+bit.Of(*(*byte)(at) == '0') {
 			digits, _ := digitRun(at, whole)
 			if fraction, ok := digitRun(unsafe.Add(at, min(whole+1, n)), decimals); ok {
 				out[row] = nearestQuotient[T](digits*powersOfTen[decimals]+fraction, powersOfTen[decimals]) * signs[minus&1]
@@ -188,5 +189,5 @@ func nearestQuotient[T float32 | float64](dividend, divisor uint64) T {
 	dividend <<= up
 	quotient, remainder := bits.Div64(dividend>>2, dividend<<62, divisor<<down)
 	power := math.Float64frombits(uint64(1023+down-up-62) << 52)
-	return T(int64(quotient)|int64(oneIf(remainder != 0))) * T(power)
+	return T(int64(quotient)|int64(bit.Of(remainder != 0))) * T(power)
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/calendar"
 	"github.com/penstock-etl/penstock/schema"
 )
@@ -49,7 +50,7 @@ func (m *moment) exists() bool {
 func (m *moment) micros() int64 {
 	hour := m.hour
 	if m.half != 0 {
-		hour = hour%12 + 12*oneIf(m.half == 'p')
+		hour = hour%12 + 12*bit.Of(m.half == 'p')
 	}
 	seconds := int64(calendar.Days(m.year, m.month, m.day))*86400 + int64(hour*3600+m.minute*60+m.second)
 	return seconds*microsPerSecond + int64(m.nanos/1000)
@@ -101,7 +102,7 @@ func (m *moment) readZone(s []byte) bool {
 	if ok && len(rest) > 0 {
 		minutes, rest, ok = cutDigits(bytes.TrimPrefix(rest, []byte(":")), 2, 2)
 	}
-	m.offset = (hours*3600 + minutes*60) * (1 - 2*oneIf(negative))
+	m.offset = (hours*3600 + minutes*60) * (1 - 2*bit.Of(negative))
 	return ok && len(digits) < len(s) && len(rest) == 0 && hours < 24 && minutes < 60
 }
 
@@ -151,7 +152,7 @@ func (p *Parser) parseTemporal(s []byte) (int64, flaw) {
 			return 0, tooPrecise
 		}
 		micros -= int64(surplus / 1000)
-		hundredths := 100*(m.nanos/unit&1) + 10*(10*surplus/unit) + oneIf(10*surplus%unit != 0 || m.finer)
+		hundredths := 100*(m.nanos/unit&1) + 10*(10*surplus/unit) + bit.Of(10*surplus%unit != 0 || m.finer)
 		if roundsAway(int64(hundredths), false, p.field.Rounding) {
 			micros += int64(unit / 1000)
 		}

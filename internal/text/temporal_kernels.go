@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/calendar"
 	"github.com/penstock-etl/penstock/schema"
 )
@@ -89,7 +90,7 @@ func secondsOf(word uint64) (seconds int64, ok bool) {
 
 // microsAt reads what may follow the seconds: a point and some digits, and then Z.
 func microsAt(at unsafe.Pointer, n, mostDigits int) (micros int64, ok bool) {
-	if n -= oneIf(*(*byte)(unsafe.Add(at, n-1)) == 'Z'); n == 0 {
+	if n -= bit.Of(*(*byte)(unsafe.Add(at, n-1)) == 'Z'); n == 0 {
 		return 0, true
 	}
 	if *(*byte)(at) != '.' || n < 2 || n-1 > mostDigits {
@@ -146,7 +147,7 @@ func (l *fixedLayout) lookUp(months *monthTable, century, year, month, day uint6
 // shortPair reads a number of one or two digits, and the character after it.
 func shortPair(word uint64) (value uint64, after byte, size int, ok bool) {
 	digits := word ^ zeros
-	two := oneIf(byte(digits>>8) <= 9)
+	two := bit.Of(byte(digits>>8) <= 9)
 	return digits&0xff + uint64(two)*(digits&0xff*9+digits>>8&0xff), byte(word >> (8 + 8*two&8)), 2 + two, byte(digits) <= 9
 }
 
@@ -222,7 +223,7 @@ func parseTimestamps(out []int64, cells cursor, layout *fixedLayout, mostDigits 
 // clockAt reads n characters as H:MM, with optional seconds and fraction.
 func clockAt(at unsafe.Pointer, n, mostDigits int) (micros int64, ok bool) {
 	word := load(at)
-	short := oneIf(byte(word>>8) == ':')
+	short := bit.Of(byte(word>>8) == ':')
 	word, at, n = word<<(8*short&8)|uint64('0'*short), unsafe.Add(at, 8-short), n+short
 	if n == 5 {
 		word, n = word<<24>>24|clockZeros>>40<<40, 8

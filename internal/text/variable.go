@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/schema"
 )
 
@@ -50,7 +51,7 @@ func countRunes(s []byte) int {
 		count -= int(word &^ (word << 1) & highBits >> 7 * eachByte >> 56)
 	}
 	for _, c := range s {
-		count -= oneIf(!utf8.RuneStart(c))
+		count -= bit.Of(!utf8.RuneStart(c))
 	}
 	return count
 }

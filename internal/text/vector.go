@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/schema"
 )
 
@@ -42,7 +43,7 @@ func (p *Parser) newVector() *vector {
 	case !useVectors || v.width < 4:
 		return nil
 	case p.kind.IsInteger():
-		v.above, v.minus = 1e8, v.minus<<(8*oneIf(p.kind.IsUnsigned()))
+		v.above, v.minus = 1e8, v.minus<<(8*bit.Of(p.kind.IsUnsigned()))
 		v.orderNumber(-1)
 	case p.kind == schema.KindDecimal128 && scale == 0:
 		v.above = powersOfTen[min(p.size, 8)]
@@ -63,7 +64,7 @@ func (p *Parser) newVector() *vector {
 // orderNumber closes the gap that the decimal mark leaves, in both words.
 func (v *vector) orderNumber(point int) {
 	for i := range v.order {
-		if v.order[i] = byte(i - oneIf(i&7 <= point)); i&7 == 0 && point >= 0 {
+		if v.order[i] = byte(i - bit.Of(i&7 <= point)); i&7 == 0 && point >= 0 {
 			v.order[i] = noByte
 		}
 	}
@@ -90,7 +91,7 @@ func (p *Parser) sift(dst *batch.Column, cells *Cells) []int32 {
 	}
 	from, v, width := cells.cursor(), p.vector, p.kind.Width()
 	if first := cells.At(0); p.kind == schema.KindTimestamp && v != nil && len(first) > 10 && !p.fixedLayout().clock {
-		v.clockMarks = v.clockMarks&^0xff | uint64(" T"[oneIf(first[10] == 'T')])
+		v.clockMarks = v.clockMarks&^0xff | uint64(" T"[bit.Of(first[10] == 'T')])
 	}
 	p.rows = slices.Grow(p.rows[:0], cells.Len)
 	valid := append(slices.Grow(dst.Valid[:0], cells.Len/8+8), cells.Valid...)[:cells.Len/8+8]
@@ -123,7 +124,7 @@ func (p *Parser) sift(dst *batch.Column, cells *Cells) []int32 {
 			left++
 		}
 	}
-	dst.Valid = valid[:(cells.Len+7)/8*oneIf(anyNull != 0)]
+	dst.Valid = valid[:(cells.Len+7)/8*bit.Of(anyNull != 0)]
 	return rows[:left]
 }
 

@@ -21,13 +21,6 @@ func load(at unsafe.Pointer) uint64 { return binary.LittleEndian.Uint64((*[8]byt
 
 func store(at unsafe.Pointer, word uint64) { binary.LittleEndian.PutUint64((*[8]byte)(at)[:], word) }
 
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
-}
-
 // digitsAt returns the values of 1 to 8 characters, with zeros before them.
 func digitsAt(at unsafe.Pointer, n int) uint64 { return (load(at) ^ zeros) << (uint(-8*n) & 63) }
 

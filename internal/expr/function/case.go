@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/penstock-etl/penstock/internal/ascii"
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
 )
 
@@ -98,7 +99,7 @@ func changeCase(which int, first byte, change func([]byte)) func(*typed.Call, *t
 	}
 }
 
-func flipped(b, first byte) byte { return b ^ byte(oneIf(b-first < 26))<<5 }
+func flipped(b, first byte) byte { return b ^ byte(int32(bit.Of(b-first < 26)))<<5 }
 
 func initCap(c *typed.Call, setting *typed.Setting[locale]) {
 	cases := twoByteCases()

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/penstock-etl/penstock/internal/ascii"
+	"github.com/penstock-etl/penstock/internal/bit"
 )
 
 const highBits = 0x8080808080808080
@@ -30,7 +31,7 @@ func countCharacters(s []byte) (n int) {
 		n += starts(binary.LittleEndian.Uint64(s))
 	}
 	for _, b := range s {
-		n += int(oneIf(utf8.RuneStart(b)))
+		n += bit.Of(utf8.RuneStart(b))
 	}
 	return n
 }
@@ -49,7 +50,7 @@ func sizeOfCharacters(s []byte, n int) (at int) {
 		n -= starts(binary.LittleEndian.Uint64(s[at:]))
 	}
 	for ; at < len(s); at++ {
-		if n -= int(oneIf(utf8.RuneStart(s[at]))); n < 0 {
+		if n -= bit.Of(utf8.RuneStart(s[at])); n < 0 {
 			break
 		}
 	}

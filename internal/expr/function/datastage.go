@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"unicode/utf8"
 
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/calendar"
 	"github.com/penstock-etl/penstock/internal/expr/operator"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
@@ -193,7 +194,7 @@ func bindFits(args []*typed.Node) (*typed.Node, error) {
 	return typed.Apply(typed.Spec{Type: integerType, Safe: true, NewKernel: func() typed.Kernel {
 		parser, _ := text.NewParser(&t, text.Spelling{}) // the field has no format or default to be wrong
 		return func(c *typed.Call) {
-			typed.Each(c, func(row int) int32 { return oneIf(parser.Accepts(c.Text(0, row))) })
+			typed.Each(c, func(row int) int32 { return int32(bit.Of(parser.Accepts(c.Text(0, row)))) })
 		}
 	}}, args[0]), nil
 }

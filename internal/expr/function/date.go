@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/calendar"
 	"github.com/penstock-etl/penstock/internal/expr/operator"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
@@ -211,7 +212,7 @@ func fiscalDay(c *typed.Call, setting *typed.Setting[time.Time]) {
 		start, _ := setting.At(c, row)
 		_, m, d := start.Date()
 		y := int(year(dates[row]))
-		y -= int(oneIf(calendar.Days(y, int(m), d) > dates[row]))
+		y -= bit.Of(calendar.Days(y, int(m), d) > dates[row])
 		return dates[row] - calendar.Days(y, int(m), d) + 1
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/calendar"
 	"github.com/penstock-etl/penstock/internal/expr/operator"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
@@ -26,7 +27,7 @@ func datePartFunctions() []Function {
 		{"day_in_week(d date)", "1 for Monday to 7 for Sunday.", "day_in_week('2024.02.29')", "4", ofDate(dayInWeek)},
 		{
 			"isweekend(d date)", "1 on Saturday and Sunday, and else 0.", "isweekend('2024.03.02')", "1",
-			ofDate(func(d int32) int32 { return oneIf(dayInWeek(d) >= int32(time.Saturday)) }),
+			ofDate(func(d int32) int32 { return int32(bit.Of(dayInWeek(d) >= int32(time.Saturday))) }),
 		},
 		{
 			"week_in_month(d date)", "The week, in blocks of seven days from the month's first.", "week_in_month('2024.02.29')", "5",

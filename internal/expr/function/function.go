@@ -262,13 +262,6 @@ func constantText(args []*typed.Node, index int) (string, error) {
 	return "", &typed.ArgumentError{Index: index, Err: errors.New("want a constant here, as it decides the result's type")}
 }
 
-func oneIf(holds bool) int32 {
-	if holds {
-		return 1
-	}
-	return 0
-}
-
 var (
 	textType            = schema.Field{Type: schema.VarChar}
 	integerType         = schema.Field{Type: schema.Integer}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/decimal"
 	"github.com/penstock-etl/penstock/internal/expr/operator"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
@@ -100,7 +101,7 @@ func bindSign(args []*typed.Node) (*typed.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Total(integerType, typed.Map(func(v float64) int32 { return oneIf(v > 0) - oneIf(v < 0) }))([]*typed.Node{x})
+	return Total(integerType, typed.Map(func(v float64) int32 { return int32(bit.Of(v > 0)) - int32(bit.Of(v < 0)) }))([]*typed.Node{x})
 }
 
 func bindPower(args []*typed.Node) (*typed.Node, error) {

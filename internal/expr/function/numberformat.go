@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/expr/operator"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
 	"github.com/penstock-etl/penstock/internal/text"
@@ -36,7 +37,7 @@ func parseNumberFormat(texts []string) (*numberFormat, error) {
 		code := format[i]
 		mark := code
 		if code |= 0x20; code == 'd' || code == 'g' {
-			if mark = ".,"[oneIf(code == 'g')]; !strings.Contains(digitCodes, format[i+1:i+2]) {
+			if mark = ".,"[bit.Of(code == 'g')]; !strings.Contains(digitCodes, format[i+1:i+2]) {
 				i++
 				mark = format[i]
 			}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/expr/automaton"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
 	"github.com/penstock-etl/penstock/internal/expr/wildcard"
@@ -53,7 +54,7 @@ func bindWildcard(compile func(string) (*wildcard.Pattern, error)) Binder {
 	return withSetting(typed.Spec{Type: integerType, Safe: true}, parse, func(c *typed.Call, setting *typed.Setting[*wildcard.Pattern]) {
 		typed.Each(c, func(row int) int32 {
 			pattern, ok := setting.At(c, row)
-			return oneIf(ok && pattern.Match(c.Text(0, row)))
+			return int32(bit.Of(ok && pattern.Match(c.Text(0, row))))
 		})
 	}, 1)
 }
@@ -152,7 +153,7 @@ func matchRegex(c *typed.Call, m *matcher) {
 			return 0
 		}
 		bounds, _ := m.find(pattern, c.Text(0, row), 1, false)
-		return oneIf(len(bounds) > 0)
+		return int32(bit.Of(len(bounds) > 0))
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/expr/operator"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
 	"github.com/penstock-etl/penstock/schema"
@@ -24,7 +25,7 @@ func rowFunctions() []Function {
 		},
 		{
 			"is_group_changed(keys any...)", "1 for the first row and whenever a key differs from the row before, and else 0.",
-			"is_group_changed('a')", "1", bindGroups(bigIntType, func(n int64) int64 { return int64(oneIf(n == 1)) }),
+			"is_group_changed('a')", "1", bindGroups(bigIntType, func(n int64) int64 { return int64(bit.Of(n == 1)) }),
 		},
 		{
 			"previous_row_value(x any)", "What `x` was for the last row that reached this call, and NULL for the first.",

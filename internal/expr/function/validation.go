@@ -3,6 +3,7 @@ package function
 import (
 	"strings"
 
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
 	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
@@ -37,7 +38,7 @@ func isValidMoment(c *typed.Call, setting *layoutSetting) {
 		if ok {
 			_, ok = layout.Parse(c.Text(0, row))
 		}
-		return oneIf(ok)
+		return int32(bit.Of(ok))
 	})
 }
 
@@ -85,7 +86,7 @@ func bindValidNumber(t schema.Type) Binder {
 		}
 		return typed.Apply(typed.Spec{Type: integerType, Safe: true, NewKernel: func() typed.Kernel {
 			v := &numberValidator{field: schema.Field{Type: t}, shapes: shapes}
-			return func(c *typed.Call) { typed.Each(c, func(row int) int32 { return oneIf(v.accepts(c, row)) }) }
+			return func(c *typed.Call) { typed.Each(c, func(row int) int32 { return int32(bit.Of(v.accepts(c, row))) }) }
 		}}, args...), nil
 	}
 }

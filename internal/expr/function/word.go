@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/penstock-etl/penstock/internal/ascii"
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
 )
 
@@ -39,7 +40,7 @@ func (set *characterSet) use(members []byte) {
 // decide returns 1 if the first character of s is a member and else 0, and its size.
 func (set *characterSet) decide(s []byte) (member uint16, size int) {
 	r, size := utf8.DecodeRune(s)
-	return uint16(oneIf(hasRune(set.members, r))), size
+	return uint16(bit.Of(hasRune(set.members, r))), size
 }
 
 // span returns the bytes of s before its first member.
