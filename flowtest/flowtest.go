@@ -1,8 +1,8 @@
 // Package flowtest tests a flow with rows in memory in place of its sources and targets.
 //
-// [Run] replaces the sources that you name and every target, so a test changes
-// no file and no table. The stages between them, and the schemas on the links,
-// are the real ones.
+// [Run] replaces the sources that you name and every target, and commits nothing,
+// so a test changes no file and no table. The stages between them, and the schemas
+// on the links, are the real ones.
 package flowtest
 
 import (
@@ -66,6 +66,9 @@ func Try(t testing.TB, f *flow.Flow, sources Sources, options ...runtime.Option)
 	}
 	if _, invalid := errors.AsType[flow.Mistakes](err); !invalid {
 		result.Report, err = runtime.Run(t.Context(), f, options...)
+	}
+	if errors.Is(err, errVeto) {
+		result.Report.State, result.Report.Error, err = runtime.Completed, "", nil
 	}
 	return result, err
 }

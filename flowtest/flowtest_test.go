@@ -2,11 +2,15 @@ package flowtest_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/penstock-etl/penstock/flow"
 	"github.com/penstock-etl/penstock/flowtest"
+	"github.com/penstock-etl/penstock/runtime"
+	"github.com/penstock-etl/penstock/schema"
 )
 
 func load(t *testing.T) *flow.Flow {
@@ -57,5 +61,31 @@ func TestWantNoticesADifference(t *testing.T) {
 		if len(r.failures) != 1 || !strings.Contains(r.failures[0], message) {
 			t.Errorf("got %q, want one failure with %s", r.failures, message)
 		}
+	}
+}
+
+func TestATitleThatEndsLikeATypeIsAName(t *testing.T) {
+	f := flow.New("titles")
+	links := f.Chain(f.AddStage("Sequential File", "read"), f.AddStage("Peek", "write"))
+	source := flowtest.Table{{"order date", "id INTEGER"}, {"2026-03-02", 7}}
+	flowtest.Run(t, f, flowtest.Sources{"read": source}).Want("write", flowtest.Table{{"order date", "id"}, source[1]})
+
+	links[0].SetSchema(schema.Of(`"START TIME" TIME`))
+	source = flowtest.Table{{"START TIME"}, {"09:30:00"}}
+	flowtest.Run(t, f, flowtest.Sources{"read": source}).Want("write", source)
+}
+
+func TestATestUsesUpNoKeys(t *testing.T) {
+	dir := t.TempDir()
+	f := flow.New("keys")
+	f.Chain(
+		f.AddStage("Sequential File", "read"),
+		f.AddStage("Surrogate Key", "number").Set("state", filepath.Join(dir, "keys.json")),
+		f.AddStage("Peek", "write"),
+	)
+	result := flowtest.Run(t, f, orders)
+	result.Want("write", flowtest.Table{{"surrogate_key"}, {1}, {2}, {3}})
+	if left, _ := os.ReadDir(dir); len(left) > 0 || result.Report.State != runtime.Completed {
+		t.Errorf("got the files %v and the state %s, want none and completed", left, result.Report.State)
 	}
 }

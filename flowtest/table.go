@@ -1,6 +1,8 @@
 package flowtest
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,7 +19,7 @@ import (
 // Table is a header and then rows. A value is text, a Go number or time, or nil for NULL.
 //
 // As a source, its columns are text that the link's schema converts, as with a
-// file. For a link with no schema, give the types in the header: "id INTEGER".
+// file. For a link with no schema, give the types in the header, in capitals: "id INTEGER".
 type Table [][]any
 
 // String returns the table a row a line.
@@ -40,7 +42,10 @@ func cellText(value any) string {
 	case []byte:
 		return fmt.Sprintf("%x", value)
 	case bool:
-		return map[bool]string{false: "0", true: "1"}[value]
+		if value {
+			return "1"
+		}
+		return "0"
 	}
 	return option.Text(value)
 }
@@ -79,17 +84,25 @@ func (Table) Info() stage.Info {
 func (table Table) Plan(p *stage.Planning) (*stage.Plan, error) {
 	s := schema.New()
 	for _, name := range table.header() {
-		f, err := schema.ParseField(name)
-		if err != nil {
-			f = schema.NewField(schema.VarChar, name, schema.Nullable())
-		}
-		s.Fields = append(s.Fields, f)
+		s.Fields = append(s.Fields, headerField(name, p.Outputs[0].Schema))
 	}
 	rows, err := table.batch(s)
 	return &stage.Plan{Outputs: p.EmitOnAll(s), Start: func() (stage.Operator, error) {
 		reader := &tableReader{rows: rows}
 		return stage.ProducerFunc(func() (stage.Reader, error) { return reader, nil }), nil
 	}}, err
+}
+
+// headerField takes a title for a name with a type only if the type is in capitals
+// and the link does not ask for that very title, since "order date" is a name.
+func headerField(title string, declared *schema.Schema) *schema.Field {
+	asked := declared != nil && slices.ContainsFunc(declared.Fields, func(f *schema.Field) bool {
+		return strings.EqualFold(cmp.Or(f.Source, f.Name), title)
+	})
+	if f, err := schema.ParseField(title); err == nil && !asked && strings.Contains(title, " "+string(f.Type)) {
+		return f
+	}
+	return schema.NewField(schema.VarChar, title, schema.Nullable())
 }
 
 func (table Table) batch(s *schema.Schema) (*batch.Batch, error) {
@@ -162,6 +175,16 @@ func (kept *target) Plan(p *stage.Planning) (*stage.Plan, error) {
 		return nil
 	})
 	return &stage.Plan{Needs: []stage.Need{{Ordered: true, AllRows: true}}, Start: func() (stage.Operator, error) {
+		p.Env.Enlist(veto{})
 		return stage.ConsumerFunc(func(int) (stage.Processor, error) { return keep, nil }), nil
 	}}, nil
 }
+
+// veto keeps a run from committing what other stages have staged, such as a Surrogate Key's state.
+type veto struct{}
+
+var errVeto = errors.New("a test commits nothing")
+
+func (veto) Prepare(context.Context) error { return errVeto }
+func (veto) Commit(context.Context) error  { return nil }
+func (veto) Abort()                        {}
