@@ -22,6 +22,9 @@ linters:
           deny:
             - {pkg: github.com/apache/arrow/go/v17/arrow/csv, desc: it prints decimals through floats}
             - {pkg: github.com/apache/arrow/go/v17/parquet, desc: it misreads files and loses write errors}
+        command:
+          files: ["**/cmd/penstock/*.go", "!$test"]
+          deny: [{pkg: github.com/penstock-etl/penstock/internal, desc: the command only calls the SDK}]
         # Imports point one way: runtime, flow, stages, stage, link, datadef, batch, schema.
         below-runtime:
           files: ["**/flow/*.go", "**/stages/**", "**/stage/*.go", "**/link/*.go", "**/datadef/*.go", "**/batch/*.go", "**/schema/*.go", "!$test"]

@@ -78,9 +78,13 @@ func generate(marshal func() ([]byte, error), run string, build func(*program, *
 	paths := slices.Sorted(maps.Keys(p.imports))
 	for _, ours := range []bool{false, true} {
 		for _, path := range paths {
-			if strings.HasPrefix(path, module) == ours {
-				fmt.Fprintf(&source, "%s%q\n", map[bool]string{false: "_ "}[p.imports[path]], path)
+			if strings.HasPrefix(path, module) != ours {
+				continue
 			}
+			if !p.imports[path] {
+				source.WriteString("_ ")
+			}
+			fmt.Fprintf(&source, "%q\n", path)
 		}
 		source.WriteString("\n")
 	}

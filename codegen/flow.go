@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/penstock-etl/penstock/datadef"
+	"github.com/penstock-etl/penstock/internal/document"
 	"github.com/penstock-etl/penstock/internal/tree"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
@@ -48,7 +48,7 @@ func (p *program) flow(body *tree.Node, name, wanted string) string {
 // stage writes the call that adds a stage.
 func (p *program) stage(s *tree.Node) string {
 	typeName, options := text(s, "type"), s.Without("type").Items
-	if datadef.IsFileName(text(s, "flow")) {
+	if document.IsFileName(text(s, "flow")) {
 		p.link("stages/all") // a subflow's file may use any type
 	}
 	registered, _, _ := stage.Lookup(typeName)
@@ -112,7 +112,10 @@ func (f *function) schema(connect string, l *tree.Node) {
 		f.linef("%s.SetSchema(%sOf(%s))", connect, f.use("schema"), list(short))
 		return
 	}
-	assign := map[bool]string{false: ":=", true: "="}[f.locals["s"]]
+	assign := ":="
+	if f.locals["s"] {
+		assign = "="
+	}
 	f.locals["s"] = true
 	if text(l, "definition") == "" {
 		f.linef("\ns %s %s.CreateSchema()", assign, connect)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/penstock-etl/penstock/flow"
+	"github.com/penstock-etl/penstock/internal/job"
 	"github.com/penstock-etl/penstock/internal/tree"
 )
 
@@ -38,40 +39,38 @@ func (p *program) steps(steps []*tree.Node) string {
 	return written.String()
 }
 
-// stepForm says how a kind of step is written: by which function, and which keys hold other steps.
-type stepForm struct{ key, function, body, other string }
-
-var stepForms = []stepForm{
-	{"flow", "RunFile", "", ""}, {"job", "CallFile", "", ""}, {"script", "Script", "", ""}, {"python", "Python", "", ""},
-	{"if", "If", "then", "else"}, {"while", "While", "do", ""}, {"try", "Try", "try", "catch"},
-	{"parallel", "Parallel", "parallel", ""}, {"steps", "Sequence", "steps", ""},
+// stepFunctions names the function of package flow that makes each kind of step.
+var stepFunctions = map[job.Kind]string{
+	job.Flow: "RunFile", job.Call: "CallFile", job.Script: "Script", job.Python: "Python",
+	job.If: "If", job.While: "While", job.Try: "Try", job.Parallel: "Parallel", job.Sequence: "Sequence",
 }
 
 func (p *program) step(s *tree.Node) string {
-	form := stepForms[slices.IndexFunc(stepForms, func(form stepForm) bool { return s.Get(form.key) != nil })]
-	value, body := s.Get(form.key), p.steps(items(s, form.body))
+	shape := job.Shapes[slices.IndexFunc(job.Shapes, func(shape job.Shape) bool { return s.Get(string(shape.Kind)) != nil })]
+	key, function := string(shape.Kind), stepFunctions[shape.Kind]
+	value, body := s.Get(key), p.steps(items(s, shape.Body))
 	name := text(value, "name")
 	var written string
 	switch {
-	case form.key == "flow" && value.Kind == tree.Map:
+	case shape.Kind == job.Flow && value.Kind == tree.Map:
 		written = fmt.Sprintf("flow.Run(%s)", p.flow(value, name, constructor(name, "Flow")))
-	case form.key == "job" && value.Kind == tree.Map:
+	case shape.Kind == job.Call && value.Kind == tree.Map:
 		written = fmt.Sprintf("flow.Call(%s)", p.job(value, constructor(name, "Job")))
-	case form.key == form.body:
-		written = fmt.Sprintf("flow.%s(%s)", form.function, body)
+	case key == shape.Body:
+		written = fmt.Sprintf("flow.%s(%s)", function, body)
 	case body != "":
-		written = fmt.Sprintf("flow.%s(%s,%s)", form.function, quote(value.Text), body)
+		written = fmt.Sprintf("flow.%s(%s,%s)", function, quote(value.Text), body)
 	default:
-		written = fmt.Sprintf("flow.%s(%s)", form.function, quote(value.Text))
+		written = fmt.Sprintf("flow.%s(%s)", function, quote(value.Text))
 	}
-	if value.Kind == tree.Scalar && (form.key == "flow" || form.key == "job") {
+	if value.Kind == tree.Scalar && (shape.Kind == job.Flow || shape.Kind == job.Call) {
 		p.link("stages/all") // a file may use any type
 	}
-	if s.Get(form.other) != nil {
-		written += fmt.Sprintf(".%s(%s)", words(form.other)[0], p.steps(items(s, form.other)))
+	if s.Get(shape.Other) != nil {
+		written += fmt.Sprintf(".%s(%s)", words(shape.Other)[0], p.steps(items(s, shape.Other)))
 	}
 	var calls []string
-	for _, o := range s.Without(form.key, form.body, form.other).Items {
+	for _, o := range s.Without(key, shape.Body, shape.Other).Items {
 		switch {
 		case o.Key == "name":
 			calls = append(calls, "SetName("+quote(o.Text)+")")

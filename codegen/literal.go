@@ -119,7 +119,7 @@ func decodeOne(t reflect.Type, o *tree.Node) (*reflect.StructField, reflect.Valu
 			value.SetInt(option.Zero)
 		}
 		clearDefaults(reflect.Indirect(value), o)
-		if sameText(option.EncodeOptions(only.Interface(), ""), alone) && (value.Kind() != reflect.Int || value.Int() != option.Zero || value.Type() == reflect.TypeFor[int]()) {
+		if option.EncodeOptions(only.Interface(), "").Equal(alone) && (value.Kind() != reflect.Int || value.Int() != option.Zero || value.Type() == reflect.TypeFor[int]()) {
 			return &member, value
 		}
 	}
@@ -136,10 +136,6 @@ func clearDefaults(v reflect.Value, mapping *tree.Node) {
 			value.SetZero()
 		}
 	}
-}
-
-func sameText(a, b *tree.Node) bool {
-	return a.Kind == b.Kind && a.Key == b.Key && a.Text == b.Text && slices.EqualFunc(a.Items, b.Items, sameText)
 }
 
 // aliases has the names in package stages of the types that are declared out of a program's reach.
@@ -230,8 +226,10 @@ func (p *program) literal(v reflect.Value, implied bool) string {
 		return quote(v.String())
 	case reflect.Pointer:
 		switch elem := v.Elem(); {
+		case elem.Kind() == reflect.Struct && implied:
+			return p.literal(elem, true)
 		case elem.Kind() == reflect.Struct:
-			return map[bool]string{false: "&"}[implied] + p.literal(elem, implied)
+			return "&" + p.literal(elem, false)
 		case slices.Contains([]string{"string", "bool", "int"}, elem.Type().String()):
 			return "new(" + p.literal(elem, false) + ")"
 		default:

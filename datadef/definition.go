@@ -8,6 +8,7 @@
 package datadef
 
 import (
+	"github.com/penstock-etl/penstock/internal/datastage/schemafile"
 	"github.com/penstock-etl/penstock/internal/document"
 	"github.com/penstock-etl/penstock/internal/mistake"
 	"github.com/penstock-etl/penstock/internal/option"
@@ -66,16 +67,17 @@ type file struct {
 }
 
 // Load reads the definition in a file. One without a name takes the file's.
-// The file may also be DataStage's; see [IsDataStageFile].
+// The file may also be DataStage's: an OSH schema (.schema, .sch or .osh), or the
+// JSON of a data definition (.json).
 func Load(path string) (*Definition, error) {
-	if IsDataStageFile(path) {
+	if schemafile.IsFileName(path) {
 		return loadDataStage(path)
 	}
 	body, err := document.ReadKind(path, document.Definition)
 	if err != nil {
 		return nil, err
 	}
-	written := file{Name: stem(path)}
+	written := file{Name: document.Stem(path)}
 	if err := (option.Decoder{Noun: "key"}).Decode(body, &written); err != nil {
 		return nil, err
 	}
@@ -96,15 +98,9 @@ func (d *Definition) Marshal() ([]byte, error) {
 }
 
 // Save writes the definition to a file, whole or not at all, in the format that
-// its name asks for; see [IsDataStageFile].
+// its name asks for; see [Load].
 func (d *Definition) Save(path string) error {
-	marshal := d.Marshal
-	if endsIn(path, oshEndings) {
-		marshal = d.MarshalOSH
-	} else if endsIn(path, jsonEndings) {
-		marshal = d.MarshalDataStageJSON
-	}
-	content, err := marshal()
+	content, err := d.marshalFor(path)
 	if err != nil {
 		return err
 	}

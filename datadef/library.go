@@ -30,11 +30,11 @@ func (l *Library) paths() (map[string]string, error) {
 	}
 	paths := map[string]string{}
 	for _, entry := range entries {
-		if !IsFileName(entry.Name()) || entry.IsDir() {
+		if !document.IsFileName(entry.Name()) || entry.IsDir() {
 			continue
 		}
 		path := filepath.Join(l.dir, entry.Name())
-		name := strings.TrimSuffix(entry.Name(), filepath.Ext(path))
+		name := document.Stem(path)
 		// A file that cannot be parsed goes by its own name, so that loading it tells why.
 		if doc, err := document.Read(path); err == nil {
 			if doc.Kind != document.Definition {
@@ -50,12 +50,6 @@ func (l *Library) paths() (map[string]string, error) {
 		paths[name] = path
 	}
 	return paths, nil
-}
-
-// IsFileName reports whether a reference to a definition is a file, not a name
-// in a library: it is if it ends in .yaml or .yml.
-func IsFileName(reference string) bool {
-	return slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(reference)))
 }
 
 // Names returns the names of the definitions in alphabetical order.

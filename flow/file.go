@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/penstock-etl/penstock/internal/document"
 	"github.com/penstock-etl/penstock/internal/mistake"
@@ -109,7 +108,7 @@ func fromDocument(doc *document.Document, path string) (*Flow, error) {
 	if err := doc.Expect(document.Flow); err != nil {
 		return nil, err
 	}
-	f := fromNode(doc.Body, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
+	f := fromNode(doc.Body, document.Stem(path))
 	f.path = filepath.Clean(path)
 	return f, nil
 }
@@ -130,7 +129,7 @@ func fromNode(node *tree.Node, name string) *Flow {
 	for _, each := range written.Stages {
 		var w stageFile
 		f.mistakes.Absorb(each.Node.At, "stage "+each.Name+": ", keys.Decode(each.Node, &w))
-		s := stage.New(graph{f}, w.Type, each.Name)
+		s := f.newStage(each.Name, w.Type)
 		option.Of(s).Options = cmp.Or(w.Options, &tree.Node{Kind: tree.Map, At: each.Node.At})
 		f.stages = append(f.stages, s)
 	}
@@ -152,7 +151,7 @@ func (f *Flow) readLinks(written []linkFile) {
 				w.Name, taken[name] = name, true
 			}
 		}
-		l := link.New(w.Name, w.From, w.To).UseDefinition(w.Definition)
+		l := newLink(w.Name, w.From, w.To).UseDefinition(w.Definition)
 		l.Kind = cmp.Or(w.Kind, link.Primary)
 		if w.Schema != nil {
 			l.Schema = schema.New(w.Schema...)
@@ -221,7 +220,7 @@ func stageNode(s *stage.Stage, mistakes *mistake.List) *tree.Node {
 	// A type that is named but not registered here may be so where the file is read.
 	if t, err := s.Type(); err == nil {
 		options = inDeclaredOrder(options, t)
-		if _, registered := s.RegisteredType(); !registered {
+		if !isRegistered(s) {
 			mistakes.Addf(options.At, "cannot save stage %s: it exists only in Go; give it a name with stage.RegisterAs", s.Name())
 		}
 	}

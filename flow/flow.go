@@ -14,10 +14,13 @@
 package flow
 
 import (
+	"reflect"
 	"slices"
 	"strconv"
 
 	"github.com/penstock-etl/penstock/internal/mistake"
+	"github.com/penstock-etl/penstock/internal/node"
+	"github.com/penstock-etl/penstock/internal/option"
 	"github.com/penstock-etl/penstock/internal/plan"
 	"github.com/penstock-etl/penstock/link"
 	"github.com/penstock-etl/penstock/stage"
@@ -65,13 +68,33 @@ func New(name string) *Flow {
 // AddStage adds a stage of the named type, such as "Row Generator". Give it
 // options with its Set. A stage with no name is named after its type.
 func (f *Flow) AddStage(typeName, name string) *stage.Stage {
-	return f.adopt(stage.New(graph{f}, typeName, f.nameOr(name, typeName)))
+	return f.adopt(f.newStage(f.nameOr(name, typeName), typeName))
 }
 
 // Add adds a stage whose type and options are a struct, such as
 // stages.RowGenerator{Records: 3}.
 func (f *Flow) Add(name string, options stage.Type) *stage.Stage {
-	return f.adopt(stage.NewOf(graph{f}, options, f.nameOr(name, "Stage")))
+	s := f.newStage(f.nameOr(name, "Stage"), "")
+	if v := reflect.ValueOf(options); v.IsValid() && (v.Kind() != reflect.Pointer || !v.IsNil()) {
+		node.Of(s).Given = options
+		option.Of(s).Options = option.EncodeOptions(options, mistake.Caller())
+	}
+	return f.adopt(s)
+}
+
+func (f *Flow) newStage(name, typeName string) *stage.Stage {
+	s := new(stage.Stage)
+	n := node.Of(s)
+	n.Graph, n.Name, n.TypeName = graph{f}, name, typeName
+	*option.Of(s) = option.NewBag()
+	return s
+}
+
+// isRegistered reports whether a flow file can find the stage's type by its name.
+func isRegistered(s *stage.Stage) bool {
+	found, _, err := stage.Lookup(s.TypeName())
+	given := node.Of(s).Given
+	return err == nil && (given == nil || node.Rebuilds(found, given))
 }
 
 func (f *Flow) nameOr(name, stem string) string {
@@ -150,15 +173,21 @@ type graph struct{ *Flow }
 
 func (g graph) Connect(from, to *stage.Stage) *link.Link {
 	if !g.holds(from, "connect") || !g.holds(to, "connect") {
-		return link.New("", "", "") // for the rest of the caller's chain
+		return newLink("", "", "") // for the rest of the caller's chain
 	}
 	name := ""
 	for name == "" || g.links.Get(name) != nil {
 		g.linksAdded++
 		name = defaultLinkName(g.linksAdded)
 	}
-	l := link.New(name, from.Name(), to.Name())
+	l := newLink(name, from.Name(), to.Name())
 	g.links = append(g.links, l)
+	return l
+}
+
+func newLink(name, from, to string) *link.Link {
+	l := &link.Link{Name: name, From: from, To: to, Kind: link.Primary}
+	*option.Of(l) = option.NewBag()
 	return l
 }
 

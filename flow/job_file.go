@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"io"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/penstock-etl/penstock/internal/document"
@@ -26,22 +25,6 @@ type jobFile struct {
 	Mail          Mail        `option:"mail"`
 	Functions     string      `option:"functions"`
 	Steps         *tree.Node  `option:"steps"`
-}
-
-// stepShape says which keys of a kind of step hold other steps.
-type stepShape struct {
-	kind        job.Kind
-	body, other string
-}
-
-var stepShapes = []stepShape{
-	{job.Flow, "", ""}, {job.Call, "", ""}, {job.Script, "", ""}, {job.Python, "", ""},
-	{job.If, "then", "else"}, {job.While, "do", ""}, {job.Try, "try", "catch"},
-	{job.Parallel, "parallel", ""}, {job.Sequence, "steps", ""},
-}
-
-func shapeOf(kind job.Kind) stepShape {
-	return stepShapes[slices.IndexFunc(stepShapes, func(s stepShape) bool { return s.kind == kind })]
 }
 
 // LoadAny reads a file that holds a flow or a job, and returns the one that it is.
@@ -91,7 +74,7 @@ func jobFromDocument(doc *document.Document, path string) (*Job, error) {
 	if err := doc.Expect(document.Job); err != nil {
 		return nil, err
 	}
-	return jobFromNode(doc.Body, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), filepath.Clean(path)), nil
+	return jobFromNode(doc.Body, document.Stem(path), filepath.Clean(path)), nil
 }
 
 // jobFromNode builds as much of a job as the node holds, and keeps its mistakes.
@@ -134,9 +117,9 @@ func (j *Job) readStep(node *tree.Node) *Step {
 		return &Step{kind: job.Sequence, options: option.Bag{Options: &tree.Node{Kind: tree.Map, At: node.At}}, body: j.readSteps(node)}
 	}
 	var kinds, found []string
-	for _, shape := range stepShapes {
-		if kinds = append(kinds, string(shape.kind)); node.Get(string(shape.kind)) != nil {
-			found = append(found, string(shape.kind))
+	for _, shape := range job.Shapes {
+		if kinds = append(kinds, string(shape.Kind)); node.Get(string(shape.Kind)) != nil {
+			found = append(found, string(shape.Kind))
 		}
 	}
 	switch {
@@ -150,11 +133,11 @@ func (j *Job) readStep(node *tree.Node) *Step {
 		j.mistakes.Addf(node.At, "want a step with one of the keys %s", strings.Join(kinds, ", "))
 		return nil
 	}
-	shape := shapeOf(job.Kind(found[0]))
-	s := &Step{kind: shape.kind, options: option.Bag{Options: node.Without(found[0], shape.body, shape.other)}}
-	s.body, s.other = j.readSteps(node.Get(shape.body)), j.readSteps(node.Get(shape.other))
+	shape := job.Kind(found[0]).Shape()
+	s := &Step{kind: shape.Kind, options: option.Bag{Options: node.Without(found[0], shape.Body, shape.Other)}}
+	s.body, s.other = j.readSteps(node.Get(shape.Body)), j.readSteps(node.Get(shape.Other))
 	switch value := node.Get(found[0]); {
-	case shape.body == found[0]:
+	case shape.Body == found[0]:
 	case value.Kind == tree.Map && s.kind == job.Flow:
 		s.flow = fromNode(value, "flow")
 		s.flow.path = j.path
@@ -225,7 +208,7 @@ func stepsNode(steps []*Step, mistakes *mistake.List, depth int) *tree.Node {
 
 func (s *Step) toNode(mistakes *mistake.List, depth int) *tree.Node {
 	mistakes.Absorb("", "", s.mistakes.Err())
-	node, shape := &tree.Node{Kind: tree.Map, At: s.at()}, shapeOf(s.kind)
+	node, shape := &tree.Node{Kind: tree.Map, At: s.at()}, s.kind.Shape()
 	if name := s.options.Options.Get("name"); name != nil {
 		node.Put("name", name)
 	}
@@ -236,11 +219,11 @@ func (s *Step) toNode(mistakes *mistake.List, depth int) *tree.Node {
 		value = s.job.toNode(mistakes, depth)
 	}
 	node.Put(string(s.kind), value)
-	if shape.body != "" {
-		node.Put(shape.body, stepsNode(s.body, mistakes, depth))
+	if shape.Body != "" {
+		node.Put(shape.Body, stepsNode(s.body, mistakes, depth))
 	}
 	if s.other != nil {
-		node.Put(cmp.Or(shape.other, "else"), stepsNode(s.other, mistakes, depth))
+		node.Put(cmp.Or(shape.Other, "else"), stepsNode(s.other, mistakes, depth))
 	}
 	node.Items = append(node.Items, s.options.Options.Without("name").Items...)
 	return node

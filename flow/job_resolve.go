@@ -71,7 +71,7 @@ func (j *Job) resolve(settings plan.Settings) *job.Plan {
 func (x *jobExpansion) run(settings plan.Settings, prefix, owner string, depth int) {
 	j, mistakes := x.source, &x.graph.Mistakes
 	mistakes.Absorb("", "", j.mistakes.Err())
-	x.job = &job.Job{Name: j.Name, Dir: x.dir, Datastores: map[string]stage.Datastore{}, Mail: j.Mail}
+	x.job = &job.Job{Name: j.Name, Dir: x.dir, Datastores: map[string]stage.Datastore{}, Mail: script.Mailer{Mail: j.Mail}}
 	x.declareVariables(settings, prefix, owner)
 	x.locateDatastores(x.job.Datastores, j.datastores, settings.Datastores, j.at)
 	x.resolveMail()
@@ -122,7 +122,7 @@ func (x *jobExpansion) checkPersistent(v *job.Variable, at string) {
 // resolveMail fills in the mail settings. What has no value yet stays empty, and fails only a mail_to().
 func (x *jobExpansion) resolveMail() {
 	mail := &x.job.Mail
-	if *mail == (Mail{}) && x.parent != nil {
+	if mail.Mail == (Mail{}) && x.parent != nil {
 		*mail = x.parent.job.Mail
 		return
 	}
@@ -155,16 +155,16 @@ func (x *jobExpansion) resolveStep(s *Step, id string, depth int) *job.Step {
 	if name := s.options.Options.Get("name"); name != nil {
 		r.Name = name.Text
 	}
-	shape, inner := shapeOf(s.kind), id+"."
-	if shape.other != "" {
-		inner += shape.body + "."
+	shape, inner := s.kind.Shape(), id+"."
+	if shape.Other != "" {
+		inner += shape.Body + "."
 	}
-	r.Body, r.Other = x.resolveSteps(s.body, inner, depth), x.resolveSteps(s.other, id+"."+shape.other+".", depth)
+	r.Body, r.Other = x.resolveSteps(s.body, inner, depth), x.resolveSteps(s.other, id+"."+shape.Other+".", depth)
 	switch {
 	case s.kind == job.Try && s.other == nil:
 		x.fault(r, errors.New("try needs a catch"))
 	case s.kind == job.If && len(s.body)+len(s.other) == 0, s.kind == job.While && len(s.body) == 0:
-		x.fault(r, errors.New("it has no steps under "+shape.body))
+		x.fault(r, errors.New("it has no steps under "+shape.Body))
 	}
 
 	switch s.kind {
@@ -215,8 +215,7 @@ func (x *jobExpansion) steady() stage.Variables {
 	for _, v := range x.job.Variables {
 		known := v.Variable
 		if x.job.Steps == nil || v.Persistent || slices.Contains(changing, v) {
-			known.Value = batch.NewColumn(v.Field.Kind())
-			known.Value.AppendNull()
+			known.Value = batch.Nulls(v.Field.Kind(), 1)
 		}
 		variables = append(variables, known)
 	}
@@ -254,7 +253,7 @@ func (x *jobExpansion) resolveScript(s *Step, r *job.Step) {
 	x.checks = append(x.checks, func() {
 		facts, err := program.Check()
 		x.fault(r, err)
-		if facts.Mails && x.job.Mail == (Mail{}) {
+		if facts.Mails && x.job.Mail == (script.Mailer{}) {
 			x.fault(r, errors.New("mail_to() needs the job's key mail, with a server and a from address"))
 		}
 		if r.Loads = facts.Loads && s.kind == job.Script && job.AnyPersistent(x.plan.Variables); r.Loads {

@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"github.com/penstock-etl/penstock/datadef"
+	"github.com/penstock-etl/penstock/internal/datastage/schemafile"
+	"github.com/penstock-etl/penstock/internal/document"
 	"github.com/penstock-etl/penstock/internal/mistake"
 	"github.com/penstock-etl/penstock/internal/option"
 	"github.com/penstock-etl/penstock/internal/plan"
@@ -139,7 +141,7 @@ func (x *expansion) addStage(s *stage.Stage) {
 	} else {
 		filled, sound := x.decode(options, t, "stage "+n.Name)
 		n.Type, n.Unsound = filled.(stage.Type), !sound
-		_, n.Registered = s.RegisteredType()
+		n.Registered = isRegistered(s)
 	}
 	if use, ok := n.Type.(Subflow); ok {
 		if inner := x.addSubflow(n, use); inner != nil {
@@ -282,7 +284,7 @@ func (x *expansion) definition(written string) (*schema.Schema, error) {
 		return schema.New(), err
 	}
 	var d *datadef.Definition
-	if datadef.IsFileName(name) || datadef.IsDataStageFile(name) {
+	if document.IsFileName(name) || schemafile.IsFileName(name) {
 		d, err = datadef.Load(x.locate(name))
 	} else {
 		d, err = datadef.Open(x.locate(cmp.Or(x.flow.Definitions, "."))).Get(name)

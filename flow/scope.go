@@ -98,8 +98,7 @@ func (s *scope) add(p *Parameter, sets []placedSet, settings plan.Settings, decl
 		s.graph.Mistakes.Absorb(p.At, "parameter: ", err)
 		return
 	}
-	value := batch.NewColumn(field.Kind())
-	value.AppendNull()
+	value := batch.Nulls(field.Kind(), 1)
 	offer := func(used bool, origin, written, dir string) {
 		parsed, err := s.parse(p, written, dir)
 		s.graph.Mistakes.Absorb(p.At, "parameter "+p.Name+": "+origin, err)
@@ -133,8 +132,7 @@ func (s *scope) add(p *Parameter, sets []placedSet, settings plan.Settings, decl
 	if given, ok := lookupName(settings.Values, p.Name); ok && given != nil {
 		offer(true, "", option.Text(given), givenIn)
 	} else if ok {
-		value = batch.NewColumn(field.Kind())
-		value.AppendNull()
+		value = batch.Nulls(field.Kind(), 1)
 	}
 	if p.Required && value.IsNull(0) && !s.incomplete {
 		s.graph.Mistakes.Addf(p.At, "parameter %s is required; set it with -p %[1]s=VALUE", p.Name)

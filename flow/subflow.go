@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/penstock-etl/penstock/datadef"
+	"github.com/penstock-etl/penstock/internal/document"
 	"github.com/penstock-etl/penstock/internal/mistake"
 	"github.com/penstock-etl/penstock/internal/plan"
 	"github.com/penstock-etl/penstock/internal/tree"
@@ -139,7 +139,7 @@ func (x *expansion) findSubflow(name string) (*expansion, error) {
 			local = append(local, sub.Name)
 		}
 	}
-	if !datadef.IsFileName(name) {
+	if !document.IsFileName(name) {
 		return nil, errors.New(mistake.Unknown("subflow", name, local))
 	}
 	path := filepath.Clean(x.locate(name))

@@ -45,11 +45,6 @@ type Link struct {
 	bag
 }
 
-// New returns a primary link that belongs to no flow yet.
-func New(name, from, to string) *Link {
-	return &Link{Name: name, From: from, To: to, Kind: Primary, bag: option.NewBag()}
-}
-
 // SetName renames the link.
 func (l *Link) SetName(name string) *Link {
 	l.Name = name

@@ -55,14 +55,6 @@ func RunJob(ctx context.Context, j *flow.Job, options ...Option) (*JobReport, er
 	return r.report, err
 }
 
-// ValidateJob is like [flow.Job.Validate], with the variables and datastores that the options give.
-func ValidateJob(j *flow.Job, options ...Option) error {
-	s := newSettings(options)
-	s.Incomplete = true
-	p := s.resolveJob(j)
-	return p.Secrets.HideIn(p.Mistakes.Err())
-}
-
 func (s *settings) resolveJob(j *flow.Job) *job.Plan {
 	p := job.Resolve(j, s.Settings)
 	p.Mistakes.Absorb("", "", errors.Join(s.mistakes...))

@@ -14,6 +14,7 @@ import (
 	"github.com/penstock-etl/penstock/flow"
 	"github.com/penstock-etl/penstock/internal/job"
 	"github.com/penstock-etl/penstock/internal/mistake"
+	"github.com/penstock-etl/penstock/internal/option"
 	"github.com/penstock-etl/penstock/internal/sqldb"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
@@ -22,20 +23,17 @@ import (
 // File mappings are flows between Database and Sequential File stages, so they
 // stream, check every value and commit as any flow does.
 
-// literal keeps an option whose references were replaced from being read for them again.
-func literal(text string) string { return strings.ReplaceAll(text, "${", "$${") }
-
 func addTable(f *flow.Flow, name string, options job.PythonOptions, m job.FileMapping) *stage.Stage {
-	table := f.AddStage("Database", name).Set("datastore", literal(options.Datastore))
+	table := f.AddStage("Database", name).Set("datastore", option.Literal(options.Datastore))
 	if m.Query != "" {
 		return table.Set("query", m.Query)
 	}
-	return table.Set("table", literal(m.Table))
+	return table.Set("table", option.Literal(m.Table))
 }
 
 func addFile(f *flow.Flow, name, path string) *stage.Stage {
 	// Left to itself, the stage could take the semicolons in a lone column for delimiters.
-	return f.AddStage("Sequential File", name).Set("path", literal(path)).Set("delimiter", ",")
+	return f.AddStage("Sequential File", name).Set("path", option.Literal(path)).Set("delimiter", ",")
 }
 
 // exportFlow returns the flow that writes a step's inputs to its folder.

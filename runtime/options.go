@@ -61,12 +61,12 @@ func (s *settings) within(name string, value, most int) bool {
 	return true
 }
 
-// Param sets a parameter to text, a Go number, a time, or nil for NULL. It comes
-// before any value set.
+// Param sets a parameter to text, a Go number, a time, or nil for NULL. It overrides
+// any value set.
 func Param(name string, value any) Option { return func(s *settings) { s.Values[name] = value } }
 
-// ValueSet gives the parameters the values of the named set. A later set comes
-// before an earlier one.
+// ValueSet gives the parameters the values of the named set. A later set
+// overrides an earlier one.
 func ValueSet(name string) Option {
 	return func(s *settings) { s.ValueSets = append(s.ValueSets, name) }
 }

@@ -49,13 +49,6 @@ func Run(ctx context.Context, f *flow.Flow, options ...Option) (*Report, error) 
 	return report, err
 }
 
-// Validate is like [flow.Flow.Validate], with the parameters that the options give.
-func Validate(f *flow.Flow, options ...Option) error {
-	s := newSettings(options)
-	s.Incomplete = true
-	return s.resolve(f).Check()
-}
-
 func (s *settings) resolve(f *flow.Flow) *plan.Graph {
 	graph := plan.Resolve(f, s.Settings)
 	graph.CheckDatastores(!s.Incomplete)

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/penstock-etl/penstock/internal/mistake"
+	"github.com/penstock-etl/penstock/internal/node"
 )
 
 type registration struct {
@@ -97,12 +98,10 @@ func Names() []string {
 
 // registeredName returns the name under which a flow file finds t again, or "".
 func registeredName(t Type) string {
-	value := reflect.ValueOf(t)
-	if found, name, err := Lookup(t.Info().Name); err == nil && onlyOptions(value) &&
-		reflect.Indirect(reflect.ValueOf(found)).Type() == reflect.Indirect(value).Type() {
+	if found, name, err := Lookup(t.Info().Name); err == nil && node.Rebuilds(found, t) {
 		return name
 	}
-	if value.Kind() != reflect.Pointer {
+	if reflect.ValueOf(t).Kind() != reflect.Pointer {
 		return ""
 	}
 	for _, name := range Names() {
@@ -111,20 +110,4 @@ func registeredName(t Type) string {
 		}
 	}
 	return ""
-}
-
-// onlyOptions reports whether a struct holds nothing but declared options.
-func onlyOptions(v reflect.Value) bool {
-	if v = reflect.Indirect(v); v.Kind() != reflect.Struct {
-		return false
-	}
-	for field, value := range v.Fields() {
-		if _, tagged := field.Tag.Lookup("option"); tagged || value.IsZero() {
-			continue
-		}
-		if !field.Anonymous || !onlyOptions(value) {
-			return false
-		}
-	}
-	return true
 }

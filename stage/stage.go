@@ -1,84 +1,58 @@
 package stage
 
 import (
+	"cmp"
 	"fmt"
-	"reflect"
 	"strings"
 
+	"github.com/penstock-etl/penstock/internal/node"
 	"github.com/penstock-etl/penstock/internal/option"
 	"github.com/penstock-etl/penstock/link"
 )
 
-// Graph is what a stage needs of the flow that holds it.
-type Graph interface {
-	// Connect adds a link between two stages.
+// graph is what a stage needs of the flow that holds it.
+type graph interface {
 	Connect(from, to *Stage) *link.Link
-	// Disconnect removes every link from one stage to the other.
 	Disconnect(from, to *Stage)
-	// Links returns all links.
 	Links() link.List
 }
 
-type bag = option.Bag
+type (
+	bag    = option.Bag
+	holder = node.Holder[graph, Type]
+)
 
 // Stage is one node of a flow. Get one from the flow's AddStage or Add.
 type Stage struct {
-	name     string
-	typeName string
-	given    Type
-	graph    Graph
+	holder
 	bag
 }
 
-// New returns a stage of a registered type, for a [Graph] to hold.
-func New(graph Graph, typeName, name string) *Stage {
-	return &Stage{name: name, typeName: typeName, graph: graph, bag: option.NewBag()}
-}
-
-// NewOf returns a stage with the options of t, for a [Graph] to hold.
-func NewOf(graph Graph, t Type, name string) *Stage {
-	s := New(graph, "", name)
-	if v := reflect.ValueOf(t); v.IsValid() && (v.Kind() != reflect.Pointer || !v.IsNil()) {
-		s.given = t
-		s.Options = option.EncodeOptions(t, s.Options.At)
-	}
-	return s
-}
-
 // Name returns the name that identifies the stage in its flow.
-func (s *Stage) Name() string { return s.name }
+func (s *Stage) Name() string { return node.Of(s).Name }
 
-// TypeName returns the name of the stage's type.
+// TypeName returns the name of the stage's type: the one that it is registered under, if any.
 func (s *Stage) TypeName() string {
-	if name, ok := s.RegisteredType(); ok {
-		return name
+	n := node.Of(s)
+	if n.Given != nil {
+		return cmp.Or(registeredName(n.Given), n.Given.Info().Name)
 	}
-	if s.given != nil {
-		return s.given.Info().Name
-	}
-	return s.typeName
-}
-
-// RegisteredType returns the name by which a flow file can find the stage's
-// type. It reports false for a type that is not registered.
-func (s *Stage) RegisteredType() (string, bool) {
-	if s.given != nil {
-		name := registeredName(s.given)
-		return name, name != ""
-	}
-	_, name, err := Lookup(s.typeName)
-	return name, err == nil
+	_, registered, _ := Lookup(n.TypeName) // validation reports an unknown one
+	return cmp.Or(registered, n.TypeName)
 }
 
 // Type returns the stage's type as it was added or registered. Options set
 // since are not in it.
 func (s *Stage) Type() (Type, error) {
-	if s.given != nil {
-		return s.given, nil
+	n := node.Of(s)
+	if n.Given != nil {
+		return n.Given, nil
 	}
-	t, _, err := Lookup(s.typeName)
+	t, _, err := Lookup(n.TypeName)
 	return t, err
 }
+
+func (s *Stage) flow() graph { return node.Of(s).Graph }
 
 // Set sets an option by the name it has in a flow file. Text may refer to a
 // parameter as ${name}, also for an option that is a number. A nil value unsets it.
@@ -92,31 +66,31 @@ func (s *Stage) Set(name string, value any) *Stage {
 func (s *Stage) Get(name string) any { return option.Get(&s.bag, name) }
 
 // ConnectOutputTo adds a link from this stage to another.
-func (s *Stage) ConnectOutputTo(to *Stage) *link.Link { return s.graph.Connect(s, to) }
+func (s *Stage) ConnectOutputTo(to *Stage) *link.Link { return s.flow().Connect(s, to) }
 
 // ConnectInputTo adds a link from another stage to this one.
-func (s *Stage) ConnectInputTo(from *Stage) *link.Link { return s.graph.Connect(from, s) }
+func (s *Stage) ConnectInputTo(from *Stage) *link.Link { return s.flow().Connect(from, s) }
 
 // DisconnectOutputFrom removes the links from this stage to another.
 func (s *Stage) DisconnectOutputFrom(to *Stage) *Stage {
-	s.graph.Disconnect(s, to)
+	s.flow().Disconnect(s, to)
 	return s
 }
 
 // DisconnectInputFrom removes the links from another stage to this one.
 func (s *Stage) DisconnectInputFrom(from *Stage) *Stage {
-	s.graph.Disconnect(from, s)
+	s.flow().Disconnect(from, s)
 	return s
 }
 
 // InputLinks returns the links that enter the stage.
-func (s *Stage) InputLinks() link.List { return s.graph.Links().To(s.name) }
+func (s *Stage) InputLinks() link.List { return s.flow().Links().To(s.Name()) }
 
 // OutputLinks returns the links that leave the stage.
-func (s *Stage) OutputLinks() link.List { return s.graph.Links().From(s.name) }
+func (s *Stage) OutputLinks() link.List { return s.flow().Links().From(s.Name()) }
 
 // String returns the name and the type, as in Peek_1 (type='Peek').
-func (s *Stage) String() string { return fmt.Sprintf("%s (type='%s')", s.name, s.TypeName()) }
+func (s *Stage) String() string { return fmt.Sprintf("%s (type='%s')", s.Name(), s.TypeName()) }
 
 // List is stages in the order they were added.
 type List []*Stage
@@ -124,7 +98,7 @@ type List []*Stage
 // Get returns the stage of that name, or nil.
 func (list List) Get(name string) *Stage {
 	for _, s := range list {
-		if s.name == name {
+		if s.Name() == name {
 			return s
 		}
 	}
@@ -146,7 +120,7 @@ func (list List) OfType(typeName string) List {
 func (list List) Names() []string {
 	names := make([]string, len(list))
 	for i, s := range list {
-		names[i] = s.name
+		names[i] = s.Name()
 	}
 	return names
 }

@@ -3,7 +3,6 @@ package stages
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"strconv"
@@ -41,25 +40,11 @@ func (Peek) Info() stage.Info {
 // Plan gives every output the input's columns.
 func (o Peek) Plan(p *stage.Planning) (*stage.Plan, error) {
 	input := p.Inputs[0].Schema
-	var errs []error
-	atLeast := func(name string, got, least int) {
-		if got < least {
-			errs = append(errs, fmt.Errorf("option %s: got %d, want %d or more", name, got, least))
-		}
-	}
-	atLeast("count", o.Count, 0)
-	atLeast("skip", o.Skip, 0)
-	atLeast("period", o.Period, 1)
+	shown, err := listedColumns(input, "columns", o.Columns)
 	if len(o.Columns) == 0 {
-		o.Columns = input.Names()
+		shown = columnsExcept(input, nil)
 	}
-	shown := make([]int, len(o.Columns))
-	for i, name := range o.Columns {
-		var err error
-		if shown[i], err = input.Find(name); err != nil {
-			errs = append(errs, fmt.Errorf("option columns: %w", err))
-		}
-	}
+	err = errors.Join(atLeast("count", o.Count, 0), atLeast("skip", o.Skip, 0), atLeast("period", o.Period, 1), err)
 	if o.All {
 		o.Count = math.MaxInt
 	}
@@ -74,7 +59,7 @@ func (o Peek) Plan(p *stage.Planning) (*stage.Plan, error) {
 			k.left.Store(int64(o.Count))
 			return k, nil
 		},
-	}, errors.Join(errs...)
+	}, err
 }
 
 // peeker serves all workers, which take turns only while it has rows left to print.

@@ -50,10 +50,7 @@ func (g RowGenerator) Plan(p *stage.Planning) (*stage.Plan, error) {
 		return nil, fmt.Errorf("link %s has no schema; declare the fields to generate on it", p.Outputs[0].Link)
 	}
 	values, err := generate.New(declared.Fields)
-	if g.Records < 0 {
-		err = errors.Join(err, fmt.Errorf("option records: got %d, want 0 or more", g.Records))
-	}
-	if err != nil {
+	if err := errors.Join(err, atLeast("records", g.Records, 0)); err != nil {
 		return nil, err
 	}
 	start := func(first, end stage.Position) (stage.Operator, error) {

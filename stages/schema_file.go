@@ -2,33 +2,17 @@ package stages
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"os"
 
-	"github.com/penstock-etl/penstock/datadef"
-	"github.com/penstock-etl/penstock/internal/datastage/design"
 	"github.com/penstock-etl/penstock/internal/datastage/schemafile"
 )
 
-// WithSchemaLayout returns the stage with the layout that its schema file
+// withSchemaLayout returns the stage with the layout that its schema file
 // declares, in the options that it leaves at their defaults.
-func (s SequentialFile) WithSchemaLayout() (SequentialFile, error) {
-	if !datadef.IsDataStageFile(s.SchemaFile) {
-		return s, nil
-	}
-	file, err := os.Open(s.SchemaFile)
+func (s SequentialFile) withSchemaLayout() (SequentialFile, error) {
+	layout, err := schemafile.Layout(s.SchemaFile)
 	if err != nil {
-		return s, nil //nolint:nilerr // the link reports it, having tried first
-	}
-	defer file.Close()
-	table, err := schemafile.Read(file)
-	if err != nil {
-		return s, nil //nolint:nilerr // likewise
-	}
-	layout, errs := design.LayoutOf(table.Format, table.Columns)
-	if len(errs) > 0 {
-		return s, fmt.Errorf("option schema_file: %w", errors.Join(errs...))
+		return s, fmt.Errorf("option schema_file: %w", err)
 	}
 	if s.Quote == `"` || s.Quote == "" {
 		s.Quote = cmp.Or(layout.Quote, s.Quote)

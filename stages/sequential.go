@@ -66,7 +66,7 @@ func (SequentialFile) Info() stage.Info {
 func (s SequentialFile) Plan(p *stage.Planning) (*stage.Plan, error) {
 	isSource, err := files.IsSource(p, s)
 	if err == nil {
-		s, err = s.WithSchemaLayout()
+		s, err = s.withSchemaLayout()
 	}
 	switch {
 	case err != nil:

@@ -23,7 +23,7 @@ func init() { stage.Register(SurrogateKey{}) }
 // SurrogateKey numbers rows, and can carry the count from one run to the next.
 type SurrogateKey struct {
 	Column string `option:"column" default:"surrogate_key" help:"The name of the new BIGINT column."`
-	Start  int    `option:"start" default:"1" help:"The least key. A state that is further on comes first."`
+	Start  int    `option:"start" default:"1" help:"The least key. A state that is further on overrides it."`
 	State  string `option:"state,path" help:"The file that keeps the next key between runs. It is created if it is missing."`
 }
 

@@ -6,8 +6,6 @@ import (
 	"github.com/penstock-etl/penstock/codegen"
 )
 
-func init() { commands = append(commands, codegenCommand) }
-
 func codegenCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "codegen FILE",

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"text/tabwriter"
 
@@ -11,21 +14,15 @@ import (
 	"github.com/penstock-etl/penstock/runtime"
 )
 
-func init() { commands = append(commands, datadefCommand) }
-
-// datadefCommands has a constructor for each subcommand of datadef.
-var datadefCommands = []func(*definitionFolder) *cobra.Command{
-	listDefinitions, showDefinition, exportDefinition, duplicateDefinition, deleteDefinition,
-}
-
 func datadefCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "datadef", Short: "List, show and make data definitions", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
 	folder := &definitionFolder{}
 	cmd.PersistentFlags().StringVar(&folder.dir, "dir", ".", "the `folder` of definitions")
-	for _, command := range datadefCommands {
-		cmd.AddCommand(command(folder))
-	}
+	cmd.AddCommand(
+		listDefinitions(folder), showDefinition(folder), duplicateDefinition(folder), deleteDefinition(folder),
+		exportDefinition(folder), importDefinition(folder), saveDefinition(folder), definitionOfTable(folder), definitionAsDDL(folder),
+	)
 	return cmd
 }
 
@@ -33,20 +30,29 @@ type definitionFolder struct{ dir string }
 
 func (f *definitionFolder) library() *datadef.Library { return datadef.Open(f.dir) }
 
-// get reads a definition by its name in the folder, or from a file.
+// get reads a definition from a file, or else by its name in the folder.
 func (f *definitionFolder) get(nameOrFile string) (*datadef.Definition, error) {
-	if datadef.IsFileName(nameOrFile) || datadef.IsDataStageFile(nameOrFile) {
+	if info, err := os.Stat(nameOrFile); err == nil && !info.IsDir() && filepath.Ext(nameOrFile) != "" {
 		return datadef.Load(nameOrFile)
 	}
 	return f.library().Get(nameOrFile)
 }
 
-// keep saves a new definition in the folder if asked to, and else prints it.
-func (f *definitionFolder) keep(cmd *cobra.Command, d *datadef.Definition, save bool) error {
-	if save {
-		return f.library().Create(d)
+// making completes a command that makes a definition, which it prints or saves in the folder.
+func (f *definitionFolder) making(cmd *cobra.Command, usualName string, definition func(args []string) (*datadef.Definition, error)) *cobra.Command {
+	name := cmd.Flags().String("name", "", "the definition's `name` (default: "+usualName+")")
+	save := cmd.Flags().Bool("save", false, "save it in the folder instead of printing it")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		d, err := definition(args)
+		if err != nil {
+			return err
+		}
+		if d.Name = cmp.Or(*name, d.Name); *save {
+			return f.library().Create(d)
+		}
+		return printDefinition(cmd, d)
 	}
-	return printDefinition(cmd, d)
+	return cmd
 }
 
 func printDefinition(cmd *cobra.Command, d *datadef.Definition) error {
@@ -87,38 +93,27 @@ func showDefinition(folder *definitionFolder) *cobra.Command {
 }
 
 func exportDefinition(folder *definitionFolder) *cobra.Command {
+	cmd := &cobra.Command{Use: "export FLOW LINK", Short: "Make a definition of a link's schema, declared or computed", Args: cobra.ExactArgs(2)}
 	var flags parameterFlags
-	var name string
-	var fields []string
-	var save bool
-	cmd := &cobra.Command{
-		Use: "export FLOW LINK", Short: "Make a definition of a link's schema, declared or computed", Args: cobra.ExactArgs(2),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			f, options, err := flags.load(args[0])
-			if err != nil {
-				return err
-			}
-			options = append(options, runtime.Logger(newScreen(true, false).logger()))
-			carried, err := runtime.Schema(cmd.Context(), f, args[1], options...)
-			if err != nil {
-				return err
-			}
-			for _, field := range fields {
-				if _, err := carried.Find(field); err != nil {
-					return invalid(fmt.Errorf("--fields: %w", err))
-				}
-			}
-			if name == "" {
-				name = args[1]
-			}
-			return folder.keep(cmd, datadef.Export(carried, name, fields...), save)
-		},
-	}
 	flags.addTo(cmd)
-	cmd.Flags().StringVar(&name, "name", "", "the definition's `name` (default: the link's)")
-	cmd.Flags().StringSliceVar(&fields, "fields", nil, "export only these `fields`")
-	cmd.Flags().BoolVar(&save, "save", false, "save it in the folder instead of printing it")
-	return cmd
+	fields := cmd.Flags().StringSlice("fields", nil, "export only these `fields`")
+	return folder.making(cmd, "the link's", func(args []string) (*datadef.Definition, error) {
+		f, options, err := flags.load(args[0])
+		if err != nil {
+			return nil, err
+		}
+		options = append(options, runtime.Logger(newScreen(true, false).logger()))
+		carried, err := runtime.Schema(cmd.Context(), f, args[1], options...)
+		if err != nil {
+			return nil, err
+		}
+		for _, field := range *fields {
+			if _, err := carried.Find(field); err != nil {
+				return nil, invalid(fmt.Errorf("--fields: %w", err))
+			}
+		}
+		return datadef.Export(carried, args[1], *fields...), nil
+	})
 }
 
 func duplicateDefinition(folder *definitionFolder) *cobra.Command {

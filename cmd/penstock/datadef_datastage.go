@@ -1,36 +1,36 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/penstock-etl/penstock/datadef"
 )
 
-func init() { datadefCommands = append(datadefCommands, importDefinition, saveDefinition) }
-
 func importDefinition(folder *definitionFolder) *cobra.Command {
-	var name string
-	var save bool
 	cmd := &cobra.Command{
 		Use: "import FILE", Short: "Make a definition of DataStage's: an OSH schema (.schema) or JSON (.json)", Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if !datadef.IsDataStageFile(args[0]) {
-				return invalid(fmt.Errorf("%s: want a .schema, .osh or .json file; penstock import reads any other export", args[0]))
-			}
-			d, err := datadef.Load(args[0])
-			if err != nil {
-				return invalid(err)
-			}
-			d.Name = cmp.Or(name, d.Name)
-			return folder.keep(cmd, d, save)
-		},
 	}
-	cmd.Flags().StringVar(&name, "name", "", "the definition's `name` (default: its own, or the file's)")
-	cmd.Flags().BoolVar(&save, "save", false, "save it in the folder instead of printing it")
-	return cmd
+	return folder.making(cmd, "its own, or the file's", func(args []string) (*datadef.Definition, error) {
+		ending := filepath.Ext(args[0])
+		if strings.EqualFold(ending, ".dsx") || strings.EqualFold(ending, ".zip") {
+			return nil, invalid(fmt.Errorf("%s: want a .schema, .osh or .json file; penstock import reads any other export", args[0]))
+		}
+		file, err := os.Open(args[0])
+		if err != nil {
+			return nil, invalid(err)
+		}
+		defer file.Close()
+		d, err := datadef.ReadDataStage(file, strings.TrimSuffix(filepath.Base(args[0]), ending))
+		if err != nil {
+			return nil, invalid(fmt.Errorf("%s: %w", args[0], err))
+		}
+		return d, nil
+	})
 }
 
 func saveDefinition(folder *definitionFolder) *cobra.Command {

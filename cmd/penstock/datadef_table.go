@@ -6,29 +6,18 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/penstock-etl/penstock/datadef"
 	"github.com/penstock-etl/penstock/stages/database"
 )
 
-func init() { datadefCommands = append(datadefCommands, definitionOfTable, definitionAsDDL) }
-
 func definitionOfTable(folder *definitionFolder) *cobra.Command {
-	var name string
-	var save bool
 	cmd := &cobra.Command{
 		Use: "table URL TABLE", Short: "Make a definition of a database's table", Args: cobra.ExactArgs(2),
 		Example: "  penstock datadef table sqlite:store.db orders\n  penstock datadef table \"$WAREHOUSE_URL\" sales.orders --save",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			d, err := database.Describe(cmd.Context(), args[0], args[1])
-			if err != nil {
-				return err
-			}
-			d.Name = cmp.Or(name, d.Name)
-			return folder.keep(cmd, d, save)
-		},
 	}
-	cmd.Flags().StringVar(&name, "name", "", "the definition's `name` (default: the table's)")
-	cmd.Flags().BoolVar(&save, "save", false, "save it in the folder instead of printing it")
-	return cmd
+	return folder.making(cmd, "the table's", func(args []string) (*datadef.Definition, error) {
+		return database.Describe(cmd.Context(), args[0], args[1])
+	})
 }
 
 func definitionAsDDL(folder *definitionFolder) *cobra.Command {

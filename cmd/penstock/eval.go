@@ -11,8 +11,6 @@ import (
 	"github.com/penstock-etl/penstock/expression"
 )
 
-func init() { commands = append(commands, evalCommand) }
-
 func evalCommand() *cobra.Command {
 	var assignments []string
 	var showType bool

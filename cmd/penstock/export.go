@@ -9,8 +9,6 @@ import (
 	"github.com/penstock-etl/penstock/flow"
 )
 
-func init() { commands = append(commands, exportCommand) }
-
 func exportCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "export FLOW",

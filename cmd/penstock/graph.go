@@ -15,8 +15,6 @@ import (
 	"github.com/penstock-etl/penstock/runtime"
 )
 
-func init() { commands = append(commands, graphCommand) }
-
 // diagramFormats are keyed by the format's name, and by the endings of its files.
 var diagramFormats = map[string]func(*diagram.Diagram) string{
 	"svg": (*diagram.Diagram).SVG,

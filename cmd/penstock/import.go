@@ -2,13 +2,12 @@ package main
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/penstock-etl/penstock/datastage"
 )
-
-func init() { commands = append(commands, importCommand) }
 
 func importCommand() *cobra.Command {
 	var options datastage.Options
@@ -26,7 +25,7 @@ func importCommand() *cobra.Command {
 				return invalid(err)
 			}
 			if edited := project.Conflicts(dir); len(edited) > 0 && !force {
-				return invalid(fmt.Errorf("%s is there already and differs; --force replaces it, and %d more", edited[0], len(edited)-1))
+				return invalid(fmt.Errorf("these files are there already and differ; --force replaces them:\n  %s", strings.Join(edited, "\n  ")))
 			}
 			err = project.Save(dir)
 			fmt.Fprintln(cmd.OutOrStdout(), project)

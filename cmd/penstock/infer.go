@@ -14,8 +14,6 @@ import (
 	"github.com/penstock-etl/penstock/runtime"
 )
 
-func init() { commands = append(commands, inferCommand) }
-
 // sourceTypes maps a file's ending to the stage that reads it. Any other is delimited text.
 var sourceTypes = map[string]string{
 	".parquet": "Parquet File", ".json": "JSON File", ".jsonl": "JSON File", ".ndjson": "JSON File",

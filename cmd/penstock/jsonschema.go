@@ -6,8 +6,6 @@ import (
 	"github.com/penstock-etl/penstock/flow"
 )
 
-func init() { commands = append(commands, jsonSchemaCommand) }
-
 func jsonSchemaCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "jsonschema",

@@ -24,9 +24,6 @@ const (
 	exitInvalid = 2
 )
 
-// commands has a constructor for each subcommand. Each file adds its own.
-var commands []func() *cobra.Command
-
 func main() {
 	delayCollection()
 	spark.Serve()
@@ -53,9 +50,10 @@ func execute() int {
 			return err
 		},
 	}
-	for _, command := range commands {
-		root.AddCommand(command())
-	}
+	root.AddCommand(
+		runCommand(), validateCommand(), evalCommand(), inferCommand(), datadefCommand(), importCommand(), exportCommand(),
+		codegenCommand(), graphCommand(), stagesCommand(), jsonSchemaCommand(),
+	)
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return exitDone

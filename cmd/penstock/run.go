@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -12,8 +13,6 @@ import (
 	"github.com/penstock-etl/penstock/runtime/reportpage"
 	"github.com/penstock-etl/penstock/stage"
 )
-
-func init() { commands = append(commands, runCommand) }
 
 type runFlags struct {
 	parameterFlags
@@ -83,11 +82,7 @@ func (r *runFlags) run(cmd *cobra.Command, path string) error {
 		return err
 	}
 	// The process is the run's own, so the collector can be held to the same bound.
-	if defaultMemory := runtime.DefaultMemory(); r.memory == 0 {
-		debug.SetMemoryLimit(defaultMemory)
-	} else {
-		debug.SetMemoryLimit(int64(r.memory))
-	}
+	debug.SetMemoryLimit(cmp.Or(int64(r.memory), runtime.DefaultMemory()))
 	session, err := r.connect(cmd, f, options)
 	if err != nil {
 		return err

@@ -7,12 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/penstock-etl/penstock/internal/reference"
+	"github.com/penstock-etl/penstock/flow"
 	"github.com/penstock-etl/penstock/stage"
 	_ "github.com/penstock-etl/penstock/stages/all"
 )
-
-func init() { commands = append(commands, stagesCommand) }
 
 func stagesCommand() *cobra.Command {
 	return &cobra.Command{
@@ -23,11 +21,11 @@ func stagesCommand() *cobra.Command {
 		},
 		RunE: func(cmd *cobra.Command, words []string) error {
 			if len(words) > 0 {
-				t, name, err := stage.Lookup(strings.Join(words, " "))
+				page, err := flow.StageReference(strings.Join(words, " "))
 				if err != nil {
 					return invalid(err)
 				}
-				_, err = fmt.Fprint(cmd.OutOrStdout(), reference.Stage(name, t))
+				_, err = fmt.Fprint(cmd.OutOrStdout(), page)
 				return err
 			}
 			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)

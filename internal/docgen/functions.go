@@ -7,8 +7,6 @@ import (
 	"github.com/penstock-etl/penstock/internal/expr/function"
 )
 
-func init() { pages["functions.md"] = functionsPage }
-
 const functionsIntroduction = `# Functions
 
 These are the functions of the [expression language](expressions.md). Names ignore letter case. A parameter in

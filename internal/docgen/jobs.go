@@ -9,8 +9,6 @@ import (
 	"github.com/penstock-etl/penstock/internal/script"
 )
 
-func init() { pages["job-reference.md"] = jobsPage }
-
 func jobsPage() string {
 	var page strings.Builder
 	page.WriteString(notice + "# Job reference\n\n[Jobs](jobs.md) explains the steps. " +

@@ -10,11 +10,6 @@ import (
 	_ "github.com/penstock-etl/penstock/stages/all"
 )
 
-func init() {
-	pages["stages.md"] = stagesPage
-	pages["fields.md"] = fieldsPage
-}
-
 func stagesPage() string {
 	var index, sections strings.Builder
 	for _, name := range stage.Names() {

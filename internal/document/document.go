@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -42,6 +43,16 @@ type Document struct {
 	// Body is the file's mapping without its version and kind.
 	Body *tree.Node
 }
+
+// IsFileName reports whether a name ends as a document's file does, which tells
+// a path from the name of a subflow or of a definition in a library.
+func IsFileName(name string) bool {
+	ending := strings.ToLower(filepath.Ext(name))
+	return ending == ".yaml" || ending == ".yml"
+}
+
+// Stem returns the name of a file without its folder and ending. It names a document that gives no name.
+func Stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
 
 // Read parses the file at path.
 func Read(path string) (*Document, error) {

@@ -45,7 +45,7 @@ type Job struct {
 	Dir        string
 	Variables  []*Variable
 	Datastores map[string]stage.Datastore
-	Mail       script.Mail
+	Mail       script.Mailer
 	Steps      []*Step
 }
 
@@ -74,6 +74,24 @@ const (
 	Parallel Kind = "parallel"
 	Sequence Kind = "steps"
 )
+
+// Shape says which keys of a kind of step hold other steps.
+type Shape struct {
+	Kind        Kind
+	Body, Other string
+}
+
+// Shapes has one for each kind.
+var Shapes = []Shape{
+	{Flow, "", ""}, {Call, "", ""}, {Script, "", ""}, {Python, "", ""},
+	{If, "then", "else"}, {While, "do", ""}, {Try, "try", "catch"},
+	{Parallel, "parallel", ""}, {Sequence, "steps", ""},
+}
+
+// Shape returns that of the kind.
+func (k Kind) Shape() Shape {
+	return Shapes[slices.IndexFunc(Shapes, func(s Shape) bool { return s.Kind == k })]
+}
 
 // Step is one step of a job.
 type Step struct {

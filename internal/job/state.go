@@ -88,9 +88,7 @@ func TextOf(v stage.Variable) *string {
 // With returns the variable with a value of its own, which is given as text.
 func (v *Variable) With(written *string) (stage.Variable, error) {
 	if written == nil {
-		null := batch.NewColumn(v.Field.Kind())
-		null.AppendNull()
-		return stage.Variable{Field: v.Field, Value: null}, nil
+		return stage.Variable{Field: v.Field, Value: batch.Nulls(v.Field.Kind(), 1)}, nil
 	}
 	value, err := text.ParseValue(v.Field.Downstream(), *written)
 	if err != nil {

@@ -168,6 +168,9 @@ func Text(v any) string {
 	return fmt.Sprint(v)
 }
 
+// Literal returns an option's text so written that no part of it is taken for a reference.
+func Literal(text string) string { return strings.ReplaceAll(text, "${", "$${") }
+
 // EncodeDecoded is like [EncodeOptions] for a struct that has its defaults filled
 // in, where a zero is what the user asked for.
 func EncodeDecoded(v any) *tree.Node {

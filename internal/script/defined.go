@@ -29,9 +29,7 @@ type activation struct {
 }
 
 func newVariable(f *schema.Field) stage.Variable {
-	v := stage.Variable{Field: f, Value: batch.NewColumn(f.Kind())}
-	v.Value.AppendNull()
-	return v
+	return stage.Variable{Field: f, Value: batch.Nulls(f.Kind(), 1)}
 }
 
 func (d *definition) resultType() *schema.Field {

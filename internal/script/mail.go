@@ -21,14 +21,18 @@ type Mail struct {
 	User     string `option:"user" help:"The account to log in with, if the server wants one."`
 	Password string `option:"password" help:"The account's password, as ${env.NAME}."`
 	TLS      string `option:"tls" help:"required, optional, none or implicit. It is implicit on port 465, required with a user, and otherwise optional."`
+}
 
+// Mailer is a job's [Mail] with its references replaced.
+type Mailer struct {
+	Mail
 	// Unset is the error of a setting that has no value. It fails a mail_to, not the job.
 	Unset error
 }
 
 // Check reports what is wrong with settings that are given.
-func (m Mail) Check() error {
-	if m == (Mail{}) || m.Unset != nil {
+func (m Mailer) Check() error {
+	if m.Mail == (Mail{}) || m.Unset != nil {
 		return nil
 	}
 	if m.Server == "" || m.From == "" {
@@ -41,7 +45,7 @@ func (m Mail) Check() error {
 	return err
 }
 
-func (m Mail) client() (*mail.Client, error) {
+func (m Mailer) client() (*mail.Client, error) {
 	host, port, err := net.SplitHostPort(m.Server)
 	if err != nil {
 		host, port = m.Server, "25"
@@ -78,7 +82,7 @@ func (m Mail) client() (*mail.Client, error) {
 }
 
 // send mails plain text to addresses that commas or semicolons part.
-func (m Mail) send(ctx context.Context, to, subject, body string) error {
+func (m Mailer) send(ctx context.Context, to, subject, body string) error {
 	if m.Unset != nil {
 		return m.Unset
 	}

@@ -51,7 +51,7 @@ type Host struct {
 	Stdout  io.Writer
 	Secrets secret.List
 	History *History
-	Mail    Mail
+	Mail    Mailer
 	Rows    RowCounts
 	// Caught is the failure that the enclosing catch is about, or nil.
 	Caught *Exception

@@ -75,6 +75,12 @@ func (n *Node) Without(keys ...string) *Node {
 	return &rest
 }
 
+// Equal reports whether both nodes say the same, wherever they were written. Nil equals nothing.
+func (n *Node) Equal(other *Node) bool {
+	return n != nil && other != nil && n.Kind == other.Kind && n.Key == other.Key && n.Text == other.Text &&
+		slices.EqualFunc(n.Items, other.Items, (*Node).Equal)
+}
+
 // Walk calls visit for the node and all below it.
 func (n *Node) Walk(visit func(*Node)) {
 	visit(n)

@@ -29,8 +29,8 @@ import (
 
 // Limits on one import, far above what real projects have.
 const (
-	MaxBytes = 4 << 30
-	MaxFiles = 200_000
+	maxBytes = 4 << 30
+	maxFiles = 200_000
 )
 
 // Reader reads exports.
@@ -85,8 +85,8 @@ func (r *Reader) Read(file io.ReaderAt, size int64, name string) error {
 	}
 	var unpacked uint64
 	for _, f := range archive.File {
-		if unpacked += min(f.UncompressedSize64, MaxBytes+1); unpacked > MaxBytes || len(archive.File) > MaxFiles {
-			return fmt.Errorf("the zip unpacks to over %d GiB or %d files", MaxBytes>>30, MaxFiles)
+		if unpacked += min(f.UncompressedSize64, maxBytes+1); unpacked > maxBytes || len(archive.File) > maxFiles {
+			return fmt.Errorf("the zip unpacks to over %d GiB or %d files", maxBytes>>30, maxFiles)
 		}
 	}
 	for _, f := range archive.File {
@@ -100,8 +100,8 @@ func (r *Reader) Read(file io.ReaderAt, size int64, name string) error {
 func (r *Reader) readTree(tree fs.FS) error {
 	files := 0
 	return fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
-		if files++; files > MaxFiles {
-			return fmt.Errorf("the folder has over %d files", MaxFiles)
+		if files++; files > maxFiles {
+			return fmt.Errorf("the folder has over %d files", maxFiles)
 		}
 		if err != nil || !entry.Type().IsRegular() {
 			return err
@@ -125,15 +125,15 @@ func (r *Reader) readMember(name string, open func() (io.ReadCloser, error)) err
 	if err != nil && !errors.Is(err, errUnknown) {
 		r.project.Skip(name, "it cannot be read: "+err.Error())
 	}
-	if r.bytes > MaxBytes {
-		return fmt.Errorf("it is over %d GiB", MaxBytes>>30)
+	if r.bytes > maxBytes {
+		return fmt.Errorf("it is over %d GiB", maxBytes>>30)
 	}
 	return nil
 }
 
 func (r *Reader) readFile(file io.Reader, name string) error {
-	limited := &io.LimitedReader{R: file, N: MaxBytes + 1 - r.bytes}
-	defer func() { r.bytes = MaxBytes + 1 - limited.N }()
+	limited := &io.LimitedReader{R: file, N: maxBytes + 1 - r.bytes}
+	defer func() { r.bytes = maxBytes + 1 - limited.N }()
 	text := bufio.NewReader(document.Decode(limited))
 	start, _ := text.Peek(512) // a shorter file is all there, and a fault shows again
 	isSchema := slices.Contains([]string{".schema", ".sch"}, strings.ToLower(path.Ext(name))) || bytes.HasPrefix(bytes.TrimSpace(start), []byte("record"))
@@ -190,13 +190,11 @@ func (r *Reader) ReadNeighbours(name string) {
 	}
 	for _, a := range near.assets {
 		if a.Set != nil && slices.Contains(sets, a.Set.Name) ||
-			a.Subflow != nil && (slices.Contains(subflows, a.Subflow.IDs[0]) || slices.Contains(subflows, stem(a.path))) {
+			a.Subflow != nil && (slices.Contains(subflows, a.Subflow.IDs[0]) || slices.Contains(subflows, document.Stem(a.path))) {
 			r.assets = append(r.assets, a)
 		}
 	}
 }
-
-func stem(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }
 
 // otherAssets words the types of asset that hold users' work with no counterpart here.
 var otherAssets = map[string]string{
@@ -220,7 +218,7 @@ func (r *Reader) Project() (*design.Project, error) {
 		const idLength = 36
 		id, kind := a.path[max(0, len(a.path)-idLength):], cmp.Or(a.Type, path.Base(path.Dir(a.path)))
 		descriptor := cmp.Or(described[id], &pipeline.Asset{})
-		name := cmp.Or(descriptor.Name, a.Name, stem(a.path))
+		name := cmp.Or(descriptor.Name, a.Name, document.Stem(a.path))
 		switch {
 		case a.Job != nil:
 			a.Job.Name, p.Jobs = name, append(p.Jobs, a.Job)

@@ -10,11 +10,9 @@ import (
 	"github.com/penstock-etl/penstock/stage"
 )
 
-var changeKinds = []string{"Copy", "Insert", "Delete", "Edit"}
-
 // changeCodes sets the codes, and returns the name of their column.
 func (c *conversion) changeCodes(usual string) string {
-	for code, kind := range changeKinds {
+	for code, kind := range design.ChangeKinds {
 		c.setUnless(string(rune('0'+code)), strings.ToLower(kind)+"_code", kind+"Code")
 	}
 	c.setUnless(usual, "code_column", "codeField")
@@ -35,7 +33,7 @@ func (c *conversion) changeCapture() {
 		}
 	}
 	var kept []string
-	for _, kind := range changeKinds {
+	for _, kind := range design.ChangeKinds {
 		drop := "drop" + kind
 		said := c.settings.Text("keep"+kind+"-"+drop, drop, "keep"+kind)
 		if said == "" && (kind != "Copy" || !isCapture) || said != "" && said != drop && (!c.settings.On(drop)) {
@@ -45,14 +43,14 @@ func (c *conversion) changeCapture() {
 	c.set("keep", kept)
 	c.settings.All("tolerateUnsorted", "tolerate_unsorted")
 	c.differs("", "a key that is on one input twice fails the run")
-	code := flagField(c.changeCodes(map[bool]string{true: "change_code", false: "diff"}[isCapture]))
+	code := flagField(c.changeCodes(design.Either(isCapture, "change_code", "diff")))
 	c.in = []*edge{c.in[1], c.in[0]} // the output's columns are those of the after image
 	c.mapOutputs(mapping{made: map[string]*schema.Field{"changecode()": code, "diffcode()": code}})
 }
 
 func (c *conversion) changeApply() {
 	c.set("keys", matchKeys(c.settings.All("key")))
-	c.set("on_conflict", map[bool]string{false: "apply"}[c.isOurs()])
+	c.set("on_conflict", design.Either(c.isOurs(), "", "apply"))
 	matchKeys(c.settings.All("value"))
 	c.settings.All("selection", "ignoreDeleteValues", "ignore_delete_values")
 	c.differs("", "a row is deleted by its key alone, and a key that is on one input twice fails the run")

@@ -23,9 +23,9 @@ import (
 
 // The folders below that of the jobs.
 const (
-	SubflowFolder    = "subflows"
-	SetFolder        = "parameters"
-	DefinitionFolder = "definitions"
+	subflowFolder    = "subflows"
+	setFolder        = "parameters"
+	definitionFolder = "definitions"
 	RejectFolder     = "rejects"
 )
 
@@ -55,7 +55,8 @@ type Report struct {
 	Mistakes flow.Mistakes
 }
 
-func addNote(to *[]Note, stage, option, format string, args ...any) {
+// AddNote appends a note, unless the list has it already.
+func AddNote(to *[]Note, stage, option, format string, args ...any) {
 	if n := (Note{stage, option, fmt.Sprintf(format, args...)}); !slices.Contains(*to, n) {
 		*to = append(*to, n)
 	}
@@ -109,13 +110,13 @@ type project struct {
 	Result
 	// files is the absolute folder that data files are moved to, if any.
 	files     string
-	fileNames names
+	fileNames Names
 	shared    map[*design.Job]*Flow
 	// secrets holds the references that connectors use as passwords, in lower case.
 	secrets map[string]bool
 	// datastores names each database that the connectors reach.
 	datastores     map[string]string
-	datastoreNames names
+	datastoreNames Names
 	// reducing is set for an export, and losses then lists what an import will not restore.
 	reducing bool
 	losses   []error
@@ -123,8 +124,8 @@ type project struct {
 
 func newProject(source *design.Project, files string) *project {
 	return &project{
-		Project: source, files: files, fileNames: names{}, shared: map[*design.Job]*Flow{}, secrets: map[string]bool{},
-		datastores: map[string]string{}, datastoreNames: names{},
+		Project: source, files: files, fileNames: Names{}, shared: map[*design.Job]*Flow{}, secrets: map[string]bool{},
+		datastores: map[string]string{}, datastoreNames: Names{},
 	}
 }
 
@@ -152,28 +153,28 @@ func Project(source *design.Project, files string) *Result {
 
 // report starts a report, with a file of its own in a folder.
 func (p *project) report(folder, name string) Report {
-	return Report{Name: name, File: p.fileNames.take(path.Join(folder, fileName(name))) + ".yaml"}
+	return Report{Name: name, File: p.fileNames.Take(path.Join(folder, fileName(name))) + ".yaml"}
 }
 
 func (p *project) definition(table *design.Table) *Definition {
 	fields, errs := table.Schema()
-	d := &Definition{p.report(DefinitionFolder, table.Name), &datadef.Definition{Schema: *fields}}
+	d := &Definition{p.report(definitionFolder, table.Name), &datadef.Definition{Schema: *fields}}
 	d.Definition.Description = description(table.Description, &d.Report)
 	d.Definition.Name = strings.TrimSuffix(path.Base(d.File), ".yaml")
 	if fileName(table.Name) == d.Definition.Name {
 		d.Definition.Name = table.Name
 	}
 	for _, err := range errs {
-		addNote(&d.Unsupported, "", "", "%s", err)
+		AddNote(&d.Unsupported, "", "", "%s", err)
 	}
-	taken := names{}
+	taken := Names{}
 	for i, f := range fields.Fields {
-		if f.Name = taken.take(f.Name); f.Name != table.Columns[i].Name {
-			addNote(&d.Differences, "", "", "a column named %q is called %s", table.Columns[i].Name, f.Name)
+		if f.Name = taken.Take(f.Name); f.Name != table.Columns[i].Name {
+			AddNote(&d.Differences, "", "", "a column named %q is called %s", table.Columns[i].Name, f.Name)
 		}
 	}
 	if layout := table.Format.Unread(); len(layout) > 0 {
-		addNote(&d.Differences, "", strings.Join(layout, ", "), "a file's layout belongs to the stage that reads it, not to the definition")
+		AddNote(&d.Differences, "", strings.Join(layout, ", "), "a file's layout belongs to the stage that reads it, not to the definition")
 	}
 	return d
 }
@@ -182,7 +183,7 @@ func (p *project) definition(table *design.Table) *Definition {
 func (p *project) subflow(j *design.Job) *Flow {
 	if _, begun := p.shared[j]; !begun {
 		p.shared[j] = nil
-		p.shared[j] = p.flow(j, SubflowFolder)
+		p.shared[j] = p.flow(j, subflowFolder)
 		p.Subflows = append(p.Subflows, p.shared[j])
 	}
 	return p.shared[j]
@@ -204,11 +205,11 @@ func (p *project) flow(source *design.Job, folder string) *Flow {
 	return result
 }
 
-// names is those that are taken, in lower case, as some file systems and most of DataStage ignore case.
-type names map[string]bool
+// Names is those that are taken, in lower case, as some file systems and most of DataStage ignore case.
+type Names map[string]bool
 
-// take returns the name, with a number after it if it is taken.
-func (n names) take(name string) string {
+// Take returns the name, with a number after it if it is taken.
+func (n Names) Take(name string) string {
 	if name == "" {
 		name = "unnamed"
 	}

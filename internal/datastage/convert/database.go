@@ -133,14 +133,14 @@ func (c *conversion) datastore() {
 	name = strings.ToLower(strings.TrimSuffix(Identifier(name), "_"))
 	key := strings.Join(address, "\x00")
 	if c.project.datastores[key] == "" { // two databases never share a name
-		c.project.datastores[key] = c.project.datastoreNames.take(cmp.Or(strings.TrimPrefix(name, "_"), "database"))
+		c.project.datastores[key] = c.project.datastoreNames.Take(cmp.Or(strings.TrimPrefix(name, "_"), "database"))
 	}
 	name = Identifier(c.project.datastores[key])
 	variable := strings.ToUpper(name) + "_URL"
 	c.set("datastore", name)
 	c.scope.top.flow.AddDatastore(name, "${env."+variable+"}")
-	addNote(&c.result.Converted, c.prefix+c.name, "", "its connection became the datastore %s", name)
-	addNote(&c.result.Differences, "", "datastore "+name, "no address or password is copied; set the environment variable %s to its URL", variable)
+	AddNote(&c.result.Converted, c.prefix+c.name, "", "its connection became the datastore %s", name)
+	AddNote(&c.result.Differences, "", "datastore "+name, "no address or password is copied; set the environment variable %s to its URL", variable)
 }
 
 // statements converts the SQL that runs before and after the rows.

@@ -89,7 +89,7 @@ func (c *conversion) readAs(column *design.Column, f *schema.Field) bool {
 		c.place(column, f)
 	}
 	if f.Kind().IsDecimal() {
-		f.Rounding = cmp.Or(roundingOf(column.Properties), roundingOf(c.settings), map[bool]schema.Rounding{false: schema.TowardZero}[c.isOurs()])
+		f.Rounding = cmp.Or(roundingOf(column.Properties), roundingOf(c.settings), design.Either(c.isOurs(), "", schema.TowardZero))
 	}
 	if column.Properties.Has("default") {
 		c.differs(f.Name, "a value that cannot be read is rejected, not replaced by the column's default")
@@ -155,7 +155,7 @@ func (c *conversion) textOptions() design.Layout {
 	} else if c.isFixedWidth() {
 		l = c.fixedWidth()
 	} else {
-		l = c.layout(c.columns(), map[bool]string{true: ","}[len(c.in) > 0])
+		l = c.layout(c.columns(), design.Either(len(c.in) > 0, ",", ""))
 	}
 	name := strings.NewReplacer("ASCL_EBCDIC", "IBM037", "MS1", "windows-1", "ASCL_", "", "UTF8", "UTF-8").Replace(cmp.Or(l.Encoding, c.settings.Text("nls_map_name", "NLSMapName")))
 	if _, err := delimited.Encoding(name); err != nil {
@@ -177,7 +177,7 @@ func (c *conversion) readText() {
 	// DataStage matches columns by position, and passes over the line of names.
 	if names := c.settings.On("firstLineColumnNames"); !names || !c.isOurs() && (len(c.columns()) > 0 || c.settings.On("schemafile")) {
 		c.put("header", false)
-		c.set("skip", map[bool]string{true: "1"}[names])
+		c.set("skip", design.Either(names, "1", ""))
 	}
 	if l.Null == nil && slices.ContainsFunc(c.columns(), func(column *design.Column) bool { return column.Nullable && c.field(column).Kind() == schema.KindText }) {
 		c.set("null_value", `\N`) // so that an empty cell stays empty text
@@ -205,7 +205,8 @@ func (c *conversion) readMore(paths []string) {
 		for _, path := range paths {
 			next := *c
 			next.node = c.addNode(c.typeName, c.name)
-			next.options, next.rejects = append(options{{"path", c.dataPath(path)}}, c.options[1:]...), nil
+			shared := slices.DeleteFunc(slices.Clone(c.options), func(o option) bool { return o.name == "path" })
+			next.options, next.rejects = append(options{{"path", c.dataPath(path)}}, shared...), nil
 			c.addEdge(e.name, next.node, funnel).declared = funnel.inputs[0].declared
 			next.keepRejects()
 		}
@@ -223,7 +224,7 @@ func (c *conversion) writeText() {
 		c.refuse("firstLineColumnNames", "a fixed-width file is written with no line of names")
 	}
 	c.set("append", c.settings.Text("append-overwrite") == "append")
-	c.set("line_end", map[bool]string{true: "crlf"}[l.CRLF])
+	c.set("line_end", design.Either(l.CRLF, "crlf", ""))
 	if l.Quote != "" && l.Quote != "none" && !c.isOurs() {
 		c.set("quote_all", true)
 		c.set("unquoted", l.Unquoted)
@@ -348,7 +349,7 @@ func (c *conversion) objectStore() {
 		c.differs("", "the endpoint and keys are not copied; give them in the usual AWS settings")
 	}
 	c.settings.All("bucket", "read_mode", "write_mode", "partition_name_prefix")
-	setting := map[bool]string{true: "write_mode", false: "read_mode"}[len(c.in) > 0]
+	setting := design.Either(len(c.in) > 0, "write_mode", "read_mode")
 	if mode := c.settings.Text(setting); !slices.Contains([]string{"", "0", "read_single", "write"}, mode) {
 		c.refuse(setting, "a file can be read or written, but not in the mode %s", mode)
 	}

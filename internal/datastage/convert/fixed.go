@@ -30,7 +30,7 @@ func (c *conversion) place(column *design.Column, f *schema.Field) int {
 	case kind.IsDecimal() && own.On("zoned", "overpunch", "separate"), kind.IsInteger() && column.Properties.On("zoned"):
 		f.Storage, width = schema.StoreZoned, f.Size()
 		if own.On("separate") {
-			f.Sign, width = map[bool]schema.Sign{true: schema.SignLeadingSeparate, false: schema.SignTrailingSeparate}[own.On("leading")], width+1
+			f.Sign, width = design.Either(own.On("leading"), schema.SignLeadingSeparate, schema.SignTrailingSeparate), width+1
 		} else if own.On("leading") {
 			f.Sign = schema.SignLeading
 		}

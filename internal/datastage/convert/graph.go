@@ -79,13 +79,13 @@ func (e *edge) declare(s *schema.Schema) {
 }
 
 func (j *job) addNode(typeName, name string) *node {
-	n := &node{name: j.stageNames.take(name), typeName: typeName}
+	n := &node{name: j.stageNames.Take(name), typeName: typeName}
 	j.nodes = append(j.nodes, n)
 	return n
 }
 
 func (j *job) addEdge(name string, from, to *node) *edge {
-	e := &edge{name: j.linkNames.take(name), kind: link.Primary, from: from, to: to, carried: schema.New()}
+	e := &edge{name: j.linkNames.Take(name), kind: link.Primary, from: from, to: to, carried: schema.New()}
 	from.outputs, to.inputs = append(from.outputs, e), append(to.inputs, e)
 	return e
 }
@@ -94,7 +94,7 @@ func (j *job) addEdge(name string, from, to *node) *edge {
 // and the part before it takes all that the sending stage has said.
 func (j *job) insert(e *edge, typeName, name string) *node {
 	n := j.addNode(typeName, name)
-	before := &edge{name: j.linkNames.take(e.name + "_in"), kind: link.Primary, from: e.from, to: n, declared: e.declared, carried: e.carried, sent: e.sent}
+	before := &edge{name: j.linkNames.Take(e.name + "_in"), kind: link.Primary, from: e.from, to: n, declared: e.declared, carried: e.carried, sent: e.sent}
 	if e.kind == link.Reject {
 		before.kind, e.kind = link.Reject, link.Primary
 	}

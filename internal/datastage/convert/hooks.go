@@ -22,16 +22,16 @@ func (j *job) hooks(first *node) (before, after []*flow.Step) {
 		}
 		script, err := j.command(written)
 		if err != nil {
-			addNote(&j.result.Unsupported, "", setting, "%s", err)
+			AddNote(&j.result.Unsupported, "", setting, "%s", err)
 			first.unsupported = append(first.unsupported, setting+": "+err.Error())
 			return nil
 		}
-		addNote(&j.result.Differences, "", setting, "its command is a step of the job, and runs with no shell; read it before you run the job: %s", script)
+		AddNote(&j.result.Differences, "", setting, "its command is a step of the job, and runs with no shell; read it before you run the job: %s", script)
 		if setting == "AfterSubr" {
-			addNote(&j.result.Differences, "", setting, "its command runs only if the flow succeeds")
+			AddNote(&j.result.Differences, "", setting, "its command runs only if the flow succeeds")
 		}
 		if j.project.files != "" {
-			addNote(&j.result.Differences, "", setting, "the paths in its command are not moved with the data files")
+			AddNote(&j.result.Differences, "", setting, "the paths in its command are not moved with the data files")
 		}
 		return []*flow.Step{flow.Script(script)}
 	}

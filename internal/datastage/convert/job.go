@@ -34,7 +34,7 @@ type job struct {
 	unplaced []string
 
 	nodes                 []*node
-	stageNames, linkNames names
+	stageNames, linkNames Names
 	edges                 map[*design.Link]*edge
 	// before and after are the steps that run around the flow.
 	before, after []*flow.Step
@@ -106,7 +106,7 @@ func (j *job) convert() {
 	if j.source.Annotation != nil {
 		j.restoreFlow()
 	}
-	j.stageNames, j.linkNames, j.edges = names{}, names{}, map[*design.Link]*edge{}
+	j.stageNames, j.linkNames, j.edges = Names{}, Names{}, map[*design.Link]*edge{}
 	var conversions []*conversion
 	of := map[*design.Stage]*conversion{}
 	stages := j.linked()
@@ -133,7 +133,7 @@ func (j *job) convert() {
 		c.run()
 	}
 	if len(conversions) == 0 {
-		addNote(&j.result.Unsupported, "", "", "%s has no stages", j.flow.Name)
+		AddNote(&j.result.Unsupported, "", "", "%s has no stages", j.flow.Name)
 	} else {
 		j.before, j.after = j.hooks(conversions[0].node)
 		for _, message := range j.unplaced {
@@ -150,7 +150,7 @@ func (j *job) linked() (stages []*design.Stage) {
 		_, needsRows := converterOf(s)
 		needsRows = needsRows && s.Op != design.Subflow && !strings.HasPrefix(s.Op, "PxSurrogateKey") && !hasStatements(s)
 		if needsRows && !hasLinks(s) && slices.ContainsFunc(j.source.Stages, hasLinks) {
-			addNote(&j.result.Differences, j.prefix+s.Name, "", "it has no links, so it is left out, where DataStage would not compile the job")
+			AddNote(&j.result.Differences, j.prefix+s.Name, "", "it has no links, so it is left out, where DataStage would not compile the job")
 		} else {
 			stages = append(stages, s)
 		}
@@ -248,7 +248,7 @@ func (c *conversion) run() {
 		c.unsupported, c.result.Unsupported = nil, report.Unsupported
 		c.dropNotes(len(report.Differences))
 	}
-	addNote(&c.result.Converted, c.prefix+c.name, "", "%s became %s", c.stage.Op, c.typeName)
+	AddNote(&c.result.Converted, c.prefix+c.name, "", "%s became %s", c.stage.Op, c.typeName)
 	if reason := c.settings.Text(design.Unreadable); reason != "" {
 		c.refuse("", "some of its settings cannot be read: %s", reason)
 	}
@@ -274,7 +274,7 @@ var harmless = sync.OnceValue(func() *regexp.Regexp {
 // refuse records a part that has no counterpart.
 func (c *conversion) refuse(option, format string, args ...any) {
 	message := fmt.Sprintf(format, args...)
-	addNote(&c.result.Unsupported, c.prefix+c.name, option, "%s", message)
+	AddNote(&c.result.Unsupported, c.prefix+c.name, option, "%s", message)
 	if option != "" {
 		message = option + ": " + message
 	}
@@ -294,7 +294,7 @@ func (c *conversion) refuseIfOn(reason string, settings ...string) {
 
 // differs records a way in which the stage behaves otherwise than in DataStage.
 func (c *conversion) differs(option, format string, args ...any) {
-	addNote(&c.result.Differences, c.prefix+c.name, option, format, args...)
+	AddNote(&c.result.Differences, c.prefix+c.name, option, format, args...)
 }
 
 // value returns a setting with its references to parameters in our form.
@@ -333,7 +333,7 @@ func (c *conversion) canReject() bool {
 
 func (c *conversion) addRejectFile(n *node) {
 	owner := strings.TrimSuffix(path.Base(c.result.File), ".yaml")
-	file := c.project.fileNames.take(path.Join(RejectFolder, fileName(owner+"."+c.prefix+n.name))) + ".csv"
+	file := c.project.fileNames.Take(path.Join(RejectFolder, fileName(owner+"."+c.prefix+n.name))) + ".csv"
 	target := c.addNode("Sequential File", n.name+"_rejects")
 	target.set("path", c.up+file)
 	c.addEdge(target.name, n, target).kind = link.Reject

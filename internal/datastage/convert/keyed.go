@@ -21,7 +21,7 @@ func isCaseless(s design.Settings) bool { return s.Text("ci-cs", "ci_cs") == "ci
 func matchKeys(keys design.Settings) (specs []string) {
 	for _, key := range keys {
 		key.Below.All("asc-desc", "nulls")
-		specs = append(specs, key.Value+map[bool]string{true: " caseless"}[isCaseless(key.Below)])
+		specs = append(specs, key.Value+design.Either(isCaseless(key.Below), " caseless", ""))
 	}
 	return specs
 }
@@ -82,7 +82,7 @@ func (c *conversion) sortOnLink(e *edge) {
 		sort := c.insert(e, "Sort", e.name+"_sort")
 		sort.set("keys", c.sortKeys(keys))
 		sort.set("unique", slices.Contains(words, "-unique") || own.On("part_unique"))
-		addNote(&c.result.Converted, c.prefix+c.name, "", "the sort on link %s became the stage %s", e.name, sort.name)
+		AddNote(&c.result.Converted, c.prefix+c.name, "", "the sort on link %s became the stage %s", e.name, sort.name)
 	}
 }
 
@@ -264,7 +264,7 @@ func (c *conversion) lookup() {
 		e.received.set("keys", keys)
 		e.received.set("range", strings.Join(ranges, " and "))
 		e.received.set("on_miss", strings.TrimPrefix(missed[e], "fail"))
-		e.received.set("duplicates", map[bool]string{true: "all", false: "first"}[own.On("allow_dups")])
+		e.received.set("duplicates", design.Either(own.On("allow_dups"), "all", "first"))
 		if own.On("condition", "LookupCondition") {
 			c.refuse("link "+e.name, "a lookup cannot have a condition; route the rows around it")
 		}
@@ -293,7 +293,7 @@ func (c *conversion) equality(key lookupKey, computed *[]stage.Pair) string {
 	if source != key.column {
 		source += " = " + key.column
 	}
-	return source + map[bool]string{true: " caseless"}[key.caseless]
+	return source + design.Either(key.caseless, " caseless", "")
 }
 
 // rangeOf returns the two comparisons of a range, each with the primary's column first, if they concern the reference.

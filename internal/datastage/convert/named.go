@@ -13,7 +13,8 @@ import (
 	"github.com/penstock-etl/penstock/flow"
 	"github.com/penstock-etl/penstock/internal/datastage/design"
 	"github.com/penstock-etl/penstock/internal/datastage/osh"
-	"github.com/penstock-etl/penstock/internal/datastage/pipeline"
+	"github.com/penstock-etl/penstock/internal/datastage/schemafile"
+	"github.com/penstock-etl/penstock/internal/document"
 	"github.com/penstock-etl/penstock/internal/dsn"
 	declared "github.com/penstock-etl/penstock/internal/option"
 	"github.com/penstock-etl/penstock/schema"
@@ -60,7 +61,7 @@ func (j *job) located(written string) (file string, inside bool) {
 func (j *job) write(written string, content []byte) bool {
 	file, inside := j.located(written)
 	if !inside {
-		addNote(&j.result.Differences, "", "", "it needs the file %s, which the import does not write, as that is not a place in its folder", written)
+		AddNote(&j.result.Differences, "", "", "it needs the file %s, which the import does not write, as that is not a place in its folder", written)
 		return true
 	}
 	if i := slices.IndexFunc(j.project.Files, func(f *NamedFile) bool { return f.File == file }); i >= 0 {
@@ -84,14 +85,14 @@ func (j *job) save(f *design.File, content []byte, err error) string {
 	switch {
 	case err != nil:
 		j.unplaced = append(j.unplaced, f.Path+": "+err.Error())
-	case !datadef.IsFileName(f.Path):
+	case !document.IsFileName(f.Path):
 		j.unplaced = append(j.unplaced, f.Path+": it is no name of a YAML file")
 	case !inside && f.Digest != digest(string(content)):
 		j.unplaced = append(j.unplaced, f.Path+": it was edited, but is outside the folder of the import; make the edit in that file")
 	default:
-		tried, ending := names{}, path.Ext(f.Path)
+		tried, ending := Names{}, path.Ext(f.Path)
 		for {
-			if free := tried.take(strings.TrimSuffix(f.Path, ending)) + ending; j.write(free, content) {
+			if free := tried.Take(strings.TrimSuffix(f.Path, ending)) + ending; j.write(free, content) {
 				return free
 			}
 		}
@@ -107,21 +108,15 @@ func (j *job) shareFields(shared design.SharedFields, s *schema.Schema) bool {
 	if s == nil || len(s.Fields) < shared.Count {
 		return false
 	}
-	file, name := shared.Name, strings.TrimSuffix(path.Base(shared.Name), path.Ext(shared.Name))
-	if !datadef.IsFileName(file) && !datadef.IsDataStageFile(file) && !strings.Contains(file, "${") {
+	file, name := shared.Name, document.Stem(shared.Name)
+	if !document.IsFileName(file) && !schemafile.IsFileName(file) && !strings.Contains(file, "${") {
 		file, name = path.Join(j.flow.Definitions, fileName(file)+".yaml"), file
 	}
-	table := &design.Table{Name: name, Format: osh.Properties(shared.Layout)}
-	for _, f := range s.Fields[:shared.Count] {
-		table.Columns = append(table.Columns, design.ColumnOf(f))
-	}
 	content, err := (&datadef.Definition{Name: name, Schema: *schema.New(s.Fields[:shared.Count]...)}).Marshal()
-	if strings.EqualFold(path.Ext(file), ".json") {
-		content, err = pipeline.WriteTable(table)
-	} else if datadef.IsDataStageFile(file) {
-		var text string
-		text, err = osh.Format(table)
-		content = []byte(text)
+	if schemafile.IsFileName(file) {
+		table := design.TableOf(name, s.Fields[:shared.Count])
+		table.Format = osh.Properties(shared.Layout)
+		content, err = schemafile.Format(file, table)
 	}
 	return err == nil && j.write(file, content)
 }
@@ -132,12 +127,12 @@ func (j *job) restoreFlow() {
 	j.flow.Definitions, j.flow.ValueSets = a.Definitions, j.valueSetsOf(a.ValueSets)
 	for _, d := range a.Datastores {
 		if len(slices.DeleteFunc(passwordsIn(d), design.IsReference)) > 0 || design.SpellsPassword(d.URL) {
-			addNote(&j.result.Differences, "", "datastore "+d.Name, "its URL seems to hold a password, so it is not copied")
+			AddNote(&j.result.Differences, "", "datastore "+d.Name, "its URL seems to hold a password, so it is not copied")
 			j.lose("datastore %s: its URL seems to hold a password; refer to that as ${env.NAME}", d.Name)
 			continue
 		}
 		j.flow.AddDatastore(d.Name, d.URL)
-		addNote(&j.result.Converted, "", "datastore "+d.Name, "its URL, which DataStage does not show, is %s", d.URL)
+		AddNote(&j.result.Converted, "", "datastore "+d.Name, "its URL, which DataStage does not show, is %s", d.URL)
 	}
 	for i := range a.Sets {
 		set := &flow.ParameterSet{ValueSets: j.valueSetsOf(a.Sets[i].ValueSets)}
@@ -177,7 +172,7 @@ func (j *job) valueSetsOf(written []design.ValueSet) (sets []*flow.ValueSet) {
 		for _, p := range j.scope.parameters {
 			for name, value := range values {
 				if strings.EqualFold(name, p.Name) && j.isPassword(p.Parameter, value) {
-					addNote(&j.result.Differences, "", "value set "+v.Name, "its %s seems to hold a password, so it is not copied", name)
+					AddNote(&j.result.Differences, "", "value set "+v.Name, "its %s seems to hold a password, so it is not copied", name)
 					j.lose("value set %s: %s seems to hold a password; refer to that as ${env.NAME}", v.Name, name)
 					delete(values, name)
 				}
@@ -201,14 +196,14 @@ func (c *conversion) define(sub *job) string {
 		content, err := sub.flow.Marshal()
 		return c.save(&a.File, content, err)
 	}
-	owner, taken := c.above(a.Up), names{}
+	owner, taken := c.above(a.Up), Names{}
 	for _, other := range owner.subflows {
 		if taken[strings.ToLower(other.Name)] = true; other.Name == sub.flow.Name && other.Equal(sub.flow) {
 			return other.Name
 		}
 	}
 	if slices.ContainsFunc(owner.subflows, func(other definedSubflow) bool { return other.Name == sub.flow.Name }) {
-		sub.flow.Name = taken.take(sub.flow.Name)
+		sub.flow.Name = taken.Take(sub.flow.Name)
 	}
 	owner.subflows = append(owner.subflows, definedSubflow{sub.flow, a.Position})
 	return sub.flow.Name

@@ -12,6 +12,7 @@ import (
 
 	"github.com/penstock-etl/penstock/flow"
 	"github.com/penstock-etl/penstock/internal/datastage/design"
+	declared "github.com/penstock-etl/penstock/internal/option"
 	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
 )
@@ -99,7 +100,7 @@ func (p *project) isSubflowSecret(name string) bool {
 // description returns one that is safe to copy.
 func description(written string, report *Report) string {
 	if design.IsSecretValue(written) {
-		addNote(&report.Differences, "", "description", "it seems to hold a password, so it is not copied")
+		AddNote(&report.Differences, "", "description", "it seems to hold a password, so it is not copied")
 		return ""
 	}
 	return written
@@ -113,7 +114,7 @@ func (p *project) parameter(source *design.Parameter, reference, name string, re
 	}
 	if p.isSecret(source, reference) {
 		result.Type, result.Default = flow.Secret, new("${env."+strings.ToUpper(name)+"}")
-		addNote(&report.Differences, "", name, "its value is not copied; set the environment variable %s", strings.ToUpper(name))
+		AddNote(&report.Differences, "", name, "its value is not copied; set the environment variable %s", strings.ToUpper(name))
 		return result
 	}
 	result.written = source.Default
@@ -133,42 +134,39 @@ func (p *parameter) value(written string, report *Report) (value string, ok bool
 		return "", false
 	case slices.Contains([]string{"$ENV", "$PROJDEF", "PROJDEF", "$UNSET"}, written):
 		variable := p.reference[strings.LastIndexAny(p.reference, ".$")+1:]
-		addNote(&report.Differences, "", p.Name, "its value comes from the environment variable %s", variable)
+		AddNote(&report.Differences, "", p.Name, "its value comes from the environment variable %s", variable)
 		return "${env." + variable + "}", true
 	case references().MatchString(written):
-		addNote(&report.Differences, "", p.Name, "its value refers to another parameter, so it has none; set it with -p")
+		AddNote(&report.Differences, "", p.Name, "its value refers to another parameter, so it has none; set it with -p")
 		return "", false
 	case p.Type == schema.VarChar || p.Type == flow.Path:
-		return literal(written), written != "" || p.Type == schema.VarChar
+		return declared.Literal(written), written != "" || p.Type == schema.VarChar
 	case written == "":
 		return "", false
 	}
 	if _, err := text.ParseValue(&p.Field, written); err != nil {
-		addNote(&report.Differences, "", p.Name, "its value is left out: %s", err)
+		AddNote(&report.Differences, "", p.Name, "its value is left out: %s", err)
 		return "", false
 	}
 	return written, true
 }
 
-// literal keeps text from being read as a reference of ours.
-func literal(value string) string { return strings.ReplaceAll(value, "${", "$${") }
-
 func (p *project) parameterSet(source *design.ParameterSet) *ParameterSet {
-	set := &ParameterSet{Report: p.report(SetFolder, source.Name), Set: &flow.ParameterSet{}}
-	taken := names{}
+	set := &ParameterSet{Report: p.report(setFolder, source.Name), Set: &flow.ParameterSet{}}
+	taken := Names{}
 	for _, each := range source.Parameters {
 		name := Identifier(each.Name)
 		if p.isAmbiguous(source, each.Name) {
 			name = Identifier(source.Name + "_" + name)
 		}
-		converted := p.parameter(each, source.Name+"."+each.Name, taken.take(name), &set.Report)
+		converted := p.parameter(each, source.Name+"."+each.Name, taken.Take(name), &set.Report)
 		converted.inSet = true
 		set.parameters, set.Set.Parameters = append(set.parameters, converted), append(set.Set.Parameters, converted.Parameter)
 	}
 	for _, values := range source.ValueSets {
 		converted := set.Set.AddValueSet(values.Name)
 		if len(values.Values) == 0 {
-			addNote(&set.Differences, "", values.Name, "the export has no values for this value set")
+			AddNote(&set.Differences, "", values.Name, "the export has no values for this value set")
 		}
 		for i, each := range source.Parameters {
 			if written, given := values.Values[each.Name]; given {
@@ -206,11 +204,11 @@ type scope struct {
 	parameters []*parameter
 	sets       map[string]bool
 	setFiles   []string
-	taken      names
+	taken      Names
 }
 
 func newScope(owner *job, outer *scope) *scope {
-	s := &scope{top: owner, owner: owner, outer: outer, sets: map[string]bool{}, taken: names{}}
+	s := &scope{top: owner, owner: owner, outer: outer, sets: map[string]bool{}, taken: Names{}}
 	if outer != nil {
 		s.top = outer.top
 	}
@@ -227,7 +225,7 @@ func (s *scope) add(source *design.Parameter) *parameter {
 	name, report := Identifier(source.Name[strings.LastIndex(source.Name, ".")+1:]), &s.top.result.Report
 	implied := source.Annotation != nil && source.Annotation.Environment && source.Default == "$ENV" && strings.HasPrefix(source.Name, "$") // unless it was edited
 	if !implied {
-		name = s.taken.take(name)
+		name = s.taken.Take(name)
 	}
 	noted, shown := len(report.Differences), *source
 	named := References(source.Default)
@@ -261,7 +259,7 @@ func (s *scope) useSet(name string) {
 			s.top.flow.UseParameterSet(s.top.up + set.File)
 			s.setFiles = append(s.setFiles, s.top.up+set.File)
 			for _, p := range set.parameters {
-				s.taken.take(p.Name)
+				s.taken.Take(p.Name)
 				s.parameters = append(s.parameters, new(*p))
 			}
 		}
@@ -300,7 +298,7 @@ func (s *scope) require(reference string) *parameter {
 	p := s.add(missing)
 	if p.used = true; missing.Default == "" && p.Type != flow.Secret {
 		p.Default = nil
-		addNote(&s.top.result.Differences, "", p.Name, "the export does not define %s; set it with -p %s=VALUE", reference, p.Name)
+		AddNote(&s.top.result.Differences, "", p.Name, "the export does not define %s; set it with -p %s=VALUE", reference, p.Name)
 	}
 	return p
 }
@@ -312,9 +310,9 @@ func (s *scope) macro(name string) (string, bool) {
 
 // expand rewrites the references in a setting.
 func (s *scope) expand(value string) string {
-	return references().ReplaceAllStringFunc(literal(value), func(reference string) string {
+	return references().ReplaceAllStringFunc(declared.Literal(value), func(reference string) string {
 		if value, ok := s.macro(strings.Trim(reference, "#")); ok {
-			return literal(value)
+			return declared.Literal(value)
 		}
 		if s.top.source.Annotation != nil && s.find(strings.Trim(reference, "#")) == nil {
 			return reference // an export declares all that it refers to, so this is text
@@ -331,7 +329,7 @@ func (s *scope) path(written string) string {
 	}
 	if design.IsReference(written) {
 		if p := s.find(strings.Trim(written, "#")); p != nil && !p.inSet && p.setFile == "" && p.written != "" && len(p.Choices) == 0 {
-			p.Default = new(literal(inFolder(folder, p.written)))
+			p.Default = new(declared.Literal(inFolder(folder, p.written)))
 			return s.expand(written)
 		}
 	}
@@ -346,7 +344,7 @@ func (s *scope) path(written string) string {
 		return reference
 	})
 	located := inFolder(folder, written)
-	return literal(folder) + s.expand(located[len(folder):])
+	return declared.Literal(folder) + s.expand(located[len(folder):])
 }
 
 // inFolder returns a path's base name in a folder. As paths from Windows ignore
@@ -384,6 +382,6 @@ func (s *scope) declare() {
 		}
 	}
 	if len(tuning) > 0 {
-		addNote(&s.top.result.Differences, "", strings.Join(tuning, ", "), "settings of DataStage's engine are left out")
+		AddNote(&s.top.result.Differences, "", strings.Join(tuning, ", "), "settings of DataStage's engine are left out")
 	}
 }

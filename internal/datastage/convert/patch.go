@@ -44,10 +44,6 @@ func membersIn(written string) *tree.Node {
 	return &tree.Node{Kind: tree.Map}
 }
 
-func same(a, b *tree.Node) bool {
-	return a != nil && b != nil && a.Kind == b.Kind && a.Key == b.Key && a.Text == b.Text && slices.EqualFunc(a.Items, b.Items, same)
-}
-
 // reduced returns, of a patch that sets all options, just what the converted ones need.
 func reduced(whole design.Patch, converted *tree.Node) (p design.Patch) {
 	wanted := membersIn(whole.Set)
@@ -56,7 +52,7 @@ func reduced(whole design.Patch, converted *tree.Node) (p design.Patch) {
 			p.Unset = append(p.Unset, member.Key)
 		}
 	}
-	wanted.Items = slices.DeleteFunc(wanted.Items, func(member *tree.Node) bool { return same(member, converted.Get(member.Key)) })
+	wanted.Items = slices.DeleteFunc(wanted.Items, func(member *tree.Node) bool { return member.Equal(converted.Get(member.Key)) })
 	p.Set = YAML(wanted)
 	return p
 }

@@ -68,7 +68,7 @@ func (c *conversion) pivot() {
 		case made[strings.ToLower("pivot("+name+")")] != nil || slices.Contains(keys, name):
 		case len(wide) > 1 || len(wide) == 1 && !vertical && derivations[name] != "":
 			columns = append(columns, pivotColumn{name, wide})
-			add(map[bool][]string{true: wide, false: {name}}[vertical]...)
+			add(design.Either(vertical, wide, []string{name})...)
 		case !keysListed:
 			keys = append(keys, c.inputColumn(cmp.Or(column.Derivation, name)).name)
 		}

@@ -24,7 +24,7 @@ func Reduce(source *design.Job, isSubflow bool) (*flow.Flow, error) {
 	p := newProject(&design.Project{}, "")
 	p.reducing = true
 	p.findSecrets(source)
-	return p.flow(source, map[bool]string{true: SubflowFolder}[isSubflow]).Flow, errors.Join(p.losses...)
+	return p.flow(source, design.Either(isSubflow, subflowFolder, "")).Flow, errors.Join(p.losses...)
 }
 
 // lose notes, for an export, something that will not come back.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/penstock-etl/penstock/flow"
 	"github.com/penstock-etl/penstock/internal/datastage/design"
+	declared "github.com/penstock-etl/penstock/internal/option"
 	"github.com/penstock-etl/penstock/schema"
 )
 
@@ -43,11 +44,11 @@ func (c *conversion) sql(option, statement string) string {
 	from := 0
 	for _, at := range sqlParts().FindAllStringIndex(statement, -1) {
 		const enough = 200 // of what comes before a part to tell its role
-		out.WriteString(literal(statement[from:at[0]]))
+		out.WriteString(declared.Literal(statement[from:at[0]]))
 		out.WriteString(c.sqlPart(option, statement[max(0, at[0]-enough):at[0]], statement[at[0]:at[1]]))
 		from = at[1]
 	}
-	return out.String() + literal(statement[from:])
+	return out.String() + declared.Literal(statement[from:])
 }
 
 func (c *conversion) sqlPart(option, before, part string) string {
@@ -56,7 +57,7 @@ func (c *conversion) sqlPart(option, before, part string) string {
 	isString := part[0] == '\'' && !beforeConstant().MatchString(before) && !slices.ContainsFunc(named, c.hasQuotes)
 	switch inner := strings.TrimSuffix(strings.TrimPrefix(part, "'"), "'"); {
 	case len(named) == 0 || isComment && !c.isOurs():
-		return literal(part)
+		return declared.Literal(part)
 	case isComment:
 		for _, name := range named { // an export quotes them there too
 			part = strings.ReplaceAll(part, "'#"+name+"#'", "#"+name+"#")
@@ -71,9 +72,9 @@ func (c *conversion) sqlPart(option, before, part string) string {
 	case isString && beforeValue().MatchString(before) && !design.IsReference(inner):
 		return c.joinedString(option, inner)
 	}
-	return references().ReplaceAllStringFunc(literal(part), func(reference string) string {
+	return references().ReplaceAllStringFunc(declared.Literal(part), func(reference string) string {
 		if value, ok := c.scope.macro(strings.Trim(reference, "#")); ok {
-			return literal(value)
+			return declared.Literal(value)
 		}
 		p := c.scope.require(strings.Trim(reference, "#"))
 		if p.written == "" || strings.HasPrefix(p.written, "$") {
@@ -81,7 +82,7 @@ func (c *conversion) sqlPart(option, before, part string) string {
 			return reference
 		}
 		c.pin(option, reference, p)
-		return literal(p.written)
+		return declared.Literal(p.written)
 	})
 }
 
@@ -127,7 +128,7 @@ func (c *conversion) joinedString(option, written string) string {
 			}
 		}
 		if text != "" {
-			parts = append(parts, "'"+literal(text)+"'")
+			parts = append(parts, "'"+declared.Literal(text)+"'")
 		}
 	}
 	op := strings.ToLower(c.stage.Op)
@@ -172,7 +173,7 @@ func (s *scope) follower(p *parameter, suffix string) *parameter {
 	if found := top.find(p.Name + " " + suffix); found != nil {
 		return found
 	}
-	field := schema.Field{Name: top.taken.take(p.Name + suffix), Type: schema.VarChar, Default: new("${" + p.Name + "}")}
+	field := schema.Field{Name: top.taken.Take(p.Name + suffix), Type: schema.VarChar, Default: new("${" + p.Name + "}")}
 	top.parameters = append(top.parameters, &parameter{Parameter: &flow.Parameter{Field: field}, reference: p.Name + " " + suffix})
 	return top.parameters[len(top.parameters)-1]
 }

@@ -57,8 +57,8 @@ func TypeOf(written string) schema.Type {
 	}
 }
 
-// unbounded maps the fixed-length types to what they are without a length.
-var unbounded = map[schema.Type]schema.Type{schema.Char: schema.VarChar, schema.NChar: schema.NVarChar, schema.Binary: schema.VarBinary}
+// Varying maps the fixed-length types to what they are without a length.
+var Varying = map[schema.Type]schema.Type{schema.Char: schema.VarChar, schema.NChar: schema.NVarChar, schema.Binary: schema.VarBinary}
 
 // Field returns the field that holds the same values, with no option beyond its
 // type. In DataStage FLOAT has 32 bits, and a CHAR of length 0 has no bound. A
@@ -69,7 +69,7 @@ func (c *Column) Field() (*schema.Field, error) {
 	if description := strings.TrimSpace(c.Description); description != "<none>" {
 		f.Description = description
 	}
-	if variable, fixed := unbounded[c.Type]; fixed && (c.Length <= 0 || c.Length > schema.MaxFixedLength) {
+	if variable, fixed := Varying[c.Type]; fixed && (c.Length <= 0 || c.Length > schema.MaxFixedLength) {
 		f.Type = variable
 	} else if c.Type == schema.Float {
 		f.Type = schema.Real

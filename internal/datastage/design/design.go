@@ -67,6 +67,9 @@ const (
 	Exit    = "Exit"
 )
 
+// ChangeKinds names the kinds of change as the settings of the change stages do, in the order of their usual codes.
+var ChangeKinds = []string{"Copy", "Insert", "Delete", "Edit"}
+
 // Stage is a node of a job.
 type Stage struct {
 	Name string
@@ -158,6 +161,15 @@ type Table struct {
 	Columns           []*Column
 	// Format holds the defaults of a file's layout, such as delim and quote.
 	Format Settings
+}
+
+// TableOf returns the table that holds the values of some fields.
+func TableOf(name string, fields []*schema.Field) *Table {
+	t := &Table{Name: name}
+	for _, f := range fields {
+		t.Columns = append(t.Columns, ColumnOf(f))
+	}
+	return t
 }
 
 // Schema returns the table's fields, and an error for each thing that they cannot hold.

@@ -89,6 +89,15 @@ func (s Settings) Unread() []string {
 	return slices.Compact(names)
 }
 
+// Either returns the first value if a condition holds, and else the second. Many
+// of DataStage's settings are such a choice between two words.
+func Either[T any](holds bool, yes, no T) T {
+	if holds {
+		return yes
+	}
+	return no
+}
+
 // Unreadable names the setting that a reader leaves in place of ones it could
 // not make out. Its value is the reason.
 const Unreadable = "(unreadable)"

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/datastage/design"
 	"github.com/penstock-etl/penstock/internal/datastage/dialect"
 	"github.com/penstock-etl/penstock/internal/expr"
 	"github.com/penstock-etl/penstock/internal/expr/operator"
@@ -62,7 +63,7 @@ func TestValues(t *testing.T) {
 	for line := range strings.Lines(string(cases)) {
 		parts := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
 		language, typeName, _ := strings.Cut(parts[0], " ")
-		target := schema.Of("x " + map[bool]string{true: "VARCHAR", false: typeName}[typeName == ""] + " NULL").Fields[0]
+		target := schema.Of("x " + design.Either(typeName == "", "VARCHAR", typeName) + " NULL").Fields[0]
 		var v dialect.Value
 		switch language {
 		case "derive":

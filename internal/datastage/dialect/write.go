@@ -179,7 +179,7 @@ func (w *Writer) write(n syntax.Node) string {
 	case *syntax.Null:
 		return "SetNull()"
 	case *syntax.Bool:
-		return map[bool]string{true: "@TRUE", false: "@FALSE"}[n.Value]
+		return design.Either(n.Value, "@TRUE", "@FALSE")
 	case *syntax.Number:
 		return n.Digits
 	case *syntax.Text:
@@ -214,9 +214,9 @@ func (w *Writer) write(n syntax.Node) string {
 		}
 		return w.operand(n.X) + " " + n.Op + " " + w.operand(n.Y)
 	case *syntax.IsNull:
-		return map[bool]string{false: "IsNull(", true: "IsNotNull("}[n.Not] + w.write(n.X) + ")"
+		return design.Either(n.Not, "IsNotNull(", "IsNull(") + w.write(n.X) + ")"
 	case *syntax.In:
-		op, between := map[bool]string{false: " = ", true: " <> "}[n.Not], map[bool]string{false: " OR ", true: " AND "}[n.Not]
+		op, between := design.Either(n.Not, " <> ", " = "), design.Either(n.Not, " AND ", " OR ")
 		return strings.Join(w.each(n.List, func(item syntax.Node) string { return w.operand(n.X) + op + w.operand(item) }), between)
 	case *syntax.Between:
 		if n.Not {
@@ -226,7 +226,7 @@ func (w *Writer) write(n syntax.Node) string {
 	case *syntax.Like:
 		if pattern, ok := n.Pattern.(*syntax.Text); ok && n.Escape == nil {
 			matches := strings.NewReplacer("%", ".*", "_", ".").Replace(regexp.QuoteMeta(pattern.Value))
-			return "RegexMatch(" + w.write(n.X) + ", " + Quote("(?s)"+matches+" *") + ") = " + map[bool]string{false: "1", true: "0"}[n.Not]
+			return "RegexMatch(" + w.write(n.X) + ", " + Quote("(?s)"+matches+" *") + ") = " + design.Either(n.Not, "0", "1")
 		}
 	case *syntax.Call:
 		return w.call(n)

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/penstock-etl/penstock/internal/datastage/design"
 	"github.com/penstock-etl/penstock/internal/expr/syntax"
 )
 
@@ -43,7 +44,7 @@ func (w *Writer) clause(n syntax.Node) string {
 	case *syntax.Bool:
 		return strconv.FormatBool(n.Value)
 	case *syntax.IsNull:
-		return term(n.X) + map[bool]string{false: " is null", true: " is not null"}[n.Not]
+		return term(n.X) + design.Either(n.Not, " is not null", " is null")
 	case *syntax.Unary:
 		if n.Op == "NOT" {
 			return "not (" + w.clause(n.X) + ")"

@@ -200,5 +200,5 @@ func (c *conversion) copyPath(to *design.Settings, setting, option string) {
 
 // flag writes a flag as DataStage does: its own name, or a space.
 func flag(to *design.Settings, name string, on bool) {
-	to.Add(name, map[bool]string{true: name, false: " "}[on])
+	to.Add(name, design.Either(on, name, " "))
 }

@@ -119,9 +119,7 @@ func (x *exporter) refuse(format string, args ...any) {
 }
 
 func (x *exporter) note(stage, option, format string, args ...any) {
-	if n := (convert.Note{Stage: stage, Option: option, Message: fmt.Sprintf(format, args...)}); !slices.Contains(x.notes, n) {
-		x.notes = append(x.notes, n)
-	}
+	convert.AddNote(&x.notes, stage, option, format, args...)
 }
 
 // locate returns a path that is seen from the flow's folder as the process opens it.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/penstock-etl/penstock/internal/datastage/convert"
 	"github.com/penstock-etl/penstock/internal/datastage/design"
-	"github.com/penstock-etl/penstock/internal/option"
+	"github.com/penstock-etl/penstock/internal/datastage/schemafile"
 	"github.com/penstock-etl/penstock/internal/plan"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stages"
@@ -58,10 +58,13 @@ func (c *conversion) textForms(to *design.Settings) {
 // addSchemaLayout adds the options that the stage takes from its schema file.
 func (c *conversion) addSchemaLayout() {
 	s, _ := c.node.Type.(stages.SequentialFile)
-	s, _ = s.WithSchemaLayout() // the flow is valid
-	for _, each := range settingsOf(option.EncodeOptions(s, "")) {
-		if slices.Contains([]string{"delimiter", "quote", "null_value", "encoding", "decimal_separator"}, each.Name) && !c.options.Has(each.Name) {
-			c.options = append(c.options, each)
+	l, _ := schemafile.Layout(s.SchemaFile) // the flow is valid
+	for name, value := range map[string]string{
+		"delimiter": strings.TrimPrefix(l.Delimiter, "none"), "quote": l.Quote, "null_value": *cmp.Or(l.Null, new("")),
+		"encoding": l.Encoding, "decimal_separator": l.DecimalSeparator,
+	} {
+		if value != "" && !c.options.Has(name) {
+			c.options.Add(name, value)
 		}
 	}
 }
@@ -119,16 +122,16 @@ func (c *conversion) sequentialFile() {
 		c.textTarget(port)
 		return
 	}
-	port.Add("selection", map[bool]string{true: "filepattern", false: "file"}[strings.ContainsAny(c.options.Text("path"), "*?[")])
-	port.Add("rejects", map[bool]string{true: "save", false: "fail"}[len(c.node.Rejects) > 0])
-	port.Add("missingFile", map[bool]string{true: "okay", false: "error"}[c.options.On("allow_no_files")])
+	port.Add("selection", design.Either(strings.ContainsAny(c.options.Text("path"), "*?["), "filepattern", "file"))
+	port.Add("rejects", design.Either(len(c.node.Rejects) > 0, "save", "fail"))
+	port.Add("missingFile", design.Either(c.options.On("allow_no_files"), "okay", "error"))
 	c.copy(port, "sourceNameField", "file_column", "")
 	c.copy(port, "recordNumberField", "line_column", "")
 	c.note("", "DataStage reads columns by position, and finds no delimiter or format by itself")
 }
 
 func (c *conversion) textTarget(port *design.Settings) {
-	port.Add("append-overwrite", map[bool]string{true: "append", false: "overwrite"}[convert.IsOn(c.byDefault("append"))])
+	port.Add("append-overwrite", design.Either(convert.IsOn(c.byDefault("append")), "append", "overwrite"))
 	if c.options.Text("line_end") == "crlf" {
 		port.Add("record_delim_string", "\r\n")
 	}
@@ -155,7 +158,7 @@ func (c *conversion) excel() {
 	if len(c.in) > 0 {
 		s.Add("write_mode", "1")
 		c.copy(port, "write_mode_create_sheet_name", "sheet", "Sheet1")
-		port.Add("target_write_mode_create_column_header", map[bool]string{true: "1", false: "0"}[header])
+		port.Add("target_write_mode_create_column_header", design.Either(header, "1", "0"))
 		return
 	}
 	fields, last := fieldsOf(c.out[0]).Fields, ""
@@ -169,7 +172,7 @@ func (c *conversion) excel() {
 	}
 	port.Add("area_expression", strings.TrimPrefix(fmt.Sprintf("%s!A%d:%s%d", c.value("sheet"), skip+1, last, lastRow), "!"))
 	port.Add("area_type", areaType)
-	port.Add("source_column_header", map[bool]string{true: "0", false: "1"}[header])
+	port.Add("source_column_header", design.Either(header, "0", "1"))
 	for i, f := range fields {
 		mapped := &port.Add("col_map", "").Below
 		mapped.Add("datastage_column_name", f.Name)
@@ -224,7 +227,7 @@ func (c *conversion) database() {
 	if len(c.in) == 0 {
 		return
 	}
-	mode, action := cmp.Or(strings.ToLower(c.byDefault("mode")), "insert"), map[bool]string{true: "create", false: "append"}[convert.IsOn(c.byDefault("create"))]
+	mode, action := cmp.Or(strings.ToLower(c.byDefault("mode")), "insert"), design.Either(convert.IsOn(c.byDefault("create")), "create", "append")
 	if mode == "replace" {
 		mode, action = "insert", map[string]string{"create": "replace", "append": "truncate"}[action]
 	}

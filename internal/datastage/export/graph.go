@@ -3,14 +3,11 @@ package export
 import (
 	"bytes"
 	"cmp"
-	"os"
 	"path"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/penstock-etl/penstock/datadef"
 	"github.com/penstock-etl/penstock/flow"
 	"github.com/penstock-etl/penstock/internal/datastage/convert"
 	"github.com/penstock-etl/penstock/internal/datastage/design"
@@ -43,12 +40,12 @@ func (g *graph) describe() {
 	g.job = &design.Job{Name: g.flow.Name, Description: g.flow.Description, Annotation: &design.JobAnnotation{Version: design.AnnotationVersion}}
 	g.surroundings()
 	g.stages = map[string]*design.Stage{}
-	stageNames, linkNames := map[string]bool{}, map[string]bool{}
+	stageNames, linkNames := convert.Names{}, convert.Names{}
 	for _, s := range g.flow.Stages() {
-		g.addStage(s, shownName(s.Name(), stageNames))
+		g.addStage(s, stageNames.Take(convert.Identifier(s.Name())))
 	}
 	for i, l := range g.flow.Links() {
-		g.addLink(l, shownName(l.Name, linkNames), i+1)
+		g.addLink(l, linkNames.Take(convert.Identifier(l.Name)), i+1)
 	}
 	for _, name := range g.subflows {
 		if !slices.Contains(g.used, name) {
@@ -57,18 +54,8 @@ func (g *graph) describe() {
 	}
 }
 
-// shownName returns a name that DataStage allows and that is not taken, in any letter case.
-func shownName(own string, taken map[string]bool) string {
-	name := convert.Identifier(own)
-	for i := 2; taken[strings.ToLower(name)]; i++ {
-		name = convert.Identifier(own) + "_" + strconv.Itoa(i)
-	}
-	taken[strings.ToLower(name)] = true
-	return name
-}
-
 // unless returns a name, or "" if it is the one that is shown.
-func unless(shown, own string) string { return map[bool]string{true: own}[own != shown] }
+func unless(shown, own string) string { return design.Either(own != shown, own, "") }
 
 // surroundings describes what the flow has beside stages and links.
 func (g *graph) surroundings() {
@@ -221,23 +208,12 @@ func (g *graph) annotateFields(own *link.Link, e *plan.Edge, a *design.LinkAnnot
 			a.Shared.Name = cmp.Or(a.Shared.Name, file)
 		}
 	}
-	if datadef.IsDataStageFile(a.Shared.Name) {
-		a.Shared.Layout = layoutIn(g.locate(convert.Within(g.folder, a.Shared.Name)))
-	}
+	a.Shared.Layout = layoutIn(g.locate(convert.Within(g.folder, a.Shared.Name)))
 }
 
 // layoutIn returns the layout that a schema file gives delimited text, as properties of the record.
 func layoutIn(path string) string {
-	file, err := os.Open(path)
-	if err != nil {
-		return "" // its name is a parameter's value, so the import does not write it
-	}
-	defer file.Close()
-	table, err := schemafile.Read(file)
-	if err != nil {
-		return ""
-	}
-	layout, _ := design.LayoutOf(table.Format, table.Columns) // a stage that needs it has checked it
+	layout, _ := schemafile.Layout(path) // a stage that needs it has checked it
 	var properties design.Settings
 	for _, each := range [][2]string{{"delim", layout.Delimiter}, {"quote", layout.Quote}, {"decimal_separator", layout.DecimalSeparator}} {
 		if each[1] != "" {

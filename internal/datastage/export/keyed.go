@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/penstock-etl/penstock/internal/datastage/convert"
+	"github.com/penstock-etl/penstock/internal/datastage/design"
 	"github.com/penstock-etl/penstock/internal/key"
 	"github.com/penstock-etl/penstock/internal/plan"
 	"github.com/penstock-etl/penstock/schema"
@@ -45,8 +46,8 @@ func (c *conversion) addKeys(setting string, specs []string, ordered bool) {
 			below.Add("ci-cs", "ci")
 		}
 		if ordered {
-			below.Add("asc-desc", map[bool]string{true: "desc", false: "asc"}[part.Descending])
-			below.Add("nulls", map[bool]string{true: "last", false: "first"}[part.NullsLast])
+			below.Add("asc-desc", design.Either(part.Descending, "desc", "asc"))
+			below.Add("nulls", design.Either(part.NullsLast, "last", "first"))
 		}
 	}
 }
@@ -81,7 +82,7 @@ func (c *conversion) sharedKeys() {
 			if i > 0 && !slices.Contains(c.stage.Settings.Values("key"), left.Field.Name) || i > 0 && len(lefts) != len(c.stage.Settings.All("key")) {
 				c.note("keys", "DataStage matches all inputs on the same keys; give link %s a stage of its own", e.Name)
 			} else if i == 0 {
-				c.stage.Settings.Add("key", left.Field.Name).Below.Add("ci-cs", map[bool]string{true: "ci", false: "cs"}[left.Caseless])
+				c.stage.Settings.Add("key", left.Field.Name).Below.Add("ci-cs", design.Either(left.Caseless, "ci", "cs"))
 			}
 		}
 	}
@@ -108,7 +109,7 @@ func (c *conversion) removeDuplicates() {
 }
 
 func (c *conversion) funnel() {
-	c.stage.Settings.Add("operator", map[bool]string{true: "sortfunnel", false: "sequence"}[c.options.On("keys")])
+	c.stage.Settings.Add("operator", design.Either(c.options.On("keys"), "sortfunnel", "sequence"))
 	c.addKeys("key", c.options.Values("keys"), true)
 }
 
@@ -155,7 +156,7 @@ func (c *conversion) allowNullsOn(input *plan.Edge) {
 
 func (c *conversion) merge() {
 	drops := c.options.Text("unmatched_masters") == "drop"
-	c.stage.Settings.Add("dropBadMasters-keepBadMasters", map[bool]string{true: "dropBadMasters", false: "keepBadMasters"}[drops])
+	c.stage.Settings.Add("dropBadMasters-keepBadMasters", design.Either(drops, "dropBadMasters", "keepBadMasters"))
 	c.sharedKeys()
 	c.allowNulls(false, true)
 }
@@ -166,7 +167,7 @@ func (c *conversion) lookupKeys(e *plan.Edge) {
 		below := &c.links[e].Input.Add("lookupDerivation", "").Below
 		below.Add("columnName", rights[k].Field.Name)
 		below.Add("parsedExpression", c.copied(left.Field.Name))
-		below.Add("keyType", map[bool]string{true: "1", false: "0"}[left.Caseless])
+		below.Add("keyType", design.Either(left.Caseless, "1", "0"))
 	}
 }
 
@@ -237,10 +238,8 @@ func (c *conversion) aggregator() {
 	s.Add("selection", "reduce")
 }
 
-var changeKinds = []string{"Copy", "Insert", "Delete", "Edit"}
-
 func (c *conversion) changeCodes(usual string) string {
-	for code, kind := range changeKinds {
+	for code, kind := range design.ChangeKinds {
 		c.copy(&c.stage.Settings, kind+"Code", strings.ToLower(kind)+"_code", strconv.Itoa(code))
 	}
 	c.copy(&c.stage.Settings, "codeField", "code_column", usual)
@@ -257,8 +256,8 @@ func (c *conversion) changeCapture() {
 	if c.made[c.changeCodes(usual)] = derivation; c.options.On("keep") {
 		kept = c.options.Values("keep")
 	}
-	for _, kind := range changeKinds {
-		s.Add("keep"+kind+"-drop"+kind, map[bool]string{true: "keep", false: "drop"}[slices.Contains(kept, strings.ToLower(kind))]+kind)
+	for _, kind := range design.ChangeKinds {
+		s.Add("keep"+kind+"-drop"+kind, design.Either(slices.Contains(kept, strings.ToLower(kind)), "keep", "drop")+kind)
 	}
 	c.addKeys("value", c.options.Values("values"), false)
 	switch {

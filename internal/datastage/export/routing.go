@@ -77,7 +77,7 @@ func (c *conversion) switchAsTransformer() {
 	}
 	among := func(values []string) string {
 		for i, value := range values {
-			values[i] = "(" + key + ") = " + dialect.Quote(map[bool]string{true: strings.ToUpper(value), false: value}[caseless])
+			values[i] = "(" + key + ") = " + dialect.Quote(design.Either(caseless, strings.ToUpper(value), value))
 		}
 		return anyOf(values)
 	}

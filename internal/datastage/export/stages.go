@@ -107,7 +107,7 @@ func (c *conversion) sample() {
 	for i, percent := range c.values("percent") {
 		s.Add("percent", percent).Below.Add("output", strconv.Itoa(i))
 	}
-	s.Add("selection", map[bool]string{true: "period", false: "percent"}[c.options.On("period")])
+	s.Add("selection", design.Either(c.options.On("period"), "period", "percent"))
 	c.copy(s, "sample", "period", "")
 	c.copy(s, "seed", "seed", "")
 	c.copy(s, "maxoutputrows", "max_rows", "")
@@ -179,9 +179,9 @@ func (c *conversion) surrogateKey() {
 
 func (c *conversion) pivot() {
 	s, vertical := &c.stage.Settings, c.options.Text("to") == "columns"
-	s.Add("pivot_type", map[bool]string{true: "verticalpivot", false: "pivot"}[vertical])
+	s.Add("pivot_type", design.Either(vertical, "verticalpivot", "pivot"))
 	c.options.All("columns")
-	derivation := map[bool]string{true: "VerticalPivot(%s)", false: "Pivot(%s)"}[vertical]
+	derivation := design.Either(vertical, "VerticalPivot(%s)", "Pivot(%s)")
 	add := func(ours, name, property, value string) {
 		below := &s.Add("pivotProperties", "").Below
 		below.Add("name", name)

@@ -142,7 +142,7 @@ func fitted(derivation string, from, to *schema.Field) string {
 	} else if from != nil && from.Computed && dialect.HasMoreDecimals(from, to) {
 		rounding = cmp.Or(rounding, schema.HalfAwayFromZero)
 	}
-	usual := map[bool]schema.Rounding{true: schema.TowardZero, false: schema.HalfAwayFromZero}[to.Kind().IsInteger()]
+	usual := design.Either(to.Kind().IsInteger(), schema.TowardZero, schema.HalfAwayFromZero)
 	if dialect.RoundingOf(string(rounding)) != "" && rounding != usual {
 		derivation = "DecimalToDecimal(" + derivation + ", " + dialect.Quote(string(rounding)) + ")"
 	}

@@ -93,8 +93,6 @@ var engineTypes = map[string]schema.Type{
 	"string": schema.Char, "ustring": schema.NChar, "raw": schema.Binary,
 }
 
-var varying = map[schema.Type]schema.Type{schema.Char: schema.VarChar, schema.NChar: schema.NVarChar, schema.Binary: schema.VarBinary}
-
 func (s *scanner) column(nullable bool) *design.Column {
 	c := &design.Column{Name: s.value()}
 	if c.Name == "" {
@@ -138,9 +136,9 @@ func (s *scanner) columnType(c *design.Column, nullable bool) {
 			c.Microseconds = true
 		case word == "timezone":
 			c.Timezone = true
-		case (word == "max" || word == "variable_max") && varying[c.Type] != "":
+		case (word == "max" || word == "variable_max") && design.Varying[c.Type] != "":
 			s.expect("=")
-			c.Type, c.Length = varying[c.Type], s.number(s.word())
+			c.Type, c.Length = design.Varying[c.Type], s.number(s.word())
 		case word == "padchar" && s.accept("="):
 			s.value()
 		case position == 0:

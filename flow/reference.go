@@ -7,7 +7,18 @@ import (
 	"github.com/penstock-etl/penstock/internal/document"
 	"github.com/penstock-etl/penstock/internal/job"
 	ref "github.com/penstock-etl/penstock/internal/reference"
+	"github.com/penstock-etl/penstock/stage"
 )
+
+// StageReference returns the reference of a registered stage type as Markdown:
+// what it does, the links that it takes, and its options.
+func StageReference(typeName string) (string, error) {
+	t, name, err := stage.Lookup(typeName)
+	if err != nil {
+		return "", err
+	}
+	return ref.Stage(name, t), nil
+}
 
 // JSONSchema returns a JSON Schema of flow, job, parameter set and data
 // definition files, with every stage type that is registered. Editors use it to
@@ -46,9 +57,9 @@ func JSONSchema() []byte {
 // stepSchema allows the keys of every kind of step; validation tells them apart.
 func stepSchema() ref.Object {
 	keys := ref.Object{}
-	for _, shape := range stepShapes {
-		keys[string(shape.kind)] = ref.Object{}
-		for _, key := range []string{shape.body, shape.other} {
+	for _, shape := range job.Shapes {
+		keys[string(shape.Kind)] = ref.Object{}
+		for _, key := range []string{shape.Body, shape.Other} {
 			if key != "" {
 				keys[key] = ref.Ref("steps")
 			}
