@@ -133,6 +133,9 @@ func (r *run) bind() error {
 	if r.inJob != nil {
 		sqldb.UsePool(r.envOf(r.graph.Nodes[0]), r.inJob.pool)
 	}
+	if err := r.foreseePipes(); err != nil {
+		return err
+	}
 	return r.graph.Bind(r.envOf)
 }
 

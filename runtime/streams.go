@@ -5,7 +5,28 @@ import (
 	"io"
 	"slices"
 	"sync"
+
+	"github.com/penstock-etl/penstock/internal/files"
+	"github.com/penstock-etl/penstock/internal/option"
+	"github.com/penstock-etl/penstock/internal/plan"
 )
+
+// foreseePipes makes all the run's pipes known before a stage can wait on one.
+func (r *run) foreseePipes() error {
+	for _, n := range r.graph.Nodes {
+		path, foresee := option.Files(n.Type), files.ForeseeTarget
+		if path == "" {
+			continue
+		}
+		if n.IsSource() {
+			foresee = files.ForeseeSource
+		}
+		if err := foresee(r.envOf(n), path); err != nil {
+			return &plan.StageError{Stage: n.Name, Err: err}
+		}
+	}
+	return nil
+}
 
 // lockedWriter keeps the writes of several stages apart.
 type lockedWriter struct {

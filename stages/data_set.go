@@ -13,7 +13,7 @@ func init() { stage.Register(DataSet{}) }
 
 // DataSet reads Arrow IPC files if it has an output link, and writes one if it has an input.
 type DataSet struct {
-	Path         string `option:"path,required,path" help:"The file. A source may also name a pattern or a folder. The path - is standard input or output."`
+	Path         string `option:"path,required,path,files" help:"The file. A source may also name a pattern or a folder. The path - is standard input or output."`
 	AllowNoFiles bool   `option:"allow_no_files,source" help:"Whether a source that matches no file gives no rows, instead of failing."`
 	Split        Split  `option:"split,target" help:"Makes the target a folder of files."`
 }

@@ -16,7 +16,7 @@ func init() { stage.Register(JSONFile{}) }
 // JSONFile reads or writes JSON Lines, or one array of objects. It is a source
 // if it has an output link, and a target if it has an input link.
 type JSONFile struct {
-	Path string `option:"path,required,path" help:"The file, or - for standard input or output. A source also takes a folder or a pattern such as in/*.jsonl."`
+	Path string `option:"path,required,path,files" help:"The file, or - for standard input or output. A source also takes a folder or a pattern such as in/*.jsonl."`
 	Form string `option:"form" choices:"auto,lines,array" help:"An object on each line, or one array of them. A source finds out by itself; a target writes an array if its name ends in .json, and otherwise lines."`
 
 	DateFormat      string `option:"date_format" help:"The form of dates, such as DD/MM/YYYY. A source finds the usual ones by itself; a target writes YYYY-MM-DD."`

@@ -14,7 +14,7 @@ func init() { stage.Register(SequentialFile{}) }
 // SequentialFile reads or writes delimited text, such as CSV. It is a source if
 // it has an output link, and a target if it has an input link.
 type SequentialFile struct {
-	Path      string  `option:"path,required,path" help:"The file, or - for standard input or output. A source also takes a folder or a pattern such as in/*.csv."`
+	Path      string  `option:"path,required,path,files" help:"The file, or - for standard input or output. A source also takes a folder or a pattern such as in/*.csv."`
 	NoHeader  bool    `option:"header,inverted" default:"true" help:"Whether a line names the columns. Without one, they match by position."`
 	Delimiter string  `option:"delimiter" help:"What stands between cells: any text, or tab or space. A source finds a comma, semicolon, tab or pipe by itself; a target writes a comma."`
 	Quote     string  `option:"quote" default:"\"" help:"The character that encloses a cell, or none."`

@@ -50,7 +50,7 @@ func (s SequentialFile) planFixedSource(p *stage.Planning) (*stage.Plan, error) 
 	format := &fixedwidth.Format{Layout: layout, Header: options.Header, Skip: s.Skip, Footer: s.Footer, MaxRecord: options.MaxRecord}
 	return tabular.Source{
 		Format: format, Path: s.Path, AllowNone: s.AllowNoFiles, Spelling: options.Spelling, Places: options.Places(),
-		NoNulls: s.NullValue == nil, Sequential: true, NeverText: fixedwidth.IsCoded,
+		NoNulls: s.NullValue == nil, Sequential: true,
 	}.Plan(p)
 }
 

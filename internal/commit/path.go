@@ -45,9 +45,9 @@ func resolve(path string) (string, error) {
 	return resolve(link)
 }
 
-// namesDescriptor reports whether a path stands for an open file of the process,
+// NamesDescriptor reports whether a path stands for an open file of the process,
 // which the shell may have pointed at an ordinary file.
-func namesDescriptor(path string) bool {
+func NamesDescriptor(path string) bool {
 	path = filepath.Clean(path)
 	return path == "/dev/stdout" || path == "/dev/stderr" ||
 		strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/")

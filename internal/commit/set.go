@@ -77,7 +77,7 @@ func (s *Set) createFile(path string, extend bool) (io.WriteCloser, error) {
 	switch {
 	case path == "" || os.IsPathSeparator(path[len(path)-1]) || err == nil && info.IsDir():
 		return nil, errors.New("it is a folder, want a file")
-	case err == nil && (!info.Mode().IsRegular() || namesDescriptor(path)):
+	case err == nil && (!info.Mode().IsRegular() || NamesDescriptor(path)):
 		return s.stream(path, info)
 	}
 	s.mu.Lock()

@@ -2,10 +2,8 @@ package files_test
 
 import (
 	"strings"
-	"sync/atomic"
 	"testing"
 
-	"github.com/penstock-etl/penstock/internal/disk"
 	"github.com/penstock-etl/penstock/internal/files"
 	"github.com/penstock-etl/penstock/internal/filetest"
 	"github.com/penstock-etl/penstock/runtime"
@@ -14,8 +12,8 @@ import (
 	"github.com/penstock-etl/penstock/stages"
 )
 
-func TestStreamIsCopiedOnlyWhileItMayBeReadAgain(t *testing.T) {
-	const limit, fewRows, manyRows = 2 << 20, 40_000, 250_000
+func TestLookingAheadInAStreamIsLimited(t *testing.T) {
+	const limit, fewRows, manyRows = 2 << 20, 40_000, 700_000
 	files.LimitCopies(t, limit)
 	for _, format := range []struct {
 		source stage.Type
@@ -45,40 +43,31 @@ func TestStreamIsCopiedOnlyWhileItMayBeReadAgain(t *testing.T) {
 	wantError(t, err, "it is longer than 2")
 }
 
-func TestStreamOutlivesACopyThatNoValueNeeds(t *testing.T) {
-	const rows = 200_000
-	files.LimitCopies(t, 1<<20)
-	run := func(stdin string) (string, error) {
-		return filetest.Run(t, filetest.Pair(stages.JSONFile{Path: "-"}, filetest.Fields("x DOUBLE"), filetest.CSV()), stdin)
+func TestStreamIsCopiedOnlyFromADoubtfulValueToTheNextThatTells(t *testing.T) {
+	const rows = 600_000
+	files.LimitCopies(t, 3<<20)
+	for _, form := range []struct{ open, between, end string }{{"", "\n", ""}, {"[", ",", `{"x":0}]`}} {
+		records := func(value string, n int) string { return strings.Repeat(`{"x":`+value+"}"+form.between, n) }
+		numbers, last := records("1.5", rows), map[string]string{"": "", "[": "0\n"}[form.open]
+		run := func(stdin string) (string, error) {
+			f := filetest.Pair(stages.JSONFile{Path: "-"}, filetest.Fields("x DOUBLE"), filetest.CSV())
+			return filetest.Run(t, f, form.open+stdin+form.end, runtime.Workers(3))
+		}
+		rest := strings.Repeat("1.5\n", rows)
+		got, err := run(numbers + numbers + records(`"1,234"`, 1) + numbers + records(`"2,5"`, 1))
+		filetest.Want(t, got, err, "x\n"+rest+rest+"1.234\n"+rest+"2.5\n"+last)
+		_, err = run(records(`"1,234"`, 1) + numbers + numbers)
+		wantError(t, err, "it is longer than 3")
 	}
-	numbers := strings.Repeat(`{"x":1.5}`+"\n", rows)
-	got, err := run(numbers)
-	must(t, err)
-	if want := "x\n" + strings.Repeat("1.5\n", rows); got != want {
-		t.Errorf("got %d bytes that differ from the %d wanted", len(got), len(want))
-	}
-	_, err = run(numbers + `{"x":"1,234"}`)
-	wantError(t, err, "it is longer than 1")
 }
 
-func TestStreamOfZonedNumbersIsNotCopied(t *testing.T) {
-	fields := filetest.Fields("x DECIMAL(9,2)")
-	fields.Fields[0].Storage = schema.StoreZoned
-	copyWrites := func(rows int) int64 {
-		dir := t.TempDir()
-		var writes atomic.Int64
-		defer disk.Inject(dir, func(operation, _ string) error {
-			if operation == "write" {
-				writes.Add(1)
-			}
-			return nil
-		})()
-		f := filetest.Pair(stages.SequentialFile{Path: "-", FixedWidth: true}, fields, filetest.CSV())
-		_, err := filetest.Run(t, f, strings.Repeat("00000012L\n", rows), runtime.TempDir(dir))
-		must(t, err)
-		return writes.Load()
-	}
-	if short, long := copyWrites(100_000), copyWrites(200_000); short == 0 || long != short {
-		t.Errorf("got %d writes for a short stream and %d for a long one, want only the start of each copied", short, long)
-	}
+func TestStreamThatNoValueLooksAheadInIsNotCopied(t *testing.T) {
+	const rows = 600_000
+	files.LimitCopies(t, 0)
+	zoned := filetest.Fields("x DECIMAL(9,2)")
+	zoned.Fields[0].Storage = schema.StoreZoned
+	got, err := filetest.Run(t, filetest.Pair(stages.SequentialFile{Path: "-", FixedWidth: true}, zoned, filetest.CSV()), strings.Repeat("00000012L\n", rows))
+	filetest.Want(t, got, err, "x\n"+strings.Repeat("-1.23\n", rows))
+	got, err = filetest.Run(t, filetest.Pair(stages.JSONFile{Path: "-"}, filetest.Fields("x DOUBLE"), filetest.CSV()), strings.Repeat(`{"x":1.5}`+"\n", rows))
+	filetest.Want(t, got, err, "x\n"+strings.Repeat("1.5\n", rows))
 }

@@ -22,6 +22,11 @@ import (
 // A name that exists is taken as it is. A path that is a folder stands for the
 // data files under it. To match nothing is an error, unless allowNone.
 func Expand(env stage.Env, pattern string, allowNone bool) ([]File, error) {
+	foreseen := pipesOf(env).foreseen
+	if found := foreseen[pattern]; found != nil {
+		delete(foreseen, pattern)
+		return found, nil
+	}
 	if pattern == Standard {
 		stdin := func() (io.ReadCloser, error) { return io.NopCloser(env.Stdin()), nil }
 		return []File{{Name: "stdin", Size: -1, env: env, stream: stdin}}, nil
@@ -41,11 +46,6 @@ func Expand(env stage.Env, pattern string, allowNone bool) ([]File, error) {
 		return nil, err
 	case len(found) == 0 && !allowNone:
 		return nil, fmt.Errorf("no file matches %s", pattern)
-	}
-	for _, f := range found {
-		if pipes := f.runPipes(); pipes != nil {
-			pipes.paths.Store(f.Name, nil)
-		}
 	}
 	slices.SortFunc(found, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
 	return slices.CompactFunc(found, func(a, b File) bool { return a.Name == b.Name }), nil

@@ -55,7 +55,11 @@ type readCloser struct {
 
 func localFile(env stage.Env, path string, info fs.FileInfo) File {
 	f := File{Name: path, Size: -1, env: env, stream: func() (io.ReadCloser, error) { return disk.Open(path) }}
-	f.pipe = info.Mode()&fs.ModeNamedPipe != 0
+	if f.pipe = info.Mode()&fs.ModeNamedPipe != 0; f.pipe {
+		f.stream = func() (io.ReadCloser, error) {
+			return openPipe(env.Context(), path, func() (io.Closer, error) { return disk.Open(path) })
+		}
+	}
 	if info.Mode().IsRegular() {
 		f.Size = info.Size()
 		f.random = func() (Random, error) {

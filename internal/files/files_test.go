@@ -95,8 +95,10 @@ type reading struct {
 	stdin io.Reader
 }
 
-func (r reading) Context() context.Context    { return r.t.Context() }
-func (r reading) Stdin() io.Reader            { return r.stdin }
+func (r reading) Context() context.Context                            { return r.t.Context() }
+func (r reading) Stdin() io.Reader                                    { return r.stdin }
+func (reading) Shared(_ any, create func() (any, error)) (any, error) { return create() }
+
 func (r reading) TempFile() (*os.File, error) { return os.CreateTemp(r.t.TempDir(), "") }
 
 func readAll(f files.File) (string, error) {

@@ -89,7 +89,7 @@ func (t Target) start(env stage.Env, format Format) (*output, error) {
 	if err := t.matchExisting(env); err != nil {
 		return nil, err
 	}
-	file, err := Create(env, t.Path, t.Append)
+	file, err := create(env, t.Path, t.Append)
 	if err != nil {
 		return nil, err
 	}
@@ -133,8 +133,8 @@ type unclosed struct{ io.Writer }
 
 func (unclosed) Close() error { return nil }
 
-// Create stages one file at a path, a URL or [Standard], without compression.
-func Create(env stage.Env, path string, extend bool) (io.WriteCloser, error) {
+// create stages one file at a path, a URL or [Standard], without compression.
+func create(env stage.Env, path string, extend bool) (io.WriteCloser, error) {
 	store, err := storeOf(path)
 	switch {
 	case err != nil:
@@ -143,6 +143,8 @@ func Create(env stage.Env, path string, extend bool) (io.WriteCloser, error) {
 		return store.CreateFile(env, path, extend)
 	case path == Standard:
 		return unclosed{env.Stdout()}, nil
+	case isPipe(path):
+		return createPipe(env, path)
 	}
 	return env.CreateFile(path, extend)
 }

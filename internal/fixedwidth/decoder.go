@@ -38,10 +38,10 @@ func (f *Format) NewDecoder(t *tabular.Table, r *tabular.Request) tabular.Decode
 	return &decoder{Format: f, request: r, table: t}
 }
 
-func (d *decoder) Claim(file io.Closer) (more bool, err error) {
+func (d *decoder) Claim(file io.Closer) (bool, error) {
 	d.in, d.at = file.(*input), 0
-	d.block, d.line, err = d.in.next(d.block)
-	d.block = slices.Grow(d.block, len(d.block)+text.Slack) // for the fields that are decoded
+	block, err := d.request.NextBlock(d.block, d.in.next)
+	d.block, d.line = slices.Grow(block.Data, len(block.Data)+text.Slack), block.Line // for the fields that are decoded
 	return len(d.block) > 0, err
 }
 

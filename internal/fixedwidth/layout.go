@@ -57,9 +57,6 @@ type slot struct {
 
 func (s *slot) isText() bool { return s.storage == schema.StoreText }
 
-// IsCoded reports whether a field is zoned, packed or binary, and so is never read as text.
-func IsCoded(f *schema.Field) bool { return cmp.Or(f.Storage, schema.StoreText) != schema.StoreText }
-
 // isRaw reports whether the field's bytes are not characters.
 func (s *slot) isRaw() bool {
 	return s.storage == schema.StorePacked || s.storage == schema.StoreBinary

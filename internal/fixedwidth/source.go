@@ -99,25 +99,24 @@ func (in *input) Narrow(lines files.Random, line int64) {
 	in.blocks = tabular.Blocks{From: io.NewSectionReader(lines, 0, lines.Size()), MaxRecord: in.blocks.MaxRecord}
 }
 
-// next returns the next block and the number of its first record.
-func (in *input) next(buffer []byte) (block []byte, line int64, err error) {
+func (in *input) next(buffer []byte) (block tabular.Block, err error) {
 	cut := in.cutLines
 	if in.RecordLength > 0 {
 		cut = in.cutRecords
 	}
-	if block, err = in.blocks.Next(buffer, cut); errors.Is(err, tabular.ErrTooLong) {
+	if block.Data, err = in.blocks.Next(buffer, cut); errors.Is(err, tabular.ErrTooLong) {
 		err = tabular.At(in.name, in.line, err)
 	}
-	line = in.line
+	block.Line = in.line
 	if in.RecordLength == 0 {
-		in.line += int64(bytes.Count(block, []byte{in.lineEnd}))
-		return block, line, err
+		in.line += int64(bytes.Count(block.Data, []byte{in.lineEnd}))
+		return block, err
 	}
-	in.line += int64(len(block) / in.RecordLength)
-	if left := len(in.blocks.Rest) % in.RecordLength; len(block) == 0 && err == nil && left > 0 {
-		err = tabular.At(in.name, line, fmt.Errorf("the last record has %d of %d bytes: the file is cut short, or record_length is wrong", left, in.RecordLength))
+	in.line += int64(len(block.Data) / in.RecordLength)
+	if left := len(in.blocks.Rest) % in.RecordLength; len(block.Data) == 0 && err == nil && left > 0 {
+		err = tabular.At(in.name, block.Line, fmt.Errorf("the last record has %d of %d bytes: the file is cut short, or record_length is wrong", left, in.RecordLength))
 	}
-	return block, line, err
+	return block, err
 }
 
 func (in *input) cutRecords(data []byte, _ bool) int {

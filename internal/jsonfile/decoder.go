@@ -48,28 +48,28 @@ func (d *decoder) Claim(file io.Closer) (bool, error) {
 		d.unread = in.stretches.claim()
 		return d.unread != nil, nil
 	}
-	block, line, err := in.next(d.data)
-	if len(block) == 0 || err != nil {
+	block, err := d.request.NextBlock(d.data, in.next)
+	if len(block.Data) == 0 || err != nil {
 		return false, err
 	}
-	d.begin(block, 0, line)
+	d.begin(block, 0)
 	return true, nil
 }
 
-func (d *decoder) begin(block []byte, at int, line int64) {
-	d.at, d.line, d.end, d.comma = at, line, len(block), true
-	if d.closes = d.spread && d.in.splitter.closed; d.closes && block[d.end-1] == ']' {
+func (d *decoder) begin(block tabular.Block, at int) {
+	d.at, d.line, d.end, d.comma = at, block.Line, len(block.Data), true
+	if d.closes = block.Closes; d.closes && block.Data[d.end-1] == ']' {
 		d.end--
 	}
 	// Texts that had to be rewritten go after the padding.
-	d.data = slices.Grow(append(block[:d.end], padding[:]...), min(d.end, 1<<20))
+	d.data = slices.Grow(append(block.Data[:d.end], padding[:]...), min(d.end, 1<<20))
 }
 
 func (d *decoder) Next() error {
 	if d.unread != nil {
 		block, start, line, err := d.unread.read(d.request.Env.Context(), d.in, d.data)
 		d.unread, d.afterLast = nil, err
-		d.begin(block, start, line)
+		d.begin(tabular.Block{Data: block, Line: line}, start)
 	}
 	t := d.table
 	t.Data, d.records = d.data, d.records[:0]

@@ -213,23 +213,23 @@ func (in *input) firstKeys(f *Format) (keys []string) {
 	return keys
 }
 
-// next returns the next block and its first line.
-func (in *input) next(buffer []byte) (block []byte, line int64, err error) {
-	cut := cutLines
-	if s := in.splitter; s != nil {
+func (in *input) next(buffer []byte) (block tabular.Block, err error) {
+	cut, s := cutLines, in.splitter
+	if s != nil {
 		if s.closed {
-			return nil, 0, in.leave()
+			return block, in.leave()
 		}
 		cut = s.cut
 	}
-	if block, err = in.blocks.Next(buffer, cut); errors.Is(err, tabular.ErrTooLong) {
+	if block.Data, err = in.blocks.Next(buffer, cut); errors.Is(err, tabular.ErrTooLong) {
 		err = tabular.At(in.name, in.line, err)
 	}
-	line, in.line = in.line, in.line+int64(bytes.Count(block, newline))
-	if s := in.splitter; len(block) == 0 && err == nil && s != nil && s.inArray {
+	block.Line, block.Closes = in.line, s != nil && s.closed
+	in.line += int64(bytes.Count(block.Data, newline))
+	if len(block.Data) == 0 && err == nil && s != nil && s.inArray {
 		err = tabular.At(in.name, in.line, errors.New("the file is cut short: its array never closes"))
 	}
-	return block, line, err
+	return block, err
 }
 
 func cutLines(data []byte, ended bool) int {

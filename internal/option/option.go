@@ -25,6 +25,7 @@ type Option struct {
 	Verbatim       bool // never substituted into
 	NullText       bool // the word null is text, not a missing value
 	Path           bool // relative to the file that holds it
+	Files          bool // the path that package files reads or writes for the stage
 	Program        bool // likewise, unless it is a bare name to find on the PATH
 	Source, Target bool // only for a stage that reads, or for one that writes
 	Mapping        bool // a slice of two-field structs, written as a mapping
@@ -81,6 +82,7 @@ func declared(t reflect.Type) *declaration {
 				Verbatim: slices.Contains(flags, "verbatim"),
 				NullText: slices.Contains(flags, "nulltext"),
 				Path:     slices.Contains(flags, "path"),
+				Files:    slices.Contains(flags, "files"),
 				Program:  slices.Contains(flags, "program"),
 				Mapping:  slices.Contains(flags, "mapping"),
 				Source:   slices.Contains(flags, "source"),
@@ -112,6 +114,16 @@ func Used(v any) []string {
 		}
 	}
 	return names
+}
+
+// Files returns the option of a stage that is marked as its files, or "".
+func Files(v any) string {
+	for _, o := range Describe(reflect.TypeOf(v)) {
+		if o.Files {
+			return reflect.Indirect(reflect.ValueOf(v)).FieldByIndex(o.index).String()
+		}
+	}
+	return ""
 }
 
 func isUnset(v reflect.Value) bool {

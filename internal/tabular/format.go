@@ -58,6 +58,27 @@ type Request struct {
 	Quiet bool
 
 	said sync.Map
+	// claims is the number of the next block.
+	claims  int
+	backlog *backlog // of a stream that is read as it comes
+}
+
+// Block is some whole records of a file.
+type Block struct {
+	Data []byte
+	// Line is the number of the first.
+	Line int64
+	// Closes says that it ends with the mark that closes the records, as a JSON array's bracket does.
+	Closes bool
+}
+
+// NextBlock returns what read puts in the buffer, or has put in another for a second reader of the
+// same stream. At the end it has no data. A [Source.Sequential] format claims its blocks this way.
+func (r *Request) NextBlock(buffer []byte, read func(buffer []byte) (Block, error)) (Block, error) {
+	if r.backlog == nil {
+		return read(buffer)
+	}
+	return r.backlog.next(r, buffer, read)
 }
 
 // Note logs a fact about a file, unless an earlier file was alike.

@@ -76,10 +76,13 @@ func (r *reader) Read(task stage.Task) error {
 		task.Reject(r.faults...)
 		return task.Flush()
 	})
-	if err == nil {
-		r.scan.unread.Add(-1)
+	if err != nil {
+		return err
 	}
-	return err
+	if r.scan.unread.Add(-1); r.scan.backlog != nil {
+		r.scan.backlog.drop(r.block)
+	}
+	return nil
 }
 
 func isSpelled(k schema.Kind) bool {

@@ -22,7 +22,9 @@ type input struct {
 	mu       sync.Mutex
 	settler  *spelling.Settler
 	observed int // the rows that it has been shown
-	ended    bool
+	// block and row are where the last of them ends.
+	block, row int
+	ended      bool
 }
 
 // spellingOf returns how to read some text cells of a field. It looks ahead in
@@ -44,7 +46,6 @@ func (in *input) spellingOf(i int, texts text.Cells) (text.Spelling, error) {
 		if doubt := in.settler.End(i, s.peers); doubt != nil {
 			return text.Spelling{}, At(in.Name, doubt.Line, doubt)
 		}
-		in.forgetIfSettled()
 	}
 	settled := in.settler.Spelling(i)
 	if how := spelling.Describe(settled); how != "" && s.Spelling == (spelling.Given{}) {
@@ -59,18 +60,6 @@ func (in *input) sample() {
 	in.settler.EndSample()
 }
 
-// forgetIfSettled stops the copying of a stream once no column can need a look ahead.
-func (in *input) forgetIfSettled() {
-	for i, f := range in.scan.fields {
-		if in.settler.Open(i) && (in.scan.NeverText == nil || !in.scan.NeverText(f)) {
-			return
-		}
-	}
-	if in.scan.replay != nil {
-		in.scan.replay.Forget()
-	}
-}
-
 var errEnough = errors.New("no more rows are wanted")
 
 // observe shows the settler rows that it has not seen, for as long as they are wanted.
@@ -79,12 +68,16 @@ func (in *input) observe(wanted func() bool) error {
 		return nil
 	}
 	feed := in.scan.newFeed([]*input{in}, true)
+	if in.scan.stream != nil {
+		feed.open, feed.borrowed, feed.current, feed.waiting = in.scan.stream, true, in, nil
+		feed.request.claims = in.block
+	}
 	defer feed.close()
 	var v view
-	w, passed := feed.newWorker(), 0
-	for w.claim() {
+	for w := feed.newWorker(); w.claim(); {
+		passed := 0
 		err := w.read(func() error {
-			if passed += w.Rows(); passed <= in.observed {
+			if passed += w.Rows(); w.block < in.block || w.block == in.block && passed <= in.row {
 				return nil
 			}
 			for i, c := range w.Columns {
@@ -93,7 +86,7 @@ func (in *input) observe(wanted func() bool) error {
 					in.settler.Observe(i, texts, func(row int) int64 { return w.Lines[row] })
 				}
 			}
-			if in.observed = passed; !wanted() {
+			if in.observed, in.block, in.row = in.observed+w.Rows(), w.block, passed; !wanted() {
 				return errEnough
 			}
 			return in.scan.env.Context().Err()

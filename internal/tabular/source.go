@@ -30,8 +30,6 @@ type Source struct {
 	NumbersInText bool
 	// Sequential says that the format reads a file from its start, and so can take a stream as it comes.
 	Sequential bool
-	// NeverText, if set, tells the fields whose cells are all [Typed], and so have no spelling to settle.
-	NeverText func(*schema.Field) bool
 }
 
 // Plan returns the plan of the stage. With no declared schema it reads the
@@ -78,10 +76,9 @@ type scan struct {
 	outputs  []int
 	inferred []text.Spelling // of the fields, unless they were declared
 
-	// streamed says that the one input is a stream, which is left alone until the start.
-	streamed bool
-	// replay is set if that stream is read as it comes.
-	replay *files.Replay
+	// backlog is set if the one input is a stream that is read as it comes, and stream once that is open.
+	backlog *backlog
+	stream  io.Closer
 
 	feed  feed
 	peers func() []*spelling.Settler
@@ -90,9 +87,11 @@ type scan struct {
 }
 
 func (s *scan) prepare(found []files.File) (err error) {
-	s.streamed = s.Sequential && s.schema != nil && len(found) == 1 && found[0].Size < 0
+	if s.Sequential && s.schema != nil && len(found) == 1 && found[0].Size < 0 {
+		s.backlog = &backlog{blocks: map[int]keptBlock{}, parked: files.Copy{Env: s.env}}
+	}
 	for i, file := range found {
-		if !s.streamed {
+		if s.backlog == nil {
 			if file, err = file.Rereadable(); err != nil {
 				return err
 			}
@@ -114,7 +113,7 @@ func (s *scan) prepare(found []files.File) (err error) {
 }
 
 func (s *scan) newFeed(inputs []*input, quiet bool) feed {
-	request := &Request{Env: s.env, Fields: s.fields, Inferred: s.inferred != nil, Several: len(s.inputs) > 1, Quiet: quiet}
+	request := &Request{Env: s.env, Fields: s.fields, Inferred: s.inferred != nil, Several: len(s.inputs) > 1, Quiet: quiet, backlog: s.backlog}
 	return feed{format: s.Format, request: request, waiting: slices.Clip(inputs)}
 }
 
@@ -125,32 +124,14 @@ func (s *scan) start(part files.Part) (stage.Operator, error) {
 		return s, nil
 	}
 	s.feed.part = part
-	if err := s.takeStream(); err != nil {
+	if err := s.feed.openNext(); err != nil {
 		return nil, err
 	}
-	err := s.feed.openNext()
-	switch {
-	case s.replay == nil:
-	case err != nil:
-		s.replay.Close()
-	default:
-		s.inputs[0].sample()
-		s.replay.MakeOptional()
-		s.inputs[0].forgetIfSettled()
+	if s.backlog != nil {
+		s.stream = s.feed.open
+		s.inputs[0].sample() // before any of its blocks is dropped
 	}
-	return s, err
-}
-
-// takeStream lets a streamed input be opened many times.
-func (s *scan) takeStream() (err error) {
-	switch in := s.inputs[0]; {
-	case !s.streamed:
-	case in.MayHoldUpAnother():
-		in.File, err = in.Rereadable()
-	default:
-		s.replay, in.File = files.NewReplay(in.File)
-	}
-	return err
+	return s, nil
 }
 
 // NewReader returns one worker's reader.
@@ -158,8 +139,8 @@ func (s *scan) NewReader() (stage.Reader, error) { return newReader(s) }
 
 // Close closes the file that was being read, if the run ended early.
 func (s *scan) Close() error {
-	if s.replay != nil {
-		defer s.replay.Close()
+	if s.backlog != nil {
+		defer s.backlog.parked.Close()
 	}
 	defer s.feed.close()
 	if reviewer, ok := s.Format.(Reviewer); ok && s.inferred == nil && s.feed.open == nil && len(s.feed.waiting) == 0 && s.unread.Load() == 0 {
@@ -176,6 +157,8 @@ type feed struct {
 	waiting []*input
 	current *input
 	open    io.Closer
+	// borrowed says that the open file is another feed's to close.
+	borrowed bool
 }
 
 func (f *feed) openNext() error {
@@ -193,10 +176,10 @@ func (f *feed) openNext() error {
 }
 
 func (f *feed) close() {
-	if f.open != nil {
+	if f.open != nil && !f.borrowed {
 		f.open.Close()
-		f.open = nil
 	}
+	f.open = nil
 }
 
 // worker is a table, and the claim that it is filled from.
@@ -204,6 +187,7 @@ type worker struct {
 	*Table
 	feed  *feed
 	input *input
+	block int   // the claim's number
 	err   error // of the claim; it waits for its turn
 }
 
@@ -225,7 +209,8 @@ func (w *worker) claim() bool {
 		}
 		var more bool
 		if more, w.err = w.decoder.Claim(f.open); more && w.err == nil {
-			w.input, w.file = f.current, f.current.Name
+			w.input, w.file, w.block = f.current, f.current.Name, f.request.claims
+			f.request.claims++
 			return true
 		}
 		f.close()

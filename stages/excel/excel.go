@@ -22,7 +22,7 @@ func init() { stage.Register(File{}) }
 
 // File reads a sheet of .xlsx workbooks if it has an output link, and writes a workbook if it has an input.
 type File struct {
-	Path     string `option:"path,required,path" help:"The workbook, or - for standard input or output. A source also takes a folder or a pattern such as in/*.xlsx."`
+	Path     string `option:"path,required,path,files" help:"The workbook, or - for standard input or output. A source also takes a folder or a pattern such as in/*.xlsx."`
 	Sheet    string `option:"sheet" help:"The sheet's name, or for a source its number from 1. Without it, a source reads the first visible sheet that has its columns, and a target writes Sheet1."`
 	NoHeader bool   `option:"header,inverted" default:"true" help:"Whether a row names the columns. Without one, they match by position."`
 

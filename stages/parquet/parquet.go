@@ -19,7 +19,7 @@ func init() { stage.Register(File{}) }
 
 // File reads Parquet files if it has an output link, and writes one if it has an input.
 type File struct {
-	Path         string `option:"path,required,path" help:"The file. A source may also name a pattern or a folder. The path - is standard input or output."`
+	Path         string `option:"path,required,path,files" help:"The file. A source may also name a pattern or a folder. The path - is standard input or output."`
 	AllowNoFiles bool   `option:"allow_no_files,source" help:"Whether a source that matches no file gives no rows, instead of failing."`
 
 	Compression  string       `option:"compression" default:"snappy" choices:"snappy,zstd,gzip,lz4,none" help:"How a target compresses its pages."`
