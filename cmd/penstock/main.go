@@ -25,7 +25,6 @@ const (
 )
 
 func main() {
-	delayCollection()
 	spark.Serve()
 	os.Exit(execute())
 }

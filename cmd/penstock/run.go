@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -81,8 +80,7 @@ func (r *runFlags) run(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return err
 	}
-	// The process is the run's own, so the collector can be held to the same bound.
-	debug.SetMemoryLimit(cmp.Or(int64(r.memory), runtime.DefaultMemory()))
+	limitCollector(cmp.Or(int64(r.memory), runtime.DefaultMemory()))
 	session, err := r.connect(cmd, f, options)
 	if err != nil {
 		return err

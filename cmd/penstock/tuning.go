@@ -1,31 +1,16 @@
 package main
 
 import (
-	"os"
 	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
+
+	"github.com/penstock-etl/penstock/internal/ballast"
 )
 
-// delayCollection makes the collector run less often for as long as the heap is small. A run's first
-// megabytes are buffers that it keeps, so collecting on the way there frees nothing and costs a short run
-// a tenth of its time. An interpreted script's garbage would otherwise take a quarter.
-func delayCollection() {
-	if os.Getenv("GOGC") == "" {
-		runtime.AddCleanup(new([64]byte), pace, debug.SetGCPercent(800))
-	}
-}
-
-// pace runs after each collection, until one leaves a large heap.
-func pace(usualPercent int) {
-	const smallHeap, smallPercent = 24 << 20, 300
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	if metrics.Read(live); live[0].Value.Uint64() > smallHeap {
-		debug.SetGCPercent(usualPercent)
-		return
-	}
-	debug.SetGCPercent(smallPercent)
-	runtime.AddCleanup(new([64]byte), pace, usualPercent)
+// limitCollector holds the collector to the run's bound, since the process is the run's own.
+func limitCollector(memory int64) {
+	debug.SetMemoryLimit(memory)
+	ballast.Fit(memory)
 }
 
 // spareThread returns how many cores the process may use, and lets Go run one
