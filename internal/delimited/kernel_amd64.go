@@ -1,6 +1,8 @@
 package delimited
 
 import (
+	"slices"
+
 	"golang.org/x/sys/cpu"
 
 	"github.com/penstock-etl/penstock/internal/text"
@@ -12,16 +14,18 @@ var useKernel = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPCLMULQDQ && cp
 type kernelState struct {
 	inQuote, atStart       uint64 // all ones or zero; one or zero
 	records, lines, quoted int
+	doubled                int    // starts of cells that were listed
 	returns, high          uint64 // not zero once such a byte was seen
 	quoteMask              uint64 // zero if the dialect has no quote
 	delimiter, quote       byte
 }
 
-// scanBlocks indexes 64 bytes at a time, and reads one byte more. It stops before
-// a block with a quote that neither starts nor ends a cell. It may write 64 bounds too many.
+// scanBlocks indexes 64 bytes at a time, and reads one byte more. For each doubled quote it lists
+// the start of its cell. It stops before a block with any other quote that neither starts nor ends
+// a cell. It reads the bound before the first, and may write 64 too many.
 //
 //go:noescape
-func scanBlocks(k *kernelState, data *byte, from, to int, bounds *int32) (at, count int)
+func scanBlocks(k *kernelState, data *byte, from, to int, bounds, doubled *int32) (at, count int)
 
 // findBlocks searches 32 bytes at a time. It returns the position of the first
 // special byte, or that of the bytes left over.
@@ -37,7 +41,7 @@ func (s *scanner) runKernel(at, to int) int {
 		k.quoteMask = ^uint64(0)
 	}
 	for from := at; at+block < to; {
-		k.inQuote, k.atStart = 0, 0
+		k.inQuote, k.atStart, k.doubled = 0, 0, 0
 		if s.inQuote {
 			k.inQuote = ^uint64(0)
 		} else if s.start == at {
@@ -45,8 +49,12 @@ func (s *scanner) runKernel(at, to int) int {
 		}
 		n, end := len(s.bounds), min(at+stretch, to-1)
 		s.bounds = text.GrowForRows(s.bounds, end-at+block, at-from, to-from)
+		listed := len(s.awkward)
+		s.awkward = slices.Grow(s.awkward, (end-at)/2)
 		var count int
-		at, count = scanBlocks(&k, &s.data[0], at, end, &s.bounds[:n+1][n])
+		at, count = scanBlocks(&k, &s.data[0], at, end, &s.bounds[:n+1][n], &s.awkward[:listed+1][listed])
+		last := max(listed-1, 0)
+		s.awkward = s.awkward[:last+len(slices.Compact(s.awkward[last:listed+k.doubled]))]
 		s.bounds, s.inQuote = s.bounds[:n+count], k.inQuote != 0
 		if s.start = s.end(); at+block <= end {
 			at = s.run(at, at+block)

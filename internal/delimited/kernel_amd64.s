@@ -22,8 +22,8 @@
 	VMOVD        AX, x;     \
 	VPBROADCASTB x, y
 
-// func scanBlocks(k *kernelState, data *byte, from, to int, bounds *int32) (at, count int)
-TEXT ·scanBlocks(SB), NOSPLIT, $0-56
+// func scanBlocks(k *kernelState, data *byte, from, to int, bounds, doubled *int32) (at, count int)
+TEXT ·scanBlocks(SB), NOSPLIT, $0-64
 	MOVQ k+0(FP), BX
 	MOVQ data+8(FP), SI
 	MOVQ from+16(FP), CX
@@ -113,8 +113,9 @@ quoted:
 	VMOVQ      X2, R12
 	XORQ       R14, R12
 
-	// A closing quote must come before a separator or a CR.
+	// A closing quote must come before a separator, a CR or, within the block, a quote.
 	ORQ     R8, R11
+	ORQ     R10, R11
 	SHRQ    $1, R11
 	ANDNQ   R10, R12, DX
 	ANDNQ   DX, R11, DX
@@ -130,13 +131,35 @@ quoted:
 	JNE     done
 
 opening:
-	// An opening quote must come after a separator.
+	// An opening quote must come after a separator, or be the second of two.
 	ANDNQ R8, R12, R8
+	ANDNQ R10, R12, R11
 	ANDQ  R12, R10
 	LEAQ  (R13)(R8*2), DX
 	ANDNQ R10, DX, DX
+	JEQ   count
+	ADDQ  R11, R11
+	ANDNQ DX, R11, R11
 	JNE   done
+	XORQ  DX, R10
+	MOVQ  doubled+40(FP), R13
 
+doubled:
+	// The quote's cell starts after the last separator below it, or else after the last bound.
+	MOVL    -4(DI), R11
+	BLSMSKQ DX, AX
+	ANDQ    R8, AX
+	BSRQ    AX, AX
+	LEAL    (CX)(AX*1), AX
+	CMOVLNE AX, R11
+	INCL    R11
+	MOVQ    kernelState_doubled(BX), AX
+	MOVL    R11, (R13)(AX*4)
+	INCQ    kernelState_doubled(BX)
+	BLSRQ   DX, DX
+	JNE     doubled
+
+count:
 	POPCNTQ R10, R10
 	ADDQ    R10, kernelState_quoted(BX)
 	POPCNTQ R9, AX
@@ -154,10 +177,10 @@ done:
 	ADDQ      R15, kernelState_lines(BX)
 	VPMOVMSKB Y13, AX
 	ORQ       AX, kernelState_high(BX)
-	MOVQ      CX, at+40(FP)
+	MOVQ      CX, at+48(FP)
 	SUBQ      bounds+32(FP), DI
 	SHRQ      $2, DI
-	MOVQ      DI, count+48(FP)
+	MOVQ      DI, count+56(FP)
 	VZEROUPPER
 	RET
 

@@ -30,7 +30,7 @@ func TestKernelsAgreeWithPortableCode(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for range 3000 {
 		data, d := randomText(r, r.IntN(2000)), &Dialect{Delimiter: ",", Quote: `"'`[r.IntN(2)] * byte(min(r.IntN(5), 1))}
-		var got, want index
+		got, want := index{awkward: []int32{}}, index{awkward: []int32{}}
 		got.scan(d, data, 0)
 		withoutKernel(func() { want.scan(d, data, 0) })
 		records := data[:got.end()]

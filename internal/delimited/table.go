@@ -2,6 +2,7 @@ package delimited
 
 import (
 	"bytes"
+	"math"
 	"slices"
 	"strconv"
 	"unsafe"
@@ -97,15 +98,35 @@ func (t *table) regular() bool {
 		return false
 	}
 	shortest := int32((t.width-1)*len(t.Delimiter) + 2) // a longer record is not empty
-	for i := t.width; i < len(c.bounds); i += t.width {
+	if t.spareCell {
+		shortest = math.MaxInt32
+	}
+	for i := t.width; ; i += t.width {
+		if i = skipWholeRecords(c.data, c.bounds, i, t.width, shortest); i >= len(c.bounds) {
+			return true
+		}
 		start, end := c.bounds[i-t.width], c.bounds[i]
 		if !isLineEnd(c.data[end]) ||
-			end-start <= shortest && !t.keepEmpty && t.isEmpty(c.data[start+1:end]) ||
+			!t.keepEmpty && t.isEmpty(c.data[start+1:end]) ||
 			t.spareCell && !t.isEmpty(c.data[c.bounds[i-1]:end]) {
 			return false
 		}
 	}
-	return true
+}
+
+// skipWholeRecords passes, from the bound i on, each that is an LF and further than
+// shortest from the one before. It is apart so that its variables stay in registers.
+//
+//go:noinline
+func skipWholeRecords(data []byte, bounds []int32, i, width int, shortest int32) int {
+	for start := bounds[i-width]; uint(i) < uint(len(bounds)); i += width {
+		end := bounds[i]
+		if data[end] != '\n' || end-start <= shortest {
+			break
+		}
+		start = end
+	}
+	return i
 }
 
 // isEmpty reports whether a record has only delimiters.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
-	"slices"
 	"unicode/utf8"
 
 	"github.com/penstock-etl/penstock/batch"
@@ -142,10 +141,7 @@ func (p *Parser) Parse(dst *batch.Column, cells Cells, faults []batch.Fault) []b
 	if cells.Len == 0 {
 		return faults
 	}
-	if cap(cells.Data)-len(cells.Data) < Slack {
-		p.roomy = append(slices.Grow(p.roomy[:0], len(cells.Data)+Slack), cells.Data...)
-		cells.Data = p.roomy
-	}
+	cells.Data = WithSlack(cells.Data, &p.roomy)
 	if p.kind.IsVariable() {
 		return p.parseVariable(dst, &cells, faults)
 	}

@@ -28,6 +28,11 @@ func validBlocks(data []byte) bool
 //go:noescape
 func readNumerals(cells *cursor, mark byte, rows []int32, out *numeral)
 
+// gatherWide is [gatherWhileRoom] in wide blocks.
+//
+//go:noescape
+func gatherWide(to unsafe.Pointer, size, room int, from cursor, ends []int32, row int) (next, filled, signs, longest int)
+
 // spellFigures is [spellFiguresPortably] for one figure or more.
 //
 //go:noescape

@@ -13,6 +13,8 @@ func (*vector) read(cursor, int, int, unsafe.Pointer) (read, empty uint64) { ret
 
 func readNumerals(*cursor, byte, []int32, *numeral) {}
 
+var gatherWide = gatherWhileRoom
+
 func spellFigures(figures []figure) { spellFiguresPortably(figures) }
 
 func setDoubles(figures []figure, values []float64) { setFloats(figures, values) }
