@@ -49,7 +49,7 @@ func (p *program) fieldArguments(f *schema.Field) (arguments string, assignments
 		switch name := member.Name; {
 		case name == "Default" && f.Default != nil:
 			add(name, scalar(*f.Default))
-		case !value.IsValid() || value.IsZero() || slices.Contains([]string{"Name", "Type", "At", "Computed", "Layout", "Generator"}, name):
+		case !value.IsValid() || value.IsZero() || slices.Contains([]string{"Name", "Type", "At", "Computed", "Secret", "Layout", "Generator"}, name):
 		case name == "Rounding":
 			add("Round", p.use("schema")+roundingConstants[f.Rounding])
 		case name == "GenerateType" && f.GenerateType == "random":

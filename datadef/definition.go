@@ -31,7 +31,7 @@ func New(name string) *Definition { return &Definition{Name: name} }
 func Export(s *schema.Schema, name string, fields ...string) *Definition {
 	d := &Definition{Name: name, Schema: *selection(s, fields)}
 	for _, f := range d.Fields {
-		f.Source, f.Derivation, f.Computed = "", "", false
+		f.Source, f.Derivation, f.Computed, f.Secret = "", "", false, false
 	}
 	return d
 }

@@ -248,7 +248,7 @@ func (x *expansion) linkSchema(l *link.Link, e *plan.Edge) *schema.Schema {
 		err = errors.New("its schema has no fields")
 	case err == nil:
 		for _, f := range declared.Fields {
-			f.Type, f.Computed = f.Downstream().Type, false
+			f.Type, f.Computed, f.Secret = f.Downstream().Type, false, false
 		}
 		err = plan.CheckDefaults(declared)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/penstock-etl/penstock/internal/option"
 	"github.com/penstock-etl/penstock/internal/plan"
 	"github.com/penstock-etl/penstock/internal/text"
+	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
 )
 
@@ -140,6 +141,7 @@ func (s *scope) add(p *Parameter, sets []placedSet, settings plan.Settings, decl
 	if p.is(Path) {
 		s.paths = append(s.paths, p.Name)
 	}
+	field.Secret = p.is(Secret) || value.Kind == schema.KindText && s.graph.Secrets.ShowIn(value.Text(0))
 	// It goes first so that it hides a parent flow's parameter of the same name.
 	s.variables = append(stage.Variables{{Field: field, Value: value}}, s.variables...)
 }

@@ -34,6 +34,8 @@ type Field struct {
 	// Computed marks a number that an expression or script produced. It rounds
 	// half away from zero to the first declared field that it reaches.
 	Computed bool
+	// Secret marks a value that is a secret or is made from one. Messages leave it out, up to the first field that declares it.
+	Secret bool
 	// At is where the field was declared, as "file:line".
 	At string `option:",place"`
 }

@@ -62,7 +62,7 @@ var errNoShorthand = errors.New("the field has options that its short form canno
 // MarshalText writes the short form, and fails if that would lose anything.
 func (f Field) MarshalText() ([]byte, error) {
 	text := []byte(f.String())
-	back := Field{Computed: f.Computed}
+	back := Field{Computed: f.Computed, Secret: f.Secret}
 	if back.UnmarshalText(text) != nil || !back.Equal(&f) {
 		return nil, errNoShorthand
 	}

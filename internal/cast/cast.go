@@ -14,6 +14,7 @@ import (
 	"fmt"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/secret"
 	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
 )
@@ -85,6 +86,11 @@ func (c *Cast) Apply(in *batch.Column, faults []batch.Fault) (*batch.Column, []b
 	}
 	if out.MayHaveNulls() && (!c.nullable || c.fallback != nil) {
 		out = c.replaceNulls(out)
+	}
+	for i := len(faults); c.from.Secret && i < len(c.faults); i++ {
+		if fault := &c.faults[i]; !in.IsNull(fault.Row) {
+			fault.Reason = "got " + secret.Mask + ", a value made from a secret, want " + c.to.TypeName()
+		}
 	}
 	faults, c.in, c.faults = c.faults, nil, nil
 	return out, faults

@@ -15,6 +15,7 @@ import (
 
 	"github.com/penstock-etl/penstock/internal/engine"
 	"github.com/penstock-etl/penstock/internal/plan"
+	"github.com/penstock-etl/penstock/internal/secret"
 	"github.com/penstock-etl/penstock/stages"
 )
 
@@ -53,7 +54,7 @@ type Failure struct {
 	Status      int
 }
 
-func failureOf(err error) *Failure {
+func failureOf(err error, secrets secret.List) *Failure {
 	if err == nil {
 		return nil
 	}
@@ -66,6 +67,7 @@ func failureOf(err error) *Failure {
 	} else if failed, ok := errors.AsType[*plan.StageError](err); ok {
 		f.Stage, f.Text = failed.Stage, failed.Err.Error()
 	}
+	f.Text = secrets.Hide(f.Text) // the engine has done so for a row
 	return f
 }
 

@@ -179,6 +179,45 @@ func TestAMissingShareIsNotTakenForAnEmptyOne(t *testing.T) {
 	}
 }
 
+// reading is a cluster that collects the results which its tasks leave.
+type reading struct {
+	*clustertest.Cluster
+	results *strings.Builder
+}
+
+func (r reading) Run(ctx context.Context, job cluster.Job) error {
+	var ticket struct{ Folder string }
+	err := errors.Join(r.Cluster.Run(ctx, job), json.Unmarshal(job.Spec, &ticket))
+	paths, _ := filepath.Glob(filepath.Join(ticket.Folder, "*", "result.json"))
+	for _, path := range paths {
+		result, readErr := os.ReadFile(path)
+		r.results.Write(result)
+		err = errors.Join(err, readErr)
+	}
+	return err
+}
+
+func TestATaskStoresNoSecretInItsResult(t *testing.T) {
+	const rejects = `, bad: {type: Data Set, path: "${out}/bad"}`
+	for _, c := range []struct{ rows, derive, stages, links string }{
+		{rows: "1\n\"2", derive: "1"},
+		{rows: "1\nx", derive: "1"},
+		{rows: "1\n2", derive: "cast(substr($key, id, 6), 'integer')"},
+		{"1\n0", "1 / id", rejects, ", {from: fail, to: bad, kind: reject}"},
+	} {
+		f := flowOf(t, `rows: {type: Sequential File, path: "${out}/${key}"}, add: {type: Transformer, derive: {key: "'hunter2'"}}, `+
+			fmt.Sprintf(`fail: {type: Transformer, derive: {x: %q}}, write: {type: Data Set, path: "${out}/a"}`, c.derive)+c.stages,
+			"{from: rows, to: add, schema: [id INTEGER]}, {from: add, to: fail}, {from: fail, to: write}"+c.links)
+		f.AddParameter(flow.Secret, "key")
+		out, on := t.TempDir(), reading{clustertest.New(t, 1), new(strings.Builder)}
+		writeFile(t, filepath.Join(out, "hunter2"), "id\n"+c.rows+"\n")
+		_, err := runtime.Run(t.Context(), f, quiet, runtime.Param("out", out), runtime.Param("key", "hunter2"), runtime.OnCluster(on))
+		if stored := on.results.String(); strings.Contains(stored, "hunter") || !strings.Contains(stored, "***") {
+			t.Errorf("%q: got the error %v and the results %s", c.rows, err, stored)
+		}
+	}
+}
+
 func TestSomeTargetsStayOnTheDriver(t *testing.T) {
 	for _, target := range []string{`Excel File, path: "${out}/a.xlsx"`, `Sequential File, path: "-"`} {
 		wantPlace(t, t.TempDir(), writing(t, target, "id > 0"), "one task: it cannot be written in shares")

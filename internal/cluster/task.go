@@ -185,7 +185,7 @@ func (t *Task) Finish(result Result, failure error) error {
 			}
 		}
 	}
-	result.Samples, result.Failure = t.samples, failureOf(failure)
+	result.Samples, result.Failure = t.samples, failureOf(failure, t.spec.Secrets)
 	written, err := json.Marshal(result)
 	if err == nil {
 		err = errors.Join(t.closePrinters(), t.out.Flush(), os.WriteFile(filepath.Join(t.folder, resultName), written, 0o600))

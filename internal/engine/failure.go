@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/secret"
 	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
@@ -48,6 +49,12 @@ func (e *RowError) describe(stage string) string {
 // Unwrap returns the error that a stage rejected the row with, if any.
 func (e *RowError) Unwrap() error { return e.cause }
 
+// hide masks secrets as soon as the error is whole, since it reaches programs and a task's result as it is.
+func (e *RowError) hide(secrets secret.List) *RowError {
+	e.File, e.Reason, e.Row = secrets.Hide(e.File), secrets.Hide(e.Reason), secrets.Hide(e.Row)
+	return e
+}
+
 // rowFailure is a RowError on its way back to the source. Each station that it
 // passes puts in its own input row, or -1 if it cannot tell.
 type rowFailure struct {
@@ -77,7 +84,9 @@ func describeRow(rows *batch.Batch, of *schema.Schema, row int) string {
 	values := make([]string, len(of.Fields))
 	for i, f := range of.Fields {
 		value := "NULL"
-		if c := rows.Columns[i]; !c.IsNull(row) {
+		if c := rows.Columns[i]; f.Secret {
+			value = secret.Mask
+		} else if !c.IsNull(row) {
 			value = string(text.AppendValue(nil, f, c, row))
 		}
 		values[i] = f.Name + ":" + value
@@ -114,7 +123,7 @@ func (s *station) locate(err error) error {
 		}
 		failure.File, failure.Line = origin.Place(failure.row)
 	}
-	return failure.RowError
+	return failure.hide(s.graph.Secrets)
 }
 
 // numberRows counts the rows that a source has in hand and, if it gives them no

@@ -77,7 +77,7 @@ func (r *rejects) settle(s *station) *rowFailure {
 			r.marked = append(r.marked, false)
 		}
 		if !r.marked[fault.Row] {
-			r.marked[fault.Row] = true
+			r.marked[fault.Row], fault.Reason = true, s.graph.Secrets.Hide(fault.Reason)
 			r.faults = append(r.faults, fault)
 		}
 	}

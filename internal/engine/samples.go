@@ -41,7 +41,7 @@ func (s *station) sampleRejects() {
 		} else {
 			row.Row = shorten(describeRow(s.in, s.rowSchema(), fault.Row))
 		}
-		n.samples = append(n.samples, sample{s.Morsel(), row})
+		n.samples = append(n.samples, sample{s.Morsel(), row.hide(s.graph.Secrets)})
 	}
 	slices.SortStableFunc(n.samples, func(a, b sample) int { return cmp.Compare(a.morsel, b.morsel) })
 	n.samples = n.samples[:min(len(n.samples), maxSamples)]

@@ -62,7 +62,7 @@ func (c Config) prepare(script *host.Script, variables stage.Variables) (host.En
 	script.Setup, script.Timeout, script.MaxSteps = host.Source{Name: "setup", Written: normalized(c.Setup)}, c.Timeout, c.MaxSteps
 	for i, v := range variables {
 		attribute := host.AttributeOf(v.Field, v.Value)
-		script.Variables = append(script.Variables, host.Variable{Attribute: attribute, Token: fmt.Sprintf("_penstock_variable_%d_", i), Text: attribute.Text()})
+		script.Variables = append(script.Variables, host.Variable{Attribute: attribute, Token: fmt.Sprintf("_penstock_variable_%d_", i), Text: attribute.Text(), Secret: v.Field.Secret})
 	}
 	parsedSetup, setupErr := c.parse(&script.Setup, script.Variables)
 	parsedBody, bodyErr := c.parse(&script.Body, script.Variables)

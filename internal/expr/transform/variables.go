@@ -66,7 +66,9 @@ func (b *Builder) declare(variables []Variable) []*cell {
 // compile compiles an expression for a cell, whose type it settles if none was declared.
 func (c *cell) compile(scope *expr.Scope, source string) (*typed.Node, error) {
 	if c.field != nil {
-		return scope.CompileFor(source, c.field)
+		n, err := scope.CompileFor(source, c.field)
+		c.field.Secret = c.field.Secret || err == nil && n.Field("").Secret
+		return n, err
 	}
 	n, err := scope.Compile(source)
 	if err == nil {

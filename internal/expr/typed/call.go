@@ -1,11 +1,13 @@
 package typed
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/secret"
 	"github.com/penstock-etl/penstock/schema"
 )
 
@@ -24,6 +26,8 @@ type Call struct {
 
 	evaluator *Evaluator
 	frame     frame
+	// discreet, if set, stands in for every failure on a value that no message may show.
+	discreet error
 }
 
 // Context is that of the evaluation.
@@ -34,7 +38,7 @@ func (c *Call) Context() context.Context { return c.evaluator.ctx }
 func (c *Call) Fail(row int, err error) {
 	if !c.Out.IsNull(row) {
 		c.Out.SetNull(row)
-		c.evaluator.fail(c.frame.row(row), err)
+		c.evaluator.fail(c.frame.row(row), cmp.Or(c.discreet, err))
 	}
 }
 
@@ -48,7 +52,7 @@ func (c *Call) Failf(row int, format string, args ...any) {
 // Faults fails the rows that a conversion found at fault, whether or not it left them NULL.
 func (c *Call) Faults(faults []batch.Fault) {
 	for _, f := range faults {
-		c.evaluator.fail(c.frame.row(f.Row), reason(f.Reason))
+		c.evaluator.fail(c.frame.row(f.Row), cmp.Or[error](c.discreet, reason(f.Reason)))
 	}
 }
 
@@ -143,6 +147,9 @@ func (e *Evaluator) compileCall(n *Node) step {
 	c := &caller{Call: Call{evaluator: e}, kernel: n.spec.Kernel, kind: columnKind(n.Type), seesNulls: n.spec.SeesNulls}
 	if c.kernel == nil {
 		c.kernel = n.spec.NewKernel()
+	}
+	if n.secret && n.spec.Effect == Pure {
+		c.discreet = fmt.Errorf("cannot compute %s from %s, a value made from a secret", n.Field("").TypeName(), secret.Mask)
 	}
 	steps, args := e.compileAll(n.args), make([]*batch.Column, len(n.args))
 	e.last = &c.own

@@ -61,9 +61,9 @@ type Node struct {
 	column int
 	args   []*Node
 	spec   Spec
-	// effect and fallible cover the node and all below it.
-	effect   Effect
-	fallible bool
+	// effect, fallible and secret cover the node and all below it.
+	effect           Effect
+	fallible, secret bool
 }
 
 // TypeOf returns only what a field says about its values.
@@ -107,12 +107,12 @@ func columnKind(t schema.Field) schema.Kind { return cmp.Or(t.Kind(), schema.Kin
 // Variable returns the node for a column of one row that its owner may refill
 // between evaluations.
 func Variable(f *schema.Field, value *batch.Column) *Node {
-	return &Node{Type: TypeOf(f), form: formVariable, value: value}
+	return &Node{Type: TypeOf(f), form: formVariable, value: value, secret: f.Secret}
 }
 
 // Column returns the node for a column of the evaluated batch.
 func Column(f *schema.Field, index int) *Node {
-	return &Node{Type: TypeOf(f), Loose: f.Computed && f.Kind() == schema.KindTimestamp, form: formColumn, column: index}
+	return &Node{Type: TypeOf(f), Loose: f.Computed && f.Kind() == schema.KindTimestamp, form: formColumn, column: index, secret: f.Secret}
 }
 
 // Spec describes a computation for [Apply].
@@ -189,7 +189,7 @@ func Or(x, y *Node) *Node { return compose(formOr, schema.Field{Type: schema.Bit
 func compose(f form, t schema.Field, args []*Node) *Node {
 	n := &Node{Type: t, form: f, args: args}
 	for _, arg := range args {
-		n.effect, n.fallible = max(n.effect, arg.effect), n.fallible || arg.fallible
+		n.effect, n.fallible, n.secret = max(n.effect, arg.effect), n.fallible || arg.fallible, n.secret || arg.secret
 	}
 	return n
 }
@@ -233,7 +233,7 @@ func (n *Node) As(t schema.Field) *Node {
 // NULL is text, and a number that was not merely read is marked as computed.
 func (n *Node) Field(name string) *schema.Field {
 	f := n.Type
-	f.Name = name
+	f.Name, f.Secret = name, n.secret
 	if n.Untyped() {
 		f.Type = schema.VarChar
 	}

@@ -3,6 +3,8 @@ package host
 import (
 	"fmt"
 	"strings"
+
+	"github.com/penstock-etl/penstock/internal/secret"
 )
 
 // Frame is one line of a traceback.
@@ -26,6 +28,9 @@ type Failure struct {
 
 // NewFailure returns a failure whose frames show the script's lines as they were written.
 func (s *Script) NewFailure(message string, frames []Frame, cause error) *Failure {
+	if cause == nil {
+		message = s.discreet(message)
+	}
 	f := &Failure{Message: message, Frames: frames, Cause: cause}
 	for i, frame := range frames {
 		for _, source := range []Source{s.Setup, s.Body} {
@@ -35,6 +40,18 @@ func (s *Script) NewFailure(message string, frames []Frame, cause error) *Failur
 		}
 	}
 	return f
+}
+
+// discreet leaves only the type in the exception of a script that reads a secret, since masking
+// would not know a value made from that. Words that the script itself spells out stay.
+func (s *Script) discreet(message string) string {
+	kind, words, _ := strings.Cut(message, ": ")
+	for _, v := range s.Variables {
+		if v.Secret && strings.Contains(s.Setup.Text+s.Body.Text, v.Token) && !strings.Contains(s.Setup.Written+s.Body.Written, strings.Trim(words, "'")) {
+			return fmt.Sprintf("%s: %s (left out, as the script reads the secret %s)", kind, secret.Mask, v.Name)
+		}
+	}
+	return message
 }
 
 // At names a line of the source.

@@ -28,6 +28,7 @@ type Variable struct {
 	// Token is the identifier that stands for it in a source. As a name it is bound to the value.
 	// In a string literal it is replaced by Text once that is parsed, so no value is ever read as code.
 	Token, Text string
+	Secret      bool
 }
 
 // Link is an output.
