@@ -137,7 +137,7 @@ func (c *compiler) percentFormat(format string, operand variant) value {
 					return c.format(x, spec)
 				}
 			}
-			return c.boxed(kindStr, func(_ *py.Interp, args []py.Value) py.Value { return py.Str(py.PercentFormat(directive, args)) }, x)
+			return c.boxed(kindStr, func(_ *py.Interp, args []py.Value) py.Value { return py.PercentFormat(directive, args) }, x)
 		})
 	})
 	if len(args) > 0 {

@@ -90,7 +90,7 @@ func init() {
 		py.Methods[*logger](loggerType)(level+"(message, *args)", func(l *logger, a py.Args) py.Value {
 			message := py.ToStr(a.V[0])
 			if len(a.Rest(1)) > 0 {
-				message = py.PercentFormat(message, a.Rest(1))
+				message = py.AsStr(py.PercentFormat(message, a.Rest(1)))
 			}
 			l.w.sink.Log(level, message)
 			return nil

@@ -50,7 +50,7 @@ func (e *engine) source(at py.Position) host.Source {
 	return e.script.Body
 }
 
-// The default limits. A step is one instruction of the virtual machine, of which a line takes ten or twenty.
+// The default limits. A step is one instruction of the virtual machine, of which a line takes about five.
 const (
 	rowSteps        = 200_000_000
 	runSteps        = 2_000_000_000

@@ -45,7 +45,7 @@ func (it *item) Truth() py.Bool {
 	return py.Bool(slices.ContainsFunc(it.values, func(v py.Value) bool { return v != nil }))
 }
 
-func (it *item) Layout() any          { return it.layout }
+func (it *item) Layout() *[]string    { return &it.names }
 func (it *item) Slot(name string) int { return it.find(name) }
 
 func (it *item) GetSlot(slot int) py.Value {

@@ -47,7 +47,7 @@ func (l *lowerer) expr(node ast.Expr) syntax.Expr {
 	case *ast.Compare:
 		return l.compare(e)
 	case *ast.Conditional:
-		return &syntax.CondExpr{If: l.pos(), Cond: l.expr(e.Test), True: l.expr(e.Then), ElsePos: l.pos(), False: l.expr(e.Else)}
+		return l.conditional(l.expr(e.Test), l.expr(e.Then), l.expr(e.Else))
 	case *ast.Walrus:
 		return l.walrus(e)
 	case *ast.Attribute:
@@ -142,7 +142,7 @@ func concatenate(_ *object.Interp, parts []value) value {
 		}
 	}
 	object.CheckBytes(len(text))
-	return object.Str(text)
+	return object.StrOf(text)
 }
 
 func (l *lowerer) field(f *ast.Field) syntax.Expr {
@@ -248,7 +248,28 @@ func (l *lowerer) unary(e *ast.Unary) syntax.Expr {
 	return l.apply(func(_ *object.Interp, v []value) value { return op(v[0]) }, operand)
 }
 
+// conditional needs no jump to choose between constants, and nor does logical if its right operand is one.
+func (l *lowerer) conditional(test, then, otherwise syntax.Expr) syntax.Expr {
+	if first, second := l.constants[then], l.constants[otherwise]; first != nil && second != nil {
+		return l.apply(func(_ *object.Interp, v []value) value {
+			if v[0].Truth() {
+				return first
+			}
+			return second
+		}, test)
+	}
+	return &syntax.CondExpr{If: l.pos(), Cond: test, True: then, ElsePos: l.pos(), False: otherwise}
+}
+
 func (l *lowerer) logical(op syntax.Token, left, right syntax.Expr) syntax.Expr {
+	if constant, settles := l.constants[right], object.Bool(op == syntax.OR); constant != nil {
+		return l.apply(func(_ *object.Interp, v []value) value {
+			if v[0].Truth() == settles {
+				return v[0]
+			}
+			return constant
+		}, left)
+	}
 	return &syntax.BinaryExpr{X: left, OpPos: l.pos(), Op: op, Y: right}
 }
 
@@ -267,9 +288,7 @@ func (l *lowerer) binary(e *ast.Binary) syntax.Expr {
 	format, isText := l.constants[left].(object.Str)
 	if args, ok := e.Right.(*ast.Collection); ok && isText && op == object.Mod &&
 		args.Kind == ast.TupleKind && len(args.Items) > 0 && !slices.ContainsFunc(args.Items, isStarred) {
-		return l.apply(func(_ *object.Interp, v []value) value {
-			return object.Str(object.PercentFormat(string(format), v))
-		}, l.exprs(args.Items)...)
+		return l.apply(func(_ *object.Interp, v []value) value { return object.PercentFormat(string(format), v) }, l.exprs(args.Items)...)
 	}
 	return l.apply(func(_ *object.Interp, v []value) value { return object.Binary(op, v[0], v[1]) }, left, l.expr(e.Right))
 }

@@ -37,6 +37,9 @@ func (l *lowerer) call(e *ast.Call) syntax.Expr {
 			args = []ast.Expr{&ast.Name{At: e.At, ID: classVariable}, &ast.Name{At: e.At, ID: self}}
 		}
 	}
+	if known, ok := l.constants[callee].(object.Callable); ok {
+		return l.apply(func(in *object.Interp, v []value) value { return known.Call(in, v, keywords) }, l.exprs(args)...)
+	}
 	return l.apply(func(in *object.Interp, v []value) value {
 		return in.CallNamed(v[0], v[1:], keywords)
 	}, append([]syntax.Expr{callee}, l.exprs(args)...)...)

@@ -14,6 +14,7 @@ type lowerer struct {
 	unit      Unit
 	globals   []func(*Instance) value
 	constants map[syntax.Expr]value
+	formulas  map[syntax.Expr]*formula
 	mistakes  []Mistake
 	serial    int
 
@@ -127,7 +128,7 @@ func (l *lowerer) define(c *closure, params []string, fill func()) *syntax.Ident
 
 // module returns the top level of the Starlark file.
 func (l *lowerer) module() []syntax.Stmt {
-	l.constants = map[syntax.Expr]value{}
+	l.constants, l.formulas = map[syntax.Expr]value{}, map[syntax.Expr]*formula{}
 	l.lasting = &scope{kind: topScope, vars: map[string]*variable{}}
 	l.top, l.scope = l.lasting, l.lasting
 	l.declareLasting()
@@ -141,5 +142,10 @@ func (l *lowerer) module() []syntax.Stmt {
 		l.block(l.unit.Script)
 	})
 	l.emit(l.assign(l.ident("$script"), script))
+	for _, f := range l.formulas {
+		if f.terms != nil {
+			l.placeSites(f)
+		}
+	}
 	return l.out
 }

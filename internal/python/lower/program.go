@@ -1,8 +1,9 @@
 // Package lower compiles a Python syntax tree to a Starlark program that gives Python's answers.
 //
-// Starlark supplies variables, closures, control flow and step counting. Every operation on a value
-// is a site: an object that the program indexes once for each operand, so a + b runs as site[a][b].
-// That costs no allocation and no call frame, and hands the work to package object.
+// Starlark supplies variables, closures, control flow and step counting. Operations on values are
+// the work of sites: objects that the program indexes once for each operand that is no constant, so
+// a * 2 + b runs as site[a][b], of which the first multiplies and the second adds. That costs no
+// allocation and no call frame, and hands the work to package object.
 //
 // What Starlark has no statement for is made from closures: comprehensions, class bodies and the
 // blocks of try and with. A Starlark closure cannot assign an outer variable, so a variable that one

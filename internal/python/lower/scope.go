@@ -144,9 +144,13 @@ func (l *lowerer) find(name string) *variable {
 }
 
 func (l *lowerer) load(name string) syntax.Expr {
-	if v := l.find(name); v != nil && v.scope == l.scope && v.scope.kind == classScope {
+	switch v := l.find(name); {
+	case v == nil:
+	case v.scope == l.lasting:
+		return l.readLasting(name)
+	case v.scope == l.scope && v.scope.kind == classScope:
 		return l.loadInClass(v)
-	} else if v != nil {
+	default:
 		return l.use(v)
 	}
 	if builtin := l.unit.Builtins[name]; builtin != nil {

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"slices"
 	"strconv"
 
 	"go.starlark.net/syntax"
@@ -10,40 +11,81 @@ import (
 
 type value = object.Value
 
-// operation is the work of a site. It must not keep its operands' slice.
+// operation is the work of an expression. It must not keep its operands' slice.
 type operation func(in *object.Interp, operands []value) value
 
-// site takes one operand of an operation. All but the last stack theirs and answer with the next
-// site; the last runs the operation. Constant operands are stacked by the sites themselves.
-type site struct {
-	object.Base
-	in            *object.Interp
-	before, after []value
-	next          value
-	// Set for the last site only.
+// step replaces the top of the interpreter's stack by an operation's result or, without one, adds a cell's value.
+type step struct {
 	run   operation
 	arity int
 	at    object.Position
+	cell  *Cell
+	name  string // of the variable that the cell holds
+}
+
+// site takes an operand from the virtual machine, and runs the steps that need no further one.
+// It answers with the next site or, if it is the last, with the expression's value.
+type site struct {
+	object.Base
+	in     *object.Interp
+	before []value // the constants that come before the operand
+	steps  []step
+	next   value
 }
 
 // Get makes a site a starlark.Mapping.
 func (s *site) Get(operand value) (value, bool, error) {
+	for _, constant := range s.before {
+		s.in.Stack = append(s.in.Stack, constant)
+	}
+	s.in.Stack = append(s.in.Stack, operand)
+	result, err := s.Attr("")
+	return result, true, err
+}
+
+// Attr runs a site that takes no operand.
+func (s *site) Attr(string) (value, error) {
 	in := s.in
-	if s.before != nil {
-		in.Stack = append(in.Stack, s.before...)
+	var result value
+	for i := range s.steps {
+		step := &s.steps[i]
+		if result != nil {
+			in.Stack = append(in.Stack, result)
+		}
+		if step.run != nil {
+			base := len(in.Stack) - step.arity
+			in.At = step.at
+			result = step.run(in, in.Stack[base:])
+			in.Stack = in.Stack[:base]
+		} else if result = step.cell.Value; result == nil {
+			in.At = step.at
+			panic(object.Unbound(step.name, true))
+		}
 	}
-	in.Stack = append(in.Stack, operand)
-	if s.run == nil {
-		return s.next, true, nil
+	if s.next == nil {
+		return result, nil
 	}
-	if s.after != nil {
-		in.Stack = append(in.Stack, s.after...)
+	if result != nil {
+		in.Stack = append(in.Stack, result)
 	}
-	base := len(in.Stack) - s.arity
-	in.At = s.at
-	result := s.run(in, in.Stack[base:])
-	in.Stack = in.Stack[:base]
-	return result, true, nil
+	return s.next, nil
+}
+
+// AttrNames is part of starlark.HasAttrs.
+func (*site) AttrNames() []string { return nil }
+
+// term is a part of an expression: an operand that the virtual machine evaluates, or else a step.
+type term struct {
+	operand syntax.Expr
+	step    step
+	create  func() operation // gives each instance the step's operation
+}
+
+// formula is nested operations, with their terms in the order of evaluation.
+type formula struct {
+	// place gets the sites, unless the formula becomes part of another and so has no terms left.
+	place *syntax.ParenExpr
+	terms []term
 }
 
 func globalName(index int) string { return "$" + strconv.Itoa(index) }
@@ -66,127 +108,71 @@ func (l *lowerer) apply(run operation, operands ...syntax.Expr) syntax.Expr {
 	return l.applyEach(func() operation { return run }, operands...)
 }
 
-// applyEach is apply for an operation with a cache, of which each instance needs its own.
+// applyEach is apply for an operation of which each instance needs its own.
 func (l *lowerer) applyEach(create func() operation, operands ...syntax.Expr) syntax.Expr {
-	if len(operands) == 0 {
-		operands = []syntax.Expr{l.constant(object.None)}
-	}
-	var (
-		passed  []syntax.Expr
-		before  [][]value
-		pending []value
-	)
-	for i, operand := range operands {
-		if v, ok := l.constants[operand]; ok && (passed != nil || i < len(operands)-1) {
-			pending = append(pending, v)
-			continue
-		}
-		passed, before, pending = append(passed, operand), append(before, pending), nil
-	}
-	at, arity := l.at, len(operands)
-	var result syntax.Expr = l.ident(l.global(func(instance *Instance) value {
-		sites := make([]site, len(before))
-		for i := range sites {
-			sites[i] = site{in: instance.in, before: before[i]}
-			if i > 0 {
-				sites[i-1].next = &sites[i]
-			}
-		}
-		last := &sites[len(sites)-1]
-		last.after, last.run, last.arity, last.at = pending, create(), arity, at
-		return &sites[0]
-	}))
-	for _, operand := range passed {
-		result = &syntax.IndexExpr{X: result, Lbrack: l.pos(), Y: operand, Rbrack: l.pos()}
-	}
-	return result
-}
-
-// Slotted is an object whose attributes, also reached as keys, lie in numbered slots. A site looks
-// the number up once for each layout.
-type Slotted interface {
-	// Layout returns a comparable value that stands for the numbering.
-	Layout() any
-	// Slot returns the number for a name, or -1 to have the access take the general path.
-	Slot(name string) int
-	GetSlot(slot int) object.Value
-	SetSlot(slot int, v object.Value)
-}
-
-type slotCache struct {
-	name   string
-	layout any
-	slot   int
-}
-
-func (c *slotCache) find(v value) (Slotted, bool) {
-	s, ok := v.(Slotted)
-	if !ok {
-		return nil, false
-	}
-	if layout := s.Layout(); layout != c.layout {
-		c.layout, c.slot = layout, s.Slot(c.name)
-	}
-	return s, c.slot >= 0
-}
-
-// getNamed reads a slot by name, and leaves other objects to general.
-func getNamed(name string, general func(owner value) value) func() operation {
-	return func() operation {
-		cache := &slotCache{name: name}
-		return func(_ *object.Interp, v []value) value {
-			if s, ok := cache.find(v[0]); ok {
-				return s.GetSlot(cache.slot)
-			}
-			return general(v[0])
+	var terms []term
+	for _, operand := range operands {
+		if inner := l.formulas[operand]; inner != nil {
+			terms, inner.terms = append(terms, inner.terms...), nil
+		} else if constant := l.constants[operand]; constant != nil {
+			terms = append(terms, term{step: step{cell: &Cell{Value: constant}}})
+		} else {
+			terms = append(terms, term{operand: operand})
 		}
 	}
+	return l.formula(append(terms, term{step: step{arity: len(operands), at: l.at}, create: create})...)
 }
 
-// setNamed is getNamed for assignment. Its operands are the value and its owner.
-func setNamed(name string, general func(owner, v value)) func() operation {
-	return func() operation {
-		cache := &slotCache{name: name}
-		return func(_ *object.Interp, v []value) value {
-			if s, ok := cache.find(v[1]); ok && v[0] != unbound {
-				s.SetSlot(cache.slot, v[0])
-			} else {
-				general(v[1], orDeleted(v[0]))
-			}
-			return object.None
+// readLasting returns an expression for a variable whose cell each instance keeps.
+func (l *lowerer) readLasting(name string) syntax.Expr {
+	return l.formula(term{step: step{name: name, at: l.at}})
+}
+
+func (l *lowerer) formula(terms ...term) syntax.Expr {
+	place := &syntax.ParenExpr{Lparen: l.pos(), Rparen: l.pos()}
+	l.formulas[place] = &formula{place, terms}
+	return place
+}
+
+// placeSites writes a formula as a chain of sites, with one for each operand.
+func (l *lowerer) placeSites(f *formula) {
+	at, terms := f.place.Lparen, f.terms
+	var before []value
+	first := slices.IndexFunc(terms, func(t term) bool { return t.step.cell == nil })
+	if terms[first].operand != nil {
+		for _, t := range terms[:first] {
+			before = append(before, t.step.cell.Value)
+		}
+		terms = terms[first:]
+	}
+	var chain syntax.Expr = &syntax.Ident{NamePos: at, Name: l.global(func(instance *Instance) value { return instance.newSites(before, terms) })}
+	if terms[0].operand == nil {
+		chain = &syntax.DotExpr{X: chain, Dot: at, NamePos: at, Name: &syntax.Ident{NamePos: at, Name: "run"}}
+	}
+	for _, t := range terms {
+		if t.operand != nil {
+			chain = &syntax.IndexExpr{X: chain, Lbrack: at, Y: t.operand, Rbrack: at}
 		}
 	}
+	f.place.X = chain
 }
 
-// orDeleted gives nil, by which package object means deletion, for unbound.
-func orDeleted(v value) value {
-	if v == unbound {
-		return nil
-	}
-	return v
-}
-
-// callMethod calls a method of its first operand without binding it first.
-func callMethod(name string, keywords []string) func() operation {
-	return func() operation {
-		var class *object.Type
-		var method value
-		return func(in *object.Interp, v []value) value {
-			if t := object.TypeOf(v[0]); t != class || !t.Fixed() {
-				if class, method = t, t.Lookup(name); !object.IsMethod(method) || hasOwn(v[0], t, name) {
-					method = nil
-				}
-			}
-			if method != nil {
-				return in.CallNamed(method, v, keywords)
-			}
-			return in.CallNamed(object.GetAttr(v[0], name), v[1:], keywords)
+// newSites returns the first site of a chain.
+func (i *Instance) newSites(before []value, terms []term) *site {
+	first := &site{in: i.in, before: before}
+	last := first
+	for at, t := range terms {
+		if t.create != nil {
+			t.step.run = t.create()
+		} else if t.step.name != "" {
+			t.step.cell = i.Variable(t.step.name)
+		}
+		if t.operand == nil {
+			last.steps = append(last.steps, t.step)
+		} else if at > 0 {
+			next := &site{in: i.in}
+			last.next, last = next, next
 		}
 	}
-}
-
-// hasOwn reports whether an instance of a script's class hides a method with an attribute.
-func hasOwn(v value, class *object.Type, name string) bool {
-	dynamic, ok := v.(object.Dynamic)
-	return ok && !class.Fixed() && dynamic.GetAttr(name) != nil
+	return first
 }

@@ -299,7 +299,7 @@ func sequenceBinary(op Op, a, b Value) Value {
 	case op == Mod:
 		switch format := a.(type) {
 		case Str:
-			return Str(percentFormat(string(format), b))
+			return percentFormat(string(format), b)
 		case Bytes:
 			panic(Unsupported("%% on bytes"))
 		}
@@ -311,8 +311,13 @@ func concatenate(a, b Value) Value {
 	switch x := a.(type) {
 	case Str:
 		if y, ok := b.(Str); ok {
+			if len(y) == 0 {
+				return a
+			}
 			CheckBytes(len(x) + len(y))
-			return x + y
+			joined, text := newStr(len(x) + len(y))
+			copy(text[copy(text, x):], y)
+			return joined
 		}
 	case Bytes:
 		if y, ok := bytesLike(b); ok {

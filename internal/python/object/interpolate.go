@@ -110,7 +110,7 @@ func (f *braceFormatter) argument(name string) Value {
 }
 
 // percentFormat is format % operand.
-func percentFormat(format string, operand Value) string {
+func percentFormat(format string, operand Value) Value {
 	if args, ok := asTuple(operand); ok {
 		return PercentFormat(format, args)
 	}
@@ -122,7 +122,7 @@ func percentFormat(format string, operand Value) string {
 }
 
 // PercentFormat is format % tuple(args).
-func PercentFormat(format string, args []Value) string {
+func PercentFormat(format string, args []Value) Value {
 	f := percentFormatter{rest: format, args: args}
 	return f.expand(format)
 }
@@ -153,14 +153,13 @@ func (f *percentFormatter) accept(c byte) bool {
 	return found
 }
 
-func (f *percentFormatter) expand(format string) string {
+func (f *percentFormatter) expand(format string) Value {
 	out := make([]byte, 0, 128)
-	for {
-		literal, rest, found := strings.Cut(f.rest, "%")
-		if out, f.rest = append(out, literal...), rest; !found {
-			break
-		}
-		switch {
+	for f.rest != "" {
+		first, rest := f.rest[0], f.rest[1:]
+		switch f.rest = rest; {
+		case first != '%':
+			out = append(out, first)
 		case rest == "":
 			panic(ValueError.Errorf("incomplete format"))
 		case rest[0] == '%':
@@ -176,7 +175,7 @@ func (f *percentFormatter) expand(format string) string {
 	if len(f.args) > 0 && f.mapping == nil {
 		panic(TypeError.Errorf("not all arguments converted during string formatting"))
 	}
-	return string(out)
+	return StrOf(out)
 }
 
 func (f *percentFormatter) number() (n int) {

@@ -87,15 +87,17 @@ func split(self Str, a Args) Value {
 	if a.Has(0) {
 		return Split(s, separator(a), limit)
 	}
-	parts := make([]Str, 0, 6)
+	found := make([]Str, 0, 16)
 	for s = strings.TrimLeftFunc(s, IsSpace); s != ""; s = strings.TrimLeftFunc(s, IsSpace) {
 		end := strings.IndexFunc(s, IsSpace)
-		if end < 0 || len(parts) == limit {
+		if end < 0 || len(found) == limit {
 			end = len(s)
 		}
-		parts, s = append(parts, Str(s[:end])), s[end:]
+		found, s = append(found, Str(s[:end])), s[end:]
 	}
-	return listOfParts(parts)
+	list, parts := listOfParts(len(found))
+	copy(parts, found)
+	return list
 }
 
 // Split is s.split(sep, limit), for a separator that is not empty.
@@ -107,13 +109,13 @@ func Split(s, sep string, limit int) Value {
 	if limit >= 0 {
 		count = min(count, limit)
 	}
-	parts := make([]Str, count+1)
+	list, parts := listOfParts(count + 1)
 	for i := range count {
 		at := strings.Index(s, sep)
 		parts[i], s = Str(s[:at]), s[at+len(sep):]
 	}
 	parts[count] = Str(s)
-	return listOfParts(parts)
+	return list
 }
 
 // splitShort finds all separators in one pass, eight bytes at a time.
@@ -126,20 +128,33 @@ func splitShort(s string, sep byte) Value {
 		equal := ^(differs&lows + lows | differs) >> 7 & ones
 		found |= equal * gather >> 56 << (at & 63)
 	}
-	parts, from := make([]Str, bits.OnesCount64(found)+1), 0
+	list, parts := listOfParts(bits.OnesCount64(found) + 1)
+	from := 0
 	for i := range parts {
 		to := min(bits.TrailingZeros64(found), len(s))
 		parts[i], from, found = Str(s[from:to]), to+1, found&(found-1)
 	}
-	return listOfParts(parts)
+	return list
 }
 
-func listOfParts(parts []Str) Value {
-	items := make([]Value, len(parts))
-	for i := range parts {
-		items[i] = Box(&parts[i])
+// listOfParts returns a list of str, and their places for the caller to fill. A short one is a single allocation.
+func listOfParts(count int) (list *List, parts []Str) {
+	const few = 7
+	if count > few {
+		list, parts = NewList(make([]Value, count)), make([]Str, count)
+	} else {
+		block := new(struct {
+			list  List
+			items [few]Value
+			parts [few]Str
+		})
+		list, parts = &block.list, block.parts[:count]
+		list.Items = block.items[:count:count]
 	}
-	return NewList(items)
+	for i := range parts {
+		list.Items[i] = Box(&parts[i])
+	}
+	return list, parts
 }
 
 // splitFromRight splits the mirror image.
@@ -191,15 +206,14 @@ func join(sep Str, a Args) Value {
 		size += len(s) + len(sep)
 	}
 	CheckBytes(size)
-	var joined strings.Builder
-	joined.Grow(size)
+	joined, text := newStr(max(size-len(sep), 0))
 	for i, item := range items {
 		if i > 0 {
-			joined.WriteString(string(sep))
+			text = text[copy(text, sep):]
 		}
-		joined.WriteString(string(item.(Str)))
+		text = text[copy(text, item.(Str)):]
 	}
-	return Str(joined.String())
+	return joined
 }
 
 func stripper(byFunc func(string, func(rune) bool) string, bySet func(s, set string) string) func(Str, Args) Value {

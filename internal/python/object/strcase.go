@@ -3,7 +3,6 @@ package object
 import (
 	"strings"
 	"unicode"
-	"unsafe"
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/language"
@@ -11,25 +10,18 @@ import (
 	"github.com/penstock-etl/penstock/internal/ascii"
 )
 
-func changed(s string, change func([]byte)) string {
-	own := []byte(s)
-	change(own)
-	return unsafe.String(unsafe.SliceData(own), len(own))
+func inCase(s string, changeASCII func([]byte), caser func(language.Tag, ...cases.Option) cases.Caser) Value {
+	if !isASCII(s) {
+		return Str(caser(language.Und).String(s))
+	}
+	changed, text := newStr(len(s))
+	copy(text, s)
+	changeASCII(text)
+	return changed
 }
 
-func upper(s string) string {
-	if isASCII(s) {
-		return changed(s, ascii.Upper)
-	}
-	return cases.Upper(language.Und).String(s)
-}
-
-func lower(s string) string {
-	if isASCII(s) {
-		return changed(s, ascii.Lower)
-	}
-	return cases.Lower(language.Und).String(s)
-}
+func upper(s string) string { return AsStr(inCase(s, ascii.Upper, cases.Upper)) }
+func lower(s string) string { return AsStr(inCase(s, ascii.Lower, cases.Lower)) }
 
 func titleChar(r rune) string {
 	if r <= unicode.MaxASCII {
@@ -132,8 +124,10 @@ func IsIdentifier(s string) bool {
 
 func init() {
 	method := Methods[Str](StrType)
+	method("upper()", func(s Str, _ Args) Value { return inCase(string(s), ascii.Upper, cases.Upper) })
+	method("lower()", func(s Str, _ Args) Value { return inCase(string(s), ascii.Lower, cases.Lower) })
 	for name, convert := range map[string]func(string) string{
-		"upper": upper, "lower": lower, "title": title, "capitalize": Capitalize, "swapcase": swapCase,
+		"title": title, "capitalize": Capitalize, "swapcase": swapCase,
 		"casefold": func(s string) string { return cases.Fold().String(s) },
 	} {
 		method(name+"()", func(s Str, _ Args) Value { return Str(convert(string(s))) })

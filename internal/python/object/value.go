@@ -154,6 +154,26 @@ func Is(a, b Value) bool {
 // address returns the data word of an interface.
 func address(v Value) uintptr { return (*[2]uintptr)(unsafe.Pointer(&v))[1] }
 
+// newStr returns a str of a size, and its bytes for the caller to fill. They lie right behind its
+// header, so one allocation serves both, and the collector need not look into it.
+func newStr(size int) (Value, []byte) {
+	if size == 0 {
+		return Str(""), nil
+	}
+	const word, headerWords = int(unsafe.Sizeof(uintptr(0))), 2
+	block := make([]uintptr, headerWords+(size+word-1)/word)
+	header, text := (*Str)(unsafe.Pointer(&block[0])), (*byte)(unsafe.Pointer(&block[headerWords]))
+	*header = Str(unsafe.String(text, size))
+	return Box(header), unsafe.Slice(text, size)
+}
+
+// StrOf is Str(text) for a result that is wanted as a Value.
+func StrOf(text []byte) Value {
+	s, own := newStr(len(text))
+	copy(own, text)
+	return s
+}
+
 // Box returns the str at a place that never changes again. A conversion would allocate a copy of
 // its header, so parts of one text are better put side by side and boxed where they are.
 func Box(s *Str) Value {
