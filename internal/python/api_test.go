@@ -171,7 +171,7 @@ func TestTheHostAPI(t *testing.T) {
 				if c.Needs != "" && exec.Command(python, "-c", "import "+c.Needs).Run() != nil {
 					t.Skipf("%s lacks %s; name another interpreter in PENSTOCK_TEST_PYTHON", python, c.Needs)
 				}
-				if c.run(t, engine, python); engine == "embedded" {
+				if c.run(t, engine, python); engine == "embedded" || strings.Contains(c.Script, "INPUT_TABLE") {
 					c.run(t, engine, python, runtime.BatchRows(1), runtime.Workers(3))
 				}
 			})

@@ -7,14 +7,13 @@ import (
 	"sync/atomic"
 
 	"github.com/penstock-etl/penstock/batch"
-	"github.com/penstock-etl/penstock/internal/hugepage"
 	"github.com/penstock-etl/penstock/internal/python/host"
 	"github.com/penstock-etl/penstock/stage"
 )
 
 // once runs the script once, and returns each output's rows.
-func (r *runner) once(script *host.Script, in []*batch.Batch) ([]*batch.Batch, error) {
-	if err := r.Once(in); err != nil {
+func (r *runner) once(script *host.Script) ([]*batch.Batch, error) {
+	if err := r.Once(); err != nil {
 		return nil, err
 	}
 	var outputs []*batch.Batch
@@ -37,7 +36,6 @@ func firstFault(script *host.Script, sink *host.Sink, before int) error {
 type onceOperator struct {
 	*pool
 	runner  *runner
-	held    []*batch.Batch
 	ran     bool
 	outputs []*batch.Batch
 	// output and row are where the next morsel starts.
@@ -49,8 +47,7 @@ type onceOperator struct {
 func (o *onceOperator) run() (err error) {
 	if !o.ran {
 		o.ran = true
-		o.outputs, err = o.runner.once(o.script, o.held)
-		o.held = nil
+		o.outputs, err = o.runner.once(o.script)
 		streamer, ok := o.runner.Worker.(host.Streamer)
 		o.streams.Store(ok && err == nil && streamer.HasPieces())
 	}
@@ -124,41 +121,11 @@ func (r *onceReader) Read(t stage.Task) error {
 }
 
 // bulkOperator first gathers all input rows.
-type bulkOperator struct {
-	onceOperator
-	bytes   slab[byte]
-	offsets slab[int32]
-}
+type bulkOperator struct{ onceOperator }
 
 func (o *bulkOperator) NewProcessor(int) (stage.Processor, error) {
-	return stage.ProcessorFunc(func(_ stage.Task, in *batch.Batch) error {
-		own := &batch.Batch{Len: in.Len, Columns: make([]*batch.Column, len(in.Columns))}
-		for _, i := range o.script.Reads {
-			c := in.Columns[i]
-			own.Columns[i] = &batch.Column{Kind: c.Kind, Len: c.Len, Valid: o.bytes.keep(c.Valid), Data: o.bytes.keep(c.Data), Offsets: o.offsets.keep(c.Offsets)}
-		}
-		o.held = append(o.held, own)
-		return nil
-	}), nil
+	return stage.ProcessorFunc(func(_ stage.Task, in *batch.Batch) error { return o.runner.Gather(in) }), nil
 }
 
 // Finish runs the script even if no output wants its rows.
 func (o *bulkOperator) Finish(context.Context, int) error { return o.run() }
-
-// slab holds copies of many slices in a few large ones, whose pages cost far less to touch.
-type slab[T any] struct {
-	free []T
-	size int
-}
-
-func (s *slab[T]) keep(values []T) []T {
-	const alignment, largest = 32, 16 << 20
-	room := (len(values) + alignment - 1) &^ (alignment - 1)
-	if room > len(s.free) {
-		s.size = max(min(4*s.size, largest), room)
-		s.free = hugepage.Make[T](s.size)
-	}
-	kept := s.free[:copy(s.free, values):room]
-	s.free = s.free[room:]
-	return kept
-}

@@ -60,7 +60,7 @@ func Plan(options Stage, p *stage.Planning) (*stage.Plan, error) {
 		case script.PerRow:
 			return &rowOperator{pool: pool, first: first, serial: plan.Needs[0].Ordered}, nil
 		case options.Bulk && script.Input != nil:
-			return &bulkOperator{onceOperator: onceOperator{pool: pool, runner: first}}, nil
+			return &bulkOperator{onceOperator{pool: pool, runner: first}}, nil
 		}
 		return &onceOperator{pool: pool, runner: first}, nil
 	}

@@ -70,7 +70,7 @@ func (s Step) Run(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	outputs, err := (&runner{Worker: worker, sink: sink}).once(script, nil)
+	outputs, err := (&runner{Worker: worker, sink: sink}).once(script)
 	if err = errors.Join(err, worker.Close()); err != nil {
 		return nil, err
 	}

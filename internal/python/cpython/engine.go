@@ -1,14 +1,15 @@
 // Package cpython runs scripts in long-lived Python processes, one for each worker.
 //
 // The worker's code, in the folder worker, is sent down the process's standard input, and needs only
-// the standard library. The columns that the script can reach go to it as a pickle, or as Arrow if it
-// takes a table. What the script emits comes back as JSON, or as Arrow if it is a table, and is typed here.
+// the standard library. The columns that the script can reach go to it as a pickle, or in a shared Arrow
+// file if it takes a table. What the script emits comes back as JSON, or as Arrow if it is a table, and is typed here.
 package cpython
 
 import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"strings"
 	"time"
 
@@ -22,8 +23,7 @@ const (
 	configureRequest = 'c'
 	eachRowRequest   = 'e' // a pickle
 	addRowsRequest   = 'a' // a pickle of more rows for INPUT_DATA
-	tableRequest     = 't' // an Arrow stream for INPUT_TABLE
-	onceRequest      = 'o'
+	onceRequest      = 'o' // the file of INPUT_TABLE, if there is one, is whole
 
 	printReply    = 'p' // text
 	logReply      = 'l' // a level, a space and a message
@@ -38,7 +38,8 @@ const (
 	// If all values are text, they may instead follow the JSON, each after a zero byte.
 	valuesReply = 'v'
 	// piecesReply says that the script has ended, and that the table it returned follows. Each
-	// tableReply then has the number of its first row in place of an input row.
+	// tableReply then has the number of its first row in place of an input row. If the table has columns of
+	// INPUT_TABLE, this reply has a JSON list of where each column is there, or -1, and only the latter follow.
 	piecesReply = 's'
 	doneReply   = 'd'
 	replyKinds  = "plhrvstxd"
@@ -56,30 +57,44 @@ func New(script *host.Script, interpreter, imports string) host.Engine {
 }
 
 func (e *engine) Start(ctx context.Context, sink *host.Sink) (host.Worker, error) {
-	p, err := startProcess(ctx, e.interpreter, e.script.Dir, sink.Console.Log)
+	p, err := newProcess(ctx, e.interpreter, e.script.Dir, sink.Console.Log)
 	if err != nil {
 		return nil, err
 	}
 	codec := host.Codec{Tag: py.Str(rand.Text()[:10])} // no data can pass for a tag that it cannot know
 	w := &worker{process: p, receiver: newReceiver(ctx, e.script, sink, codec), sent: e.script.ReadSchema()}
-	settings, err := json.Marshal(e.settings(w))
-	if err == nil {
-		err = w.limited(min(e.script.TimeLimit(false)+grace, time.Minute), func(func()) error { return p.greet() })
+	settings := e.settings(w)
+	if takesTable(e.script) {
+		if w.input, err = newInputTable(w.sent.Arrow()); err != nil {
+			p.kill(err)
+			return nil, err
+		}
+		settings["table_file"] = w.input.shareWith(p.cmd)
 	}
-	if err == nil {
-		err = w.exchange(configureRequest, bytesPayload(settings))
+	if err := p.start(); err != nil {
+		return nil, errors.Join(err, w.closeInput())
 	}
-	if err != nil {
+	if err := w.configure(settings); err != nil {
 		p.kill(err)
-		p.close()
-		return nil, err
+		return nil, errors.Join(err, w.Close())
 	}
 	return w, nil
 }
 
+func (w *worker) configure(settings object) error {
+	encoded, err := json.Marshal(settings)
+	if err != nil {
+		return err
+	}
+	if err := w.limited(min(w.script.TimeLimit(false)+grace, time.Minute), func(func()) error { return w.greet() }); err != nil {
+		return err
+	}
+	return w.exchange(configureRequest, encoded)
+}
+
 type object = map[string]any
 
-// settings is what the worker's Settings class reads.
+// settings is what the worker's configure reads.
 func (e *engine) settings(w *worker) object {
 	s := e.script
 	encoded := func(a host.Attribute) string { return w.codec.Encode(a.Value(w.decimals)) }
@@ -99,7 +114,7 @@ func (e *engine) settings(w *worker) object {
 		"script":    object{"name": s.Body.Name, "text": s.Body.Text},
 		"variables": variables, "attributes": attributes, "is_step": s.Attributes != nil,
 		"input_names": names(s.Input), "columns": append([]string{}, w.sent.Names()...), "per_row": s.PerRow,
-		"wants_rows": s.WantsRows, "wants_item": s.WantsItem, "wants_table": wantsTable(s),
+		"wants_rows": s.WantsRows, "wants_item": s.WantsItem, "table_file": nil,
 		"output_names": names(s.OutputSchema()), "links": links,
 		"pass_through": s.PassThrough, "rejecting": w.sink.Rejecting,
 	}
@@ -112,6 +127,6 @@ func names(s *schema.Schema) []string {
 	return s.Names()
 }
 
-func wantsTable(s *host.Script) bool {
-	return strings.Contains(s.Setup.Text, "INPUT_TABLE") || strings.Contains(s.Body.Text, "INPUT_TABLE")
+func takesTable(s *host.Script) bool {
+	return s.Input != nil && !s.PerRow && strings.Contains(s.Setup.Text+s.Body.Text, "INPUT_TABLE")
 }

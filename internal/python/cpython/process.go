@@ -65,7 +65,8 @@ func findInterpreter(name string) (string, error) {
 	return "", fmt.Errorf("engine cpython: cannot find %s; install Python, or name the interpreter with the option python", candidates[0])
 }
 
-func startProcess(ctx context.Context, interpreter, dir string, log *slog.Logger) (*process, error) {
+// newProcess returns a process that has yet to be started.
+func newProcess(ctx context.Context, interpreter, dir string, log *slog.Logger) (*process, error) {
 	path, err := findInterpreter(interpreter)
 	if err != nil {
 		return nil, err
@@ -79,11 +80,15 @@ func startProcess(ctx context.Context, interpreter, dir string, log *slog.Logger
 	p.cmd.Dir, p.cmd.Stderr, p.cmd.WaitDelay = dir, p.stray, time.Second
 	p.cmd.Cancel = func() error { return killGroup(p.cmd.Process) }
 	ownGroup(p.cmd)
+	return p, nil
+}
+
+func (p *process) start() error {
 	if err := p.launch(); err != nil {
 		p.kill(err)
-		return nil, fmt.Errorf("engine cpython: starting %s: %w", path, err)
+		return fmt.Errorf("engine cpython: starting %s: %w", p.cmd.Path, err)
 	}
-	return p, nil
+	return nil
 }
 
 func (p *process) launch() error {
@@ -136,22 +141,10 @@ func (p *process) greet() error {
 	return nil
 }
 
-// byteCount is a writer that only measures.
-type byteCount uint64
-
-func (c *byteCount) Write(data []byte) (int, error) {
-	*c += byteCount(len(data))
-	return len(data), nil
-}
-
-// send has the payload written twice, first to measure it, so that a large one is never held whole.
-func (p *process) send(kind byte, payload func(io.Writer) error) error {
-	var size byteCount
-	if err := payload(&size); err != nil {
-		return err
-	}
-	_, err := p.writer.Write(binary.LittleEndian.AppendUint64([]byte{kind}, uint64(size)))
-	if errors.Join(err, payload(p.writer), p.writer.Flush()) != nil {
+func (p *process) send(kind byte, payload []byte) error {
+	_, _ = p.writer.Write(binary.LittleEndian.AppendUint64([]byte{kind}, uint64(len(payload)))) // Flush reports a failure
+	_, _ = p.writer.Write(payload)
+	if p.writer.Flush() != nil {
 		return p.lost()
 	}
 	return nil

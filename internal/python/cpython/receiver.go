@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/ipc"
 
+	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/arrowin"
 	"github.com/penstock-etl/penstock/internal/python/host"
 	py "github.com/penstock-etl/penstock/internal/python/object"
@@ -57,7 +58,9 @@ func (r *receiver) take(kind byte, reply []byte) error {
 	case valuesReply:
 		return r.takeValues(wordAt(reply, 0), reply[word:])
 	case tableReply:
-		return r.takeTable(wordAt(reply, 0), r.sink.Outputs[wordAt(reply, 1)], reply[2*word:])
+		return r.eachRecord(reply[2*word:], func(record arrow.Record) error {
+			return r.takeRecord(wordAt(reply, 0), r.sink.Outputs[wordAt(reply, 1)], record)
+		})
 	case raisedReply:
 		var raised struct {
 			Row     int
@@ -149,30 +152,38 @@ func (r *receiver) takeRows(reply []byte) error {
 	return nil
 }
 
-func (r *receiver) takeTable(inputRow int, out *host.Output, stream []byte) error {
+// eachRecord lends each record of an Arrow stream to take.
+func (r *receiver) eachRecord(stream []byte, take func(arrow.Record) error) error {
 	reader, err := ipc.NewReader(bytes.NewReader(stream), ipc.WithAllocator(&r.recycler))
 	if err != nil {
 		return err
 	}
 	defer reader.Release()
-	if !reader.Schema().Equal(r.arrowSchema) {
-		fields, err := schema.FromArrow(reader.Schema())
-		if err != nil {
-			return r.raise(inputRow, r.script.NewFailure("the table that the script emitted: "+err.Error(), nil, nil))
-		}
-		r.arrowSchema, r.table, r.importer = reader.Schema(), fields, arrowin.New(fields)
-	}
 	for reader.Next() {
-		rows, faults, err := r.importer.Import(reader.Record())
-		if err != nil {
-			return err
-		}
-		if len(faults) > 0 {
-			return r.raise(inputRow, r.script.NewFailure("the table that the script emitted: "+faults[0].String(), nil, nil))
-		}
-		if err := r.emitting(inputRow, func() { out.AddTable(inputRow, r.table, rows, r.decimals) }); err != nil {
+		if err := take(reader.Record()); err != nil {
 			return err
 		}
 	}
 	return reader.Err()
+}
+
+func (r *receiver) takeRecord(inputRow int, out *host.Output, record arrow.Record) error {
+	refuse := func(cause string) error {
+		return r.raise(inputRow, r.script.NewFailure("the table that the script emitted: "+cause, nil, nil))
+	}
+	if !record.Schema().Equal(r.arrowSchema) {
+		fields, err := schema.FromArrow(record.Schema())
+		if err != nil {
+			return refuse(err.Error())
+		}
+		r.arrowSchema, r.table, r.importer = record.Schema(), fields, arrowin.New(fields)
+	}
+	rows, faults, err := r.importer.Import(record)
+	if err != nil {
+		return err
+	}
+	if len(faults) > 0 {
+		return refuse(slices.MinFunc(faults, func(a, b batch.Fault) int { return a.Row - b.Row }).String())
+	}
+	return r.emitting(inputRow, func() { out.AddTable(inputRow, r.table, rows, r.decimals) })
 }

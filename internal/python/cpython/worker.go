@@ -1,10 +1,10 @@
 package cpython
 
 import (
-	"io"
+	"encoding/json"
 	"time"
 
-	"github.com/apache/arrow/go/v17/arrow/ipc"
+	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/python/host"
@@ -15,27 +15,41 @@ import (
 type worker struct {
 	*process
 	*receiver
-	sent *schema.Schema // the columns that the script can reach
+	sent  *schema.Schema // the columns that the script can reach
+	input *inputTable    // nil unless the script takes a table
 	// pickle is the buffer of a request, and reply that of an answer.
 	pickle, reply []byte
 	// piecesFollow is whether the process is sending the table that the script returned.
 	piecesFollow bool
+	// sources is the list of a piecesReply.
+	sources []int
 }
 
 func (w *worker) EachRow(in *batch.Batch) error { return w.sendRows(eachRowRequest, in) }
 
-func (w *worker) Once(in []*batch.Batch) error {
-	if w.script.Input != nil && wantsTable(w.script) {
-		if err := w.exchange(tableRequest, func(to io.Writer) error { return w.writeTable(to, in) }); err != nil {
+func (w *worker) Gather(in *batch.Batch) error {
+	if w.input != nil {
+		if err := w.input.add(w.reached(in)); err != nil {
 			return err
 		}
 	}
-	for i := 0; i < len(in) && w.script.WantsRows; i++ {
-		if err := w.sendRows(addRowsRequest, in[i]); err != nil {
+	if w.script.WantsRows {
+		return w.sendRows(addRowsRequest, in)
+	}
+	return nil
+}
+
+func (w *worker) Once() error {
+	if w.input != nil {
+		if err := w.input.finish(); err != nil {
 			return err
 		}
 	}
-	return w.exchange(onceRequest, bytesPayload(nil))
+	if err := w.exchange(onceRequest, nil); err != nil || !w.piecesFollow {
+		return err
+	}
+	_ = w.stdin.Close() // so that the process ends while its last pieces are still being written out
+	return json.Unmarshal(w.reply, &w.sources)
 }
 
 func (w *worker) Close() error {
@@ -43,7 +57,14 @@ func (w *worker) Close() error {
 		_ = w.stdout.Close() // so that the process does not wait for a reader
 	}
 	w.close()
-	return nil
+	return w.closeInput()
+}
+
+func (w *worker) closeInput() error {
+	if w.input == nil {
+		return nil
+	}
+	return w.input.Close()
 }
 
 func (w *worker) reached(in *batch.Batch) *batch.Batch {
@@ -54,29 +75,9 @@ func (w *worker) reached(in *batch.Batch) *batch.Batch {
 	return reached
 }
 
-func bytesPayload(data []byte) func(io.Writer) error {
-	return func(to io.Writer) error {
-		_, err := to.Write(data)
-		return err
-	}
-}
-
 func (w *worker) sendRows(request byte, in *batch.Batch) error {
 	w.pickle = appendPickle(w.pickle[:0], w.sent.Fields, w.reached(in))
-	return w.exchange(request, bytesPayload(w.pickle))
-}
-
-func (w *worker) writeTable(to io.Writer, in []*batch.Batch) error {
-	fields := w.sent.Arrow()
-	writer := ipc.NewWriter(to, ipc.WithSchema(fields))
-	for _, b := range in {
-		record := w.reached(b).Record(fields)
-		err := writer.Write(record)
-		if record.Release(); err != nil {
-			return err
-		}
-	}
-	return writer.Close()
+	return w.exchange(request, w.pickle)
 }
 
 // limited kills the process if do takes longer than limit since it last called progressed.
@@ -90,7 +91,7 @@ func (w *worker) limited(limit time.Duration, do func(progressed func()) error) 
 	return err
 }
 
-func (w *worker) exchange(request byte, payload func(io.Writer) error) error {
+func (w *worker) exchange(request byte, payload []byte) error {
 	w.perRow = request == eachRowRequest
 	limit := w.script.TimeLimit(w.perRow)
 	if request == configureRequest {
@@ -151,4 +152,15 @@ func (p *piece) Fetch() (first int, ok bool, err error) {
 	return first, ok, err
 }
 
-func (p *piece) Unpack() error { return p.receiver.take(tableReply, p.reply) }
+func (p *piece) Unpack() error {
+	w, r, first := p.worker, p.receiver, wordAt(p.reply, 0)
+	return r.eachRecord(p.reply[2*word:], func(record arrow.Record) (err error) {
+		if w.sources != nil {
+			if record, err = w.input.complete(record, first, w.sources); err != nil {
+				return err
+			}
+			defer record.Release()
+		}
+		return r.takeRecord(first, r.sink.Outputs[0], record)
+	})
+}

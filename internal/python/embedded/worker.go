@@ -22,7 +22,8 @@ type worker struct {
 	context             *scriptContext
 	// inputItem and outputItem serve row after row, unless setup's names could keep hold of them.
 	inputItem, outputItem *item
-	rowModel              *py.Dict // the keys of a row of INPUT_DATA
+	rowModel              *py.Dict   // the keys of a row of INPUT_DATA
+	gathered              []py.Value // the rows of INPUT_DATA, until the script runs
 	readers               []columns.Reader
 	decimals              *decimal.State
 	restoreDecimals       func()
@@ -135,18 +136,19 @@ func (w *worker) SomeRows(in *batch.Batch, rows iter.Seq[int]) error {
 	return nil
 }
 
-func (w *worker) Once(in []*batch.Batch) error {
-	rows := &py.List{}
-	for _, b := range in {
-		w.open(b)
-		for row := range b.Len {
-			rows.Items = append(rows.Items, w.rowModel.WithValues(w.load(row)))
-		}
+func (w *worker) Gather(in *batch.Batch) error {
+	w.open(in)
+	for row := range in.Len {
+		w.gathered = append(w.gathered, w.rowModel.WithValues(w.load(row)))
 	}
+	return nil
+}
+
+func (w *worker) Once() error {
 	if w.script.Input != nil {
-		w.rows.Value = rows
+		w.rows.Value = py.NewList(w.gathered)
 	}
-	w.in.Limits = w.limits(false, len(rows.Items))
+	w.in.Limits, w.gathered = w.limits(false, len(w.gathered)), nil
 	err := w.in.Run(func() { w.runScript(0) })
 	if w.rows.Value = py.None; err != nil {
 		return w.failure(err)

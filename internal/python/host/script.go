@@ -129,8 +129,10 @@ type Engine interface {
 type Worker interface {
 	// EachRow runs the script for each row. It reports exceptions to [Sink.Raise]; an error ends the run.
 	EachRow(in *batch.Batch) error
-	// Once runs the script once, over all rows if there is an input.
-	Once(in []*batch.Batch) error
+	// Gather adds borrowed rows to those that Once gives the script.
+	Gather(in *batch.Batch) error
+	// Once runs the script once. Only Close may follow.
+	Once() error
 	Close() error
 }
 

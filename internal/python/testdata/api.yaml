@@ -528,6 +528,30 @@
   script: return INPUT_TABLE
   input: *types
   same_as_input: true
+- name: a table keeps some of the input's columns, in another order and beside new ones
+  engine: cpython
+  needs: pyarrow
+  options: {mode: bulk}
+  script: |
+    import pyarrow.compute
+    return INPUT_TABLE.append_column("twice", pyarrow.compute.multiply(INPUT_TABLE["n"], 2)).select(["s", "twice", "n"])
+  schema: [n INTEGER NULL, twice BIGINT NULL, s VARCHAR NULL]
+  rows: ["1|2|a", "2|4|NULL", "3|6|c"]
+- name: a column that keeps its name but not its values is not the input's
+  engine: cpython
+  needs: pyarrow
+  options: {mode: bulk}
+  script: return INPUT_TABLE.set_column(1, INPUT_TABLE.field(1), INPUT_TABLE["s"].take([0, 2, 1]))
+  rows: ["1|a", "2|c", "3|NULL"]
+- name: a zero keeps the sign that a table gives it
+  engine: cpython
+  needs: pyarrow
+  options: {mode: bulk}
+  script: |
+    import pyarrow.compute
+    return INPUT_TABLE.set_column(1, INPUT_TABLE.field(1), pyarrow.compute.negate(INPUT_TABLE["x"]))
+  input: [[n INTEGER, x DOUBLE], ["1", "0"]]
+  rows: ["1|-0"]
 - name: a table's columns convert as single values do
   engine: cpython
   needs: pyarrow

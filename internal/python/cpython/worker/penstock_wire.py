@@ -7,7 +7,6 @@ import contextlib
 import datetime
 import decimal
 import json
-import mmap
 import os
 import struct
 import sys
@@ -37,16 +36,6 @@ class Channel:
         """Return the next request's kind and the size of its payload, or None when there are no more."""
         header = self.requests.read(HEADER.size)
         return HEADER.unpack(header) if len(header) == HEADER.size else None
-
-    def read_large(self, size: int) -> Any:
-        """Return a payload, in huge pages where the system has them, since those cost far less to touch."""
-        if not hasattr(mmap, "MADV_HUGEPAGE"):
-            return self.requests.read(size)
-        payload = mmap.mmap(-1, size, mmap.MAP_PRIVATE)
-        with contextlib.suppress(OSError):
-            payload.madvise(mmap.MADV_HUGEPAGE)
-        self.requests.readinto(payload)
-        return payload
 
     def send(self, kind: bytes, *payload: Any, flush: bool = False) -> None:
         with self._lock:

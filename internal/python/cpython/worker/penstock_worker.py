@@ -37,7 +37,7 @@ from penstock_items import (
     method_or_attribute,
     output_type,
 )
-from penstock_tables import is_table, table_pieces, table_rows, with_keys
+from penstock_tables import InputFile, as_arrow, is_table, other_pieces, table_pieces, table_rows, unchanged_columns, with_keys
 from penstock_wire import Channel, Codec
 
 LEVELS = ("TRACE", "DEBUG", "INFO", "WARN", "WARNING", "ERROR")
@@ -148,6 +148,7 @@ class Worker:
     def configure(self, size: int) -> None:
         settings = self.settings = types.SimpleNamespace(**json.loads(self.channel.requests.read(size)))
         self.codec = Codec(settings.tag)
+        self.input_file = InputFile(settings.table_file) if settings.table_file else None
         read = Names(settings.columns, "the input", settings.input_names)
         self.new_input = input_type(read) if settings.wants_item else fast_input_type(read)
         if settings.imports:
@@ -171,7 +172,7 @@ class Worker:
         self.stateless = not settings.setup["text"] and penstock_compile.imports_only_standard(script)
         sets_context = any("context" in source["text"] for source in (settings.setup, settings.script))
         if not settings.per_row:
-            self.libraries = ["pyarrow.ipc"] * settings.wants_table + penstock_compile.leading_libraries(script)
+            self.libraries = ["pyarrow.ipc"] * bool(self.input_file) + penstock_compile.leading_libraries(script)
         self.suit_items([setup, script])
         parameters: list[str] = []
         if (
@@ -239,13 +240,13 @@ class Worker:
 
     def push_table(self, table: Any, link: int) -> None:
         table = with_keys(table)
-        pieces = table_pieces(table)
-        if pieces is None:
+        arrow = as_arrow(table)
+        if arrow is None:
             for row in table_rows(table):
                 self.emitted += (self.row, link, row)
         elif self.settings.links:
             self.flush()
-            for _, stream in pieces:
+            for _, stream in table_pieces(arrow):
                 self.channel.send(b"t", struct.pack("<II", self.row, link), stream)
 
     def finish_run(self, returned: Any) -> None:
@@ -349,12 +350,11 @@ class Worker:
         gc.freeze()
         gc.enable()
 
-    def take_table(self, size: int) -> None:
-        stream = self.channel.read_large(size)
-        self.names["INPUT_TABLE"] = importlib.import_module("pyarrow.ipc").open_stream(stream).read_all()
-
     def once(self, _size: int) -> None:
         assert self.script is not None
+        given = None
+        if self.input_file:
+            given = self.names["INPUT_TABLE"] = self.input_file.read()
         if self.settings.input_names is not None and self.settings.wants_rows:
             self.names["INPUT_DATA"], self.bulk_rows = self.bulk_rows, []
         self.names["output"] = self.new_output()
@@ -366,13 +366,14 @@ class Worker:
                 raise
             returned = None
         is_last = is_table(returned) and self.settings.links and not self.settings.is_step and not self.names["output"]
-        pieces = table_pieces(with_keys(returned)) if is_last else None
-        if pieces is None:
+        table = as_arrow(with_keys(returned)) if is_last else None
+        if table is None:
             self.finish_run(returned)
             return
         self.flush()
-        self.channel.send(b"s")
-        for first, stream in pieces:
+        sources = unchanged_columns(table, given)
+        self.channel.send(b"s", json.dumps(sources).encode())
+        for first, stream in other_pieces(table, given, sources) if sources else table_pieces(table):
             self.channel.send(b"t", struct.pack("<II", first, 0), stream, flush=True)
 
     def flush(self) -> None:
@@ -431,7 +432,7 @@ def main() -> None:
     sys.stdout = Printed(channel)
     gc.set_threshold(50_000)  # rows in hand are many small containers, and none of them is garbage
     threading.Thread(target=beat, args=(worker, working), daemon=True).start()
-    handlers = {b"c": worker.configure, b"e": worker.each_row, b"a": worker.add_rows, b"t": worker.take_table, b"o": worker.once}
+    handlers = {b"c": worker.configure, b"e": worker.each_row, b"a": worker.add_rows, b"o": worker.once}
     while request := channel.receive():
         working.set()
         try:
