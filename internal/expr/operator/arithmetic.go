@@ -147,18 +147,11 @@ func stepKernel(op string, step int64) typed.Kernel {
 }
 
 // addToEach returns the OR of the sums.
-func addToEach(out, x []int64, added int64) (seen int64) {
-	whole := len(x) &^ 7
-	for i := 0; i < whole; i += 8 {
-		from, to := (*[8]int64)(x[i:i+8:i+8]), (*[8]int64)(out[i:i+8:i+8])
-		a, b, c, d := from[0]+added, from[1]+added, from[2]+added, from[3]+added
-		to[0], to[1], to[2], to[3], seen = a, b, c, d, seen|(a|b|(c|d))
-		a, b, c, d = from[4]+added, from[5]+added, from[6]+added, from[7]+added
-		to[4], to[5], to[6], to[7], seen = a, b, c, d, seen|(a|b|(c|d))
-	}
-	for i := whole; i < len(x); i++ {
-		out[i] = x[i] + added
-		seen |= out[i]
+func addToEach(out, x []int64, added int64) int64 {
+	done, seen := addToBlocks(out, x, added)
+	for i, value := range x[done:] {
+		out[done+i] = value + added
+		seen |= value + added
 	}
 	return seen
 }
