@@ -143,6 +143,43 @@ func TestLoopFailsOnlyOnWhatItReaches(t *testing.T) {
 	expectRows(t, f, map[string]table{"out": {{"text"}, {"A11"}, {"B11"}, {"-10"}, {"B11"}}})
 }
 
+// A loop with a variable takes its turns one by one, so it is the model for one whose turns are counted ahead.
+func TestLoopsThatAreCountedAheadMakeTheSameRows(t *testing.T) {
+	texts := table{{"id INTEGER", "s VARCHAR NULL", "n INTEGER NULL"}}
+	for id, s := range []any{"to be  or", nil, "", " ", "a,b,,c,", "é\u00a0ü\u3000あい\u2003", "one", strings.Repeat("long, text ", 9), ",", "x y"} {
+		texts = append(texts, []any{id, s, []any{2, nil, 0, -1, 7}[id%5]})
+	}
+	for while, value := range map[string]string{
+		"word(s, $iteration) IS NOT NULL":                  "word(s, $iteration)",
+		"word_ext(upper(s), $iteration, ',Ü') IS NOT NULL": "word_ext(upper(s), $iteration, ',Ü')",
+		"word_ext(s, $iteration, NULL) IS NOT NULL":        "s",
+		"split_part(s, ',', $iteration) IS NOT NULL":       "split_part(s, ',', $iteration)",
+		"word(s, n) IS NOT NULL":                           "s",
+		"$iteration <= n":                                  "s",
+		"$iteration <= mod(9, n)":                          "s",
+		"$iteration <= count_substr(s, ',') + 1":           "field(s, ',', $iteration)",
+		"$iteration <= $iteration":                         "s",
+	} {
+		for _, limit := range []int{4, 50} {
+			loop := func(variables ...stages.StageVariable) *flow.Flow {
+				return around(stages.Transformer{
+					Where:  "id <> 6",
+					Loop:   &stages.Loop{While: while, Limit: limit, Variables: variables},
+					Derive: derive("part", value, "turn", "$iteration", "check", "mod(1, $iteration * 10 + id - 29)"),
+				}, "out", "bad")
+			}
+			model := flowtest.Run(t, loop(stages.StageVariable{Name: "idle", Value: "1"}), flowtest.Sources{"in": texts})
+			t.Run(while, func(t *testing.T) {
+				atEverySetting(t, func(t *testing.T, options ...runtime.Option) {
+					result := flowtest.Run(t, loop(), flowtest.Sources{"in": texts}, options...)
+					result.Want("out", model.Rows("out"))
+					result.Want("bad", model.Rows("bad"))
+				})
+			})
+		}
+	}
+}
+
 func TestLoopSharesATextOnlyWhileItsNamesMeanTheSame(t *testing.T) {
 	const word = "word(line, $iteration)"
 	f := chainOf(stages.FromSlice([]struct{ Line string }{{"a bc"}, {""}, {"d e stop f"}}), stages.Transformer{

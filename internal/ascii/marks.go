@@ -12,6 +12,16 @@ type Set struct {
 	rows [2][16]byte
 }
 
+// SetOf returns the set of the bytes that pass a test.
+func SetOf(isMember func(b byte) bool) (s Set) {
+	for b := range 256 {
+		if isMember(byte(b)) {
+			s.Add(byte(b))
+		}
+	}
+	return s
+}
+
 // Add makes a byte a member.
 func (s *Set) Add(b byte) { s.rows[b>>7][b&15] |= 1 << (b >> 4 & 7) }
 
@@ -34,6 +44,9 @@ func (m *Marks) Find(set *Set, text []byte) {
 		m.bits[(done+i)/8] |= set.bit(b) << (i & 7)
 	}
 }
+
+// Add marks one more byte.
+func (m *Marks) Add(at int) { m.bits[at>>3] |= 1 << (at & 7) }
 
 // From returns the marks from an offset on, the first being the lowest bit.
 func (m *Marks) From(at int) uint64 { return binary.LittleEndian.Uint64(m.bits[at>>3:]) >> (at & 7) }

@@ -57,9 +57,6 @@ func sizeOfCharacters(s []byte, n int) (at int) {
 	return at
 }
 
-// hasRune reports whether a short set of characters has r.
-func hasRune(set []byte, r rune) bool { return runeIndex(set, r) >= 0 }
-
 // runeIndex returns the position of r among the characters of a short set, or -1.
 func runeIndex(set []byte, r rune) int {
 	for index := 0; len(set) > 0; index++ {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"unicode/utf8"
 
+	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/ascii"
 	"github.com/penstock-etl/penstock/internal/expr/operator"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
@@ -91,6 +92,12 @@ func bindSplitPart(args []*typed.Node) (*typed.Node, error) {
 		return func(c *typed.Call) {
 			delimiters.Find(&set, c.Args[0].Data)
 			splitPartAt(c, &delimiters)
+		}
+	}, NewSplitter: func() typed.Splitter {
+		var delimiters ascii.Marks
+		return func(texts, parts *batch.Column, ends []int) {
+			delimiters.Find(&set, texts.Data)
+			splitAt(&delimiters, true, texts, parts, ends)
 		}
 	}})(args)
 }

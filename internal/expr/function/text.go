@@ -68,12 +68,7 @@ func rewriting(appendValue func(out, s []byte) []byte) Binder {
 }
 
 func newLength() typed.Kernel {
-	var starts ascii.Set
-	for b := range 256 {
-		if utf8.RuneStart(byte(b)) {
-			starts.Add(byte(b))
-		}
-	}
+	starts := ascii.SetOf(utf8.RuneStart)
 	var marks ascii.Marks
 	return func(c *typed.Call) {
 		in, out := c.Args[0], batch.Values[int32](c.Out)

@@ -3,7 +3,10 @@ package function
 import (
 	"strings"
 
+	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/ascii"
 	"github.com/penstock-etl/penstock/internal/bit"
+	"github.com/penstock-etl/penstock/internal/decimal"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
 	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
@@ -86,7 +89,7 @@ func bindValidNumber(t schema.Type) Binder {
 		}
 		return typed.Apply(typed.Spec{Type: integerType, Safe: true, NewKernel: func() typed.Kernel {
 			v := &numberValidator{field: schema.Field{Type: t}, shapes: shapes}
-			return func(c *typed.Call) { typed.Each(c, func(row int) int32 { return int32(bit.Of(v.accepts(c, row))) }) }
+			return v.validate
 		}}, args...), nil
 	}
 }
@@ -97,26 +100,25 @@ type numberValidator struct {
 	spelling       text.Spelling
 	parser         *text.Parser
 	signed, digits []byte
+	nonDigits      ascii.Marks
 }
 
-// isShortInteger reports whether s is so few digits that every type and format takes them.
-func isShortInteger(s []byte) bool {
-	const mostDigits = 18
-	for _, b := range s {
-		if !isDigit(b) {
-			return false
-		}
+var nonDigits = ascii.SetOf(func(b byte) bool { return !isDigit(b) })
+
+func (v *numberValidator) validate(c *typed.Call) {
+	in, out := c.Args[0], batch.Values[int32](c.Out)
+	v.nonDigits.Find(&nonDigits, in.Data)
+	for row := range out {
+		// Every type and format takes a few digits alone.
+		from, to := int(in.Offsets[row]), int(in.Offsets[row+1])
+		isShortInteger := uint(to-from-1) < decimal.MaxDigits64 && v.nonDigits.Within(from, to) == 0
+		out[row] = int32(bit.Of(isShortInteger || !c.Out.IsNull(row) && v.accepts(c, row)))
 	}
-	return len(s) > 0 && len(s) <= mostDigits
 }
 
 func (v *numberValidator) accepts(c *typed.Call, row int) bool {
 	shape, _ := v.shapes.At(c, row)
-	s := c.Text(0, row)
-	if isShortInteger(s) {
-		return true
-	}
-	s = text.TrimSpace(s)
+	s := text.TrimSpace(c.Text(0, row))
 	if shape.trailingSign {
 		v.signed = appendSignFirst(v.signed[:0], s)
 		s = v.signed

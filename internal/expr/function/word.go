@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"unicode/utf8"
 
+	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/ascii"
 	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
@@ -39,8 +40,8 @@ func (set *characterSet) use(members []byte) {
 
 // decide returns 1 if the first character of s is a member and else 0, and its size.
 func (set *characterSet) decide(s []byte) (member uint16, size int) {
-	r, size := utf8.DecodeRune(s)
-	return uint16(bit.Of(hasRune(set.members, r))), size
+	_, size = utf8.DecodeRune(s)
+	return uint16(bit.Of(bytes.Contains(set.members, s[:size]))), size
 }
 
 // span returns the bytes of s before its first member.
@@ -131,7 +132,48 @@ func bindWord(args []*typed.Node) (*typed.Node, error) {
 			separators = args[2].Constant().Data
 		}
 	}
-	return Of(typed.Spec{Type: nullableTextType, Safe: true, NewKernel: func() typed.Kernel { return newWord(separators) }})(args)
+	spec := typed.Spec{Type: nullableTextType, Safe: true, NewKernel: func() typed.Kernel { return newWord(separators) }}
+	if len(separators) > 0 {
+		spec.NewSplitter = func() typed.Splitter {
+			var w words
+			w.use(separators)
+			return w.split
+		}
+	}
+	return typed.Apply(spec, args...), nil
+}
+
+func (w *words) split(texts, parts *batch.Column, ends []int) {
+	data := texts.Data
+	w.mark(data)
+	for at := w.doubts.Next(0, len(data)); at < len(data); at = w.doubts.Next(at+1, len(data)) {
+		if member, size := w.decide(data[at:]); member == 1 {
+			for i := range size {
+				w.members.Add(at + i)
+			}
+		}
+	}
+	splitAt(&w.members, false, texts, parts, ends)
+}
+
+// splitAt is a [typed.Splitter] for parts between marked bytes.
+func splitAt(marks *ascii.Marks, keepsEmpty bool, texts, parts *batch.Column, ends []int) {
+	parts.Reset(texts.Kind, 0)
+	data, offsets := parts.Data, parts.Offsets
+	for row := range ends {
+		if !texts.IsNull(row) {
+			for from, to := int(texts.Offsets[row]), int(texts.Offsets[row+1]); from <= to; {
+				end := marks.Next(from, to)
+				if end > from || keepsEmpty {
+					data = typed.Append(data, texts.Data[from:end])
+					offsets = append(offsets, int32(len(data)))
+				}
+				from = end + 1
+			}
+		}
+		ends[row] = len(offsets) - 1
+	}
+	parts.Len, parts.Data, parts.Offsets = len(offsets)-1, data, offsets
 }
 
 // newWord takes the separators if they are the same for all rows.

@@ -34,9 +34,11 @@ func (b *Builder) Loop(loop Loop) {
 	b.tested, b.testing = map[string]*cell{}, &plan
 	condition := b.Condition("loop", loop.While)
 	b.testing = nil
-	plan.condition = b.hoist(plan, condition)
-	for _, c := range slices.Concat(plan.tested, plan.cells) {
-		c.value = b.hoist(plan, c.value)
+	if plan.condition, plan.forecast = condition, b.forecast(plan, loop.While); plan.forecast == nil {
+		plan.condition = b.hoist(plan, condition)
+		for _, c := range slices.Concat(plan.tested, plan.cells) {
+			c.value = b.hoist(plan, c.value)
+		}
 	}
 	for _, n := range plan.nodes() {
 		b.use(n)
@@ -84,8 +86,9 @@ type loopPlan struct {
 	counter   *cell
 	cells     []*cell
 	// tested has the parts of the condition that are computed before it on each turn.
-	tested []*cell
-	limit  int
+	tested   []*cell
+	limit    int
+	forecast *forecast // nil unless the turns can be counted ahead
 }
 
 func (p loopPlan) isVariable(slot int) bool {
@@ -152,6 +155,9 @@ func (p loopPlan) start(b *Builder, index int, next step) (step, error) {
 		if b.lastRead[c.slot] > index {
 			l.slots, l.recorded.Columns = append(l.slots, c.slot), append(l.recorded.Columns, batch.NewColumn(c.field.Kind()))
 		}
+	}
+	if p.forecast != nil {
+		return l.newForecaster().run, nil
 	}
 	return l.run, nil
 }

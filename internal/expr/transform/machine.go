@@ -42,10 +42,10 @@ type stepPlan interface {
 // start chains the steps once for each worker or, if they have state, once for all.
 func (b *Builder) start() (stage.Operator, error) {
 	if !b.stateful {
-		return operator{func(int) (stage.Processor, error) { return b.newProcessor() }, b}, nil
+		return running{func(int) (stage.Processor, error) { return b.newProcessor() }, b}, nil
 	}
 	shared, err := b.newProcessor()
-	return operator{func(int) (stage.Processor, error) {
+	return running{func(int) (stage.Processor, error) {
 		own := &copyingTask{batches: make([]rows, len(b.routes))}
 		return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error {
 			own.Task = t

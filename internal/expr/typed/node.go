@@ -15,6 +15,7 @@ package typed
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/schema"
@@ -130,7 +131,13 @@ type Spec struct {
 	// that do not reach it.
 	Safe   bool
 	Effect Effect
+	// NewSplitter may be set if the call gives the nth part of its first argument, and NULL past the last.
+	// Every other argument but n is then constant.
+	NewSplitter func() Splitter
 }
+
+// Splitter fills parts with those of all texts, and ends with how many there are up to the end of each row.
+type Splitter func(texts, parts *batch.Column, ends []int)
 
 // Apply returns the node that runs a kernel on its arguments. A pure one on
 // constants is computed now, unless it fails.
@@ -220,6 +227,14 @@ func (n *Node) Constant() *batch.Column {
 		return nil
 	}
 	return n.value
+}
+
+// Splits returns the text of which the node is the nth part, if it has a splitter and n is merely the given column.
+func (n *Node) Splits(column int) (text *Node, newSplitter func() Splitter) {
+	if n.spec.NewSplitter == nil || !slices.ContainsFunc(n.args[1:], func(arg *Node) bool { return arg.ColumnIndex() == column }) {
+		return nil, nil
+	}
+	return n.args[0], n.spec.NewSplitter
 }
 
 // As returns the node with another type whose values are held the same way.

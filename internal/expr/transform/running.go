@@ -9,14 +9,14 @@ import (
 	"github.com/penstock-etl/penstock/stage"
 )
 
-// operator is a stage during a run. It is the engine's Scratcher and Deriver.
-type operator struct {
+// running is a stage during a run. It is the engine's Scratcher and Deriver.
+type running struct {
 	stage.ConsumerFunc
 	*Builder
 }
 
 // Scratch counts a buffer for each node, and a copy of the rows for each step that drops or repeats some.
-func (o operator) Scratch() (bytes, copies int) {
+func (o running) Scratch() (bytes, copies int) {
 	for _, n := range o.nodes {
 		more, texts := n.Scratch()
 		bytes, copies = bytes+more, copies+texts
@@ -34,13 +34,13 @@ func (o operator) Scratch() (bytes, copies int) {
 	return bytes, copies
 }
 
-func (o operator) Derives() bool {
+func (o running) Derives() bool {
 	return len(o.routes) == 1 && o.routes[0].condition == nil && !o.routes[0].otherwise && o.Unmatched == nil &&
 		!slices.ContainsFunc(o.nodes, func(n *typed.Node) bool { return n.Effect() != typed.Pure }) &&
 		!slices.ContainsFunc(o.steps, func(step stepPlan) bool { _, computes := step.(computePlan); return !computes })
 }
 
-func (o operator) NewDerivation(spare func() *batch.Column) func(context.Context, *batch.Batch) *batch.Batch {
+func (o running) NewDerivation(spare func() *batch.Column) func(context.Context, *batch.Batch) *batch.Batch {
 	type computation struct {
 		slot  int
 		value *typed.Evaluator
