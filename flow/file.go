@@ -119,7 +119,7 @@ func fromNode(node *tree.Node, name string) *Flow {
 	f.at = node.At
 	f.mistakes.Absorb(node.At, "", keys.Decode(node, &written))
 	f.Name, f.Description, f.Definitions = written.Name, written.Description, written.Definitions
-	f.ParameterSet, f.datastores = written.set(), written.Datastores
+	f.ParameterSet, f.datastores = written.set(), placedDatastores(written.Datastores, node)
 	for _, path := range written.ParameterSets {
 		f.sharedSets = append(f.sharedSets, reference{path, node.Get("parameter_sets").At})
 	}
@@ -194,7 +194,7 @@ func (f *Flow) toNode(mistakes *mistake.List, depth int) *tree.Node {
 	mistakes.Absorb("", "", f.mistakes.Err())
 	w := flowFile{
 		Name: f.Name, Description: f.Description, Definitions: f.Definitions,
-		parameterSetFile: f.written(mistakes), Datastores: writtenDatastores(f.datastores, f.at, mistakes),
+		parameterSetFile: f.written(mistakes), Datastores: writtenDatastores(f.datastores, mistakes),
 	}
 	for _, shared := range f.sharedSets {
 		w.ParameterSets = append(w.ParameterSets, shared.path)

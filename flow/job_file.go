@@ -82,7 +82,7 @@ func jobFromNode(node *tree.Node, name, path string) *Job {
 	j, w := NewJob(name), jobFile{Name: name}
 	j.at, j.path = node.At, path
 	j.mistakes.Absorb(node.At, "", keys.Decode(node, &w))
-	j.Name, j.Description, j.Variables, j.datastores, j.Mail = w.Name, w.Description, w.Variables, w.Datastores, w.Mail
+	j.Name, j.Description, j.Variables, j.datastores, j.Mail = w.Name, w.Description, w.Variables, placedDatastores(w.Datastores, node), w.Mail
 	j.ValueSets = parameterSetFile{ValueSets: w.ValueSets}.set().ValueSets
 	for _, shared := range w.ParameterSets {
 		j.sharedSets = append(j.sharedSets, reference{shared, node.Get("parameter_sets").At})
@@ -105,9 +105,8 @@ func (j *Job) readSteps(node *tree.Node) []*Step {
 	}
 	steps := []*Step{}
 	for _, item := range items {
-		if s := j.readStep(item); s != nil {
-			steps = append(steps, s)
-		}
+		// An empty step stands in for one that cannot be read, so that the others keep their numbers.
+		steps = append(steps, cmp.Or(j.readStep(item), newStep(job.Sequence, "")))
 	}
 	return steps
 }
@@ -123,6 +122,9 @@ func (j *Job) readStep(node *tree.Node) *Step {
 		}
 	}
 	switch {
+	case len(found) == 2 && found[1] == string(job.Sequence) && job.Kind(found[0]).Shape().Body != "":
+		j.mistakes.Addf(node.Get(found[1]).At, "got the key steps, want those of %s under %s", found[0], job.Kind(found[0]).Shape().Body)
+		return nil
 	case len(found) > 1:
 		j.mistakes.Addf(node.At, "one step has the keys %s; start each step with a dash", strings.Join(found, " and "))
 		return nil
@@ -177,7 +179,7 @@ func (j *Job) toNode(mistakes *mistake.List, depth int) *tree.Node {
 	w := jobFile{
 		Name: j.Name, Description: j.Description, Variables: j.Variables, Mail: j.Mail,
 		ValueSets:  j.parameterSet().written(mistakes).ValueSets,
-		Datastores: writtenDatastores(j.datastores, j.at, mistakes),
+		Datastores: writtenDatastores(j.datastores, mistakes),
 		Steps:      stepsNode(j.steps, mistakes, depth),
 	}
 	if j.Mail.Password != "" && !isReference(j.Mail.Password) {

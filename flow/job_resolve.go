@@ -63,6 +63,7 @@ func (j *Job) resolve(settings plan.Settings) *job.Plan {
 		source: j, plan: &job.Plan{}, steps: new(int),
 	}
 	x.run(settings, "", "", 0)
+	x.graph.Mistakes.Sort()
 	x.plan.Root, x.plan.Secrets, x.plan.Mistakes = x.job, x.graph.Secrets, x.graph.Mistakes
 	return x.plan
 }
@@ -73,7 +74,7 @@ func (x *jobExpansion) run(settings plan.Settings, prefix, owner string, depth i
 	mistakes.Absorb("", "", j.mistakes.Err())
 	x.job = &job.Job{Name: j.Name, Dir: x.dir, Datastores: map[string]stage.Datastore{}, Mail: script.Mailer{Mail: j.Mail}}
 	x.declareVariables(settings, prefix, owner)
-	x.locateDatastores(x.job.Datastores, j.datastores, settings.Datastores, j.at)
+	x.locateDatastores(x.job.Datastores, j.datastores, settings.Datastores)
 	x.resolveMail()
 	x.library = script.NewLibrary(x.variables, slices.Sorted(maps.Keys(x.job.Datastores)))
 	for _, source := range j.functions {
@@ -196,7 +197,7 @@ func (x *jobExpansion) decodeStep(s *Step, variables stage.Variables, into any) 
 		now.variables = x.steady()
 	}
 	return option.Decoder{Noun: "key", Resolve: now.locate, Expand: func(written string) (string, error) {
-		expanded, err := now.expand(written)
+		expanded, err := now.expandOption(written)
 		if variables == nil && errors.Is(err, errNoValue) {
 			return "", option.ErrSkip
 		}

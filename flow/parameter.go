@@ -9,7 +9,6 @@ import (
 	"github.com/penstock-etl/penstock/internal/mistake"
 	"github.com/penstock-etl/penstock/internal/option"
 	"github.com/penstock-etl/penstock/schema"
-	"github.com/penstock-etl/penstock/stage"
 )
 
 // The types that a parameter may have beside the ODBC ones. Both hold text.
@@ -178,18 +177,4 @@ type reference struct{ path, at string }
 func (f *Flow) UseParameterSet(path string) *Flow {
 	f.sharedSets = append(f.sharedSets, reference{path, mistake.Caller()})
 	return f
-}
-
-type datastore = stage.Pair
-
-// AddDatastore names a database by its URL, in place of any of that name. The
-// URL may refer to parameters, and to secrets as ${env.NAME}.
-func (f *Flow) AddDatastore(name, url string) *Flow {
-	f.datastores = withDatastore(f.datastores, name, url)
-	return f
-}
-
-func withDatastore(datastores []datastore, name, url string) []datastore {
-	datastores = slices.DeleteFunc(datastores, func(d datastore) bool { return d.Name == name })
-	return append(datastores, datastore{Name: name, Value: url})
 }

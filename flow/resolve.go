@@ -46,7 +46,7 @@ func (f *Flow) resolve(settings plan.Settings) *plan.Graph {
 		x.mistakef(f.at, "the flow has over %d stages once its subflows are expanded", maxStages)
 		return x.graph
 	}
-	if len(f.stages) == 0 {
+	if len(f.stages) == 0 && len(f.mistakes) == 0 {
 		x.mistakef(f.at, "flow %s has no stages", f.Name)
 	}
 	x.checkOutermost()
@@ -99,7 +99,7 @@ func (x *expansion) addDatastores() {
 	if x.parent != nil {
 		maps.Copy(x.datastores, x.parent.datastores)
 	}
-	x.locateDatastores(x.datastores, x.flow.datastores, x.settings.Datastores, x.flow.at)
+	x.locateDatastores(x.datastores, x.flow.datastores, x.settings.Datastores)
 }
 
 // decode fills a copy of a tagged struct from options. It is not sound if that
@@ -113,7 +113,7 @@ func (x *expansion) decode(options *tree.Node, like any, owner string) (filled a
 	}
 	open := false
 	filled, err := option.Decoder{Resolve: x.locate, Expand: func(written string) (string, error) {
-		expanded, err := x.expand(written)
+		expanded, err := x.expandOption(written)
 		if x.incomplete && errors.Is(err, errNoValue) {
 			open = true
 			return "", option.ErrSkip
@@ -126,7 +126,7 @@ func (x *expansion) decode(options *tree.Node, like any, owner string) (filled a
 
 func (x *expansion) addStage(s *stage.Stage) {
 	options := option.Of(s).Options
-	n := &plan.Node{Name: x.prefix + s.Name(), TypeName: s.TypeName(), At: options.At, Variables: x.variables, Datastores: x.datastores}
+	n := &plan.Node{Name: x.prefix + s.Name(), TypeName: s.TypeName(), At: options.At, Options: options, Variables: x.variables, Datastores: x.datastores}
 	if replacement := x.replacement(s); replacement != nil {
 		filled, sound := x.decode(option.EncodeOptions(replacement, n.At), replacement, "stage "+n.Name)
 		n.Type, n.TypeName, n.Unsound = filled.(stage.Type), replacement.Info().Name, !sound

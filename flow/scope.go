@@ -6,8 +6,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/mistake"
@@ -151,7 +153,7 @@ func (s *scope) parse(p *Parameter, written, dir string) (*batch.Column, error) 
 		s.graph.Secrets.Add(written)
 	}
 	if len(p.Choices) > 0 && !slices.Contains(p.Choices, written) {
-		return nil, fmt.Errorf("got %q%s", written, mistake.Hint(written, p.Choices))
+		return nil, errors.New(mistake.NoChoice(written, p.Choices))
 	}
 	if p.is(Path) && isRelative(written) {
 		absolute, err := filepath.Abs(dir)
@@ -171,6 +173,22 @@ func isReference(value string) bool {
 
 // expand replaces ${name} and ${env.NAME} in text. Values are never expanded again.
 func (s *scope) expand(written string) (string, error) { return expandWith(written, s.value) }
+
+// expandOption is like expand, and refuses a parameter that is written as in an
+// expression, which would otherwise pass for text, as in a file named "$target".
+func (s *scope) expandOption(written string) (string, error) {
+	if strings.Contains(written, "$") {
+		for _, found := range bareReference().FindAllStringSubmatch(written, -1) {
+			if _, unknown := s.variables.Find(found[1]); unknown == nil {
+				return "", fmt.Errorf("got $%s, want ${%[1]s}; only an expression refers to a parameter with no braces", found[1])
+			}
+		}
+	}
+	return s.expand(written)
+}
+
+// bareReference matches $name, but not inside a name such as v$session.
+var bareReference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[^\pL\d$])\$([\pL_][\pL\d_]*)`) })
 
 func expandWith(written string, valueOf func(name string) (string, error)) (string, error) {
 	var out strings.Builder

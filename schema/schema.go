@@ -11,6 +11,7 @@ package schema
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -131,6 +132,9 @@ func (s *Schema) Index(name string) int {
 func (s *Schema) Find(name string) (int, error) {
 	if i := s.Index(name); i >= 0 {
 		return i, nil
+	}
+	if first, _, several := strings.Cut(name, ","); several && s.Index(first) >= 0 {
+		return -1, fmt.Errorf("unknown column %q; write a list in brackets, as [%s]", name, name)
 	}
 	return -1, errors.New(mistake.Unknown("column", name, s.Names()))
 }

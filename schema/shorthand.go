@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -35,6 +36,8 @@ func (f *Field) UnmarshalText(text []byte) error {
 	*f = Field{Name: parts[1], Type: Type(parts[2]).canonical(), At: f.At}
 	if strings.HasPrefix(f.Name, `"`) {
 		f.Name = strings.ReplaceAll(f.Name[1:len(f.Name)-1], `""`, `"`)
+	} else if f.Kind() == KindInvalid && slices.ContainsFunc(strings.Split(f.Name, " ")[1:], isTypeName) {
+		return fmt.Errorf("got %q; after the type may stand only UNSIGNED, WITH TIME ZONE, NULL, NOT NULL and KEY, and the long form has the other options", text)
 	}
 	f.Length, _ = strconv.Atoi(parts[3]) // the pattern lets only digits through
 	f.Scale, _ = strconv.Atoi(parts[4])
@@ -47,6 +50,12 @@ func (f *Field) UnmarshalText(text []byte) error {
 	f.Nullable = strings.Contains(flags, "NULL") && !strings.Contains(flags, "NOT")
 	f.Key = strings.Contains(flags, "KEY")
 	return nil
+}
+
+// isTypeName reports whether a word is a type in capitals, perhaps with its length.
+func isTypeName(word string) bool {
+	name, _, _ := strings.Cut(word, "(")
+	return kinds[Type(name)] != KindInvalid || usualTypes[Type(name)] != ""
 }
 
 // commaHint explains the halves that YAML makes of [price DECIMAL(12,2)].

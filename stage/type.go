@@ -15,6 +15,7 @@ type Type interface {
 	// Plan checks the options against the links and says what the stage will do.
 	// It is called only when the link counts are right and every input's schema
 	// is known. To report several mistakes, return them with [errors.Join].
+	// One that starts with "option NAME: " or "link NAME: " is given that line.
 	Plan(p *Planning) (*Plan, error)
 }
 

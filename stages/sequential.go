@@ -2,6 +2,8 @@ package stages
 
 import (
 	"errors"
+	"path/filepath"
+	"strings"
 
 	"github.com/penstock-etl/penstock/internal/delimited"
 	"github.com/penstock-etl/penstock/internal/files"
@@ -100,10 +102,16 @@ func (s SequentialFile) planSource(p *stage.Planning) (*stage.Plan, error) {
 	return &stage.Plan{Outputs: []*schema.Schema{source.Schema()}, Start: source.Start, Parts: source.Parts(), Omit: source.Omit}, nil
 }
 
+// binaryFormats maps the endings that are surely not those of text to their stages.
+var binaryFormats = map[string]string{".parquet": "Parquet File", ".xlsx": "Excel File"}
+
 func (s SequentialFile) planTarget(p *stage.Planning) (*stage.Plan, error) {
 	options, err := s.writeOptions()
 	if err != nil {
 		return nil, err
+	}
+	if other := binaryFormats[strings.ToLower(filepath.Ext(s.Path))]; other != "" && p.Env != nil {
+		p.Env.Log().Warn(s.Path + " gets delimited text; the stage " + other + " writes what its name says")
 	}
 	unquoted, err := listedColumns(p.Inputs[0].Schema, "unquoted", s.Unquoted)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -36,6 +37,8 @@ const (
 	Definition   = "data definition"
 	ParameterSet = "parameter set"
 )
+
+var kinds = []string{Flow, Job, Definition, ParameterSet}
 
 // Document is one parsed file.
 type Document struct {
@@ -94,7 +97,13 @@ func Parse(name string, r io.Reader) (*Document, error) {
 	}
 	doc := &Document{Kind: Flow, Body: root.Without("version", "kind")}
 	if kind := root.Get("kind"); kind != nil {
-		doc.Kind = strings.ToLower(kind.Text)
+		if doc.Kind = strings.ToLower(kind.Text); !slices.Contains(kinds, doc.Kind) {
+			return nil, refuse(kind.At, "%s", mistake.Unknown("kind", kind.Text, kinds))
+		}
+	} else if root.Get("stages") == nil && root.Get("steps") != nil {
+		return nil, refuse(root.At, "a file with steps needs kind: %s", Job)
+	} else if root.Get("stages") == nil && root.Get("fields") != nil {
+		return nil, refuse(root.At, "a file with fields needs kind: %s", Definition)
 	}
 	return doc, nil
 }

@@ -89,7 +89,7 @@ func TestEveryMistakeAtOnce(t *testing.T) {
 	  - {while: 1 = 1}`).run().fails(
 		`job.yaml:3: parameter: field n: unknown type "INTEGR"`, "a secret cannot be persistent",
 		`job.yaml:5: unknown kind of step "scrpt"; did you mean "script"?`, "one step has the keys flow and script",
-		`bad.yaml:3: step 1 (bad): stage a: unknown stage type "Peak"`, `unknown datastore "x"`, "missing.yaml", "calls itself",
+		`bad.yaml:3: step 3 (bad): stage a: unknown stage type "Peak"`, `unknown datastore "x"`, "missing.yaml", "calls itself",
 		`unknown function "x"`, `unknown key "els"`, "try needs a catch", "no steps under do")
 }
 

@@ -101,10 +101,21 @@ func Unknown(what, name string, known []string) string {
 	return fmt.Sprintf("unknown %s %q%s", what, name, Hint(name, known))
 }
 
+// NoChoice words a value that is none of the choices. It lists them even if one
+// is near, which may mean something else, as "insert" does beside "upsert".
+func NoChoice(value string, choices []string) string {
+	message := fmt.Sprintf("got %q%s", value, Hint(value, choices))
+	if Nearest(value, choices) != "" && len(choices) <= mostListed {
+		message += " The choices are " + strings.Join(choices, ", ")
+	}
+	return message
+}
+
+const mostListed = 30
+
 // Hint ends a message about a wrong name with the nearest known one or, if
 // none is near and they are few, with all of them.
 func Hint(name string, known []string) string {
-	const mostListed = 30
 	if near := Nearest(name, known); near != "" {
 		return fmt.Sprintf("; did you mean %q?", near)
 	}

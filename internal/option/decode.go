@@ -51,6 +51,14 @@ func (d *decoding) fail(node *tree.Node, o Option, format string, args ...any) {
 	d.mistakes.Addf(node.At, format, args...)
 }
 
+// failWithin is like fail for a message that has the noun itself.
+func (d *decoding) failWithin(node *tree.Node, outer Option, message string) {
+	if outer.Name != "" {
+		message = outer.Name + ": " + message
+	}
+	d.mistakes.Addf(node.At, "%s", message)
+}
+
 var (
 	nodeType        = reflect.TypeFor[*tree.Node]()
 	durationType    = reflect.TypeFor[time.Duration]()
@@ -109,12 +117,22 @@ func (d *decoding) list(node *tree.Node, v reflect.Value, o Option) {
 			d.fail(item, o, "a list item is empty; to mean the text null, put it in quotes")
 			continue
 		}
+		if missesShortForm(item, v.Type().Elem()) {
+			d.fail(item, o, "got the key %q, want a list whose items are text with no colon, or have the keys name and type", item.Items[0].Key)
+			continue
+		}
 		element, before := reflect.New(v.Type().Elem()).Elem(), len(d.mistakes)
 		// An item that was not read at all would only cause further mistakes.
 		if d.value(item, element, o); item.Kind != tree.Scalar || len(d.mistakes) == before {
 			v.Set(reflect.Append(v, element))
 		}
 	}
+}
+
+// missesShortForm reports whether a field is written as "name: TYPE", which is neither of its forms.
+func missesShortForm(node *tree.Node, t reflect.Type) bool {
+	return node.Kind == tree.Map && len(node.Items) > 0 && t.Implements(unmarshalerType) &&
+		slices.Contains(Names(Describe(t)), "type") && node.Get("name") == nil && node.Get("type") == nil
 }
 
 func (d *decoding) goMap(node *tree.Node, v reflect.Value, o Option) {
@@ -152,7 +170,7 @@ func (d *decoding) structure(node *tree.Node, v reflect.Value, outer Option) {
 		v.FieldByIndex(decl.rest).Set(reflect.ValueOf(rest))
 	} else {
 		for _, item := range rest.Items {
-			d.fail(item, outer, "%s", mistake.Unknown(d.Noun, item.Key, names))
+			d.failWithin(item, outer, mistake.Unknown(d.Noun, item.Key, names))
 		}
 	}
 	for _, o := range decl.options {
@@ -165,7 +183,7 @@ func (d *decoding) structure(node *tree.Node, v reflect.Value, outer Option) {
 		case o.Default != "":
 			d.value(&tree.Node{Kind: tree.Scalar, Text: o.Default, At: node.At}, field, o)
 		case o.Required:
-			d.fail(node, outer, "%s %s is missing", d.Noun, o.Name)
+			d.failWithin(node, outer, d.Noun+" "+o.Name+" is missing")
 		}
 	}
 }
@@ -193,7 +211,7 @@ func (d *decoding) scalar(node *tree.Node, v reflect.Value, o Option) {
 	if len(o.Choices) > 0 {
 		i := slices.IndexFunc(o.Choices, func(choice string) bool { return strings.EqualFold(choice, text) })
 		if i < 0 {
-			d.fail(node, o, "got %q%s", text, mistake.Hint(text, o.Choices))
+			d.fail(node, o, "%s", mistake.NoChoice(text, o.Choices))
 			return
 		}
 		text = o.Choices[i]

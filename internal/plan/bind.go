@@ -64,7 +64,7 @@ func (b *binder) visit(n *Node) {
 	} else if checker, ok := n.Type.(stage.Checker); ok && b.envOf == nil && !n.Unsound {
 		sound := slices.DeleteFunc(slices.Clone(n.Outputs), func(e *Edge) bool { return e.Unsound })
 		p := &stage.Planning{Flow: b.graph.Name, Stage: n.Name, Variables: n.Variables, Outputs: outputPorts(sound)}
-		b.mistakes.Absorb(n.At, "stage "+n.Name+": ", guard.Call(func() error { return checker.Check(p) }))
+		n.report(&b.mistakes, guard.Call(func() error { return checker.Check(p) }))
 	}
 	for i, e := range n.Leaving() {
 		if !e.Unsound {
@@ -102,7 +102,7 @@ func (b *binder) plan(n *Node) {
 	case p.Env != nil && (len(n.Inputs) == 0 || len(n.Outputs) == 0):
 		b.failure = &StageError{Stage: n.Name, Err: err}
 	default:
-		b.mistakes.Absorb(n.At, "stage "+n.Name+": ", err)
+		n.report(&b.mistakes, err)
 	}
 }
 

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -22,7 +23,8 @@ func (g *Graph) CheckDatastores(allKnown bool) {
 	for _, n := range g.Nodes {
 		name := n.Datastore()
 		if _, known := n.Datastores[name]; name != "" && !known && (allKnown || len(n.Datastores) > 0) {
-			g.Mistakes.Addf(n.At, "stage %s: %s", n.Name, mistake.Unknown("datastore", name, slices.Sorted(maps.Keys(n.Datastores))))
+			hint := cmp.Or(mistake.Hint(name, slices.Sorted(maps.Keys(n.Datastores))), "; give its URL under datastores, in the flow or its job")
+			g.Mistakes.Addf(n.At, "stage %s: unknown datastore %q%s", n.Name, name, hint)
 		}
 	}
 }

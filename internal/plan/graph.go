@@ -9,6 +9,7 @@ package plan
 import (
 	"github.com/penstock-etl/penstock/internal/mistake"
 	"github.com/penstock-etl/penstock/internal/secret"
+	"github.com/penstock-etl/penstock/internal/tree"
 	"github.com/penstock-etl/penstock/link"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
@@ -31,6 +32,8 @@ type Graph struct {
 type Node struct {
 	Name, TypeName string
 	At             string
+	// Options are as they were written, for their places. It may be nil.
+	Options *tree.Node
 	// Type has its options filled in. It is nil if the type is unknown.
 	Type stage.Type
 	// Unsound marks a stage whose options are wrong or not yet known, which

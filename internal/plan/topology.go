@@ -86,12 +86,25 @@ func (n *Node) checkCounts(mistakes *mistake.List) bool {
 		{"reject", len(n.Rejects), info.Rejects},
 	} {
 		if links.got < links.want.Min || links.got > links.want.Max {
-			mistakes.Addf(n.At, "stage %s: %s links: got %d, want %s for a %s stage",
-				n.Name, links.noun, links.got, DescribeCount(links.want), n.TypeName)
+			mistakes.Addf(n.At, "stage %s: %s links: got %d, want %s for a %s stage%s",
+				n.Name, links.noun, links.got, DescribeCount(links.want), n.TypeName, countAdvice(links.noun, links.got, info))
 			right = false
 		}
 	}
 	return right
+}
+
+// countAdvice says how the usual wrong counts of links are mended.
+func countAdvice(noun string, got int, info stage.Info) string {
+	switch {
+	case noun == "reference" && got == 0:
+		return "; give the link that it consults kind: reference"
+	case noun == "input" && got > 1 && info.Inputs.Max == 1 && info.References.Max == 0:
+		return "; a Funnel or a Join makes one of several"
+	case noun == "output" && got > 1 && info.Outputs.Max == 1:
+		return "; a Copy after it can have several"
+	}
+	return ""
 }
 
 // DescribeCount words a range of link counts.
