@@ -82,6 +82,16 @@ func TestNilIsAMistakeAndNoPanic(t *testing.T) {
 	}
 }
 
+func TestSwappedArgumentsAreNamed(t *testing.T) {
+	f := flow.New("swapped")
+	f.AddStage("make", "Row Generator").ConnectOutputTo(f.AddStage("Peek", "show")).CreateSchema().AddField("id", "INTEGER")
+	for _, want := range []string{"AddStage takes the type first", "the type and the name seem to be swapped"} {
+		if err := f.Validate(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
 func TestASubflowCannotContainItself(t *testing.T) {
 	f := flow.New("outer")
 	f.AddSubflow(f, "again")

@@ -3,6 +3,7 @@ package flow
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"reflect"
@@ -137,6 +138,9 @@ func (x *expansion) addStage(s *stage.Stage) {
 			}
 		})
 	} else if t, err := s.Type(); err != nil {
+		if _, _, other := stage.Lookup(s.Name()); other == nil && x.flow.path == "" && s.TypeName() != "" {
+			err = fmt.Errorf("%w (AddStage takes the type first, and then the name)", err)
+		}
 		x.mistakef(n.At, "stage %s: %s", n.Name, err)
 	} else {
 		filled, sound := x.decode(options, t, "stage "+n.Name)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/mistake"
@@ -133,6 +134,9 @@ func (s *scope) add(p *Parameter, sets []placedSet, settings plan.Settings, decl
 		}
 	}
 	if given, ok := lookupName(settings.Values, p.Name); ok && given != nil {
+		if t, ok := given.(time.Time); ok && field.Kind().IsTemporal() && !field.Timezone {
+			given = time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), time.UTC)
+		}
 		offer(true, "", option.Text(given), givenIn)
 	} else if ok {
 		value = batch.Nulls(field.Kind(), 1)

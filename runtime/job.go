@@ -43,8 +43,9 @@ func StateDir(dir string) Option { return func(s *settings) { s.stateDir = dir }
 func RunJob(ctx context.Context, j *flow.Job, options ...Option) (*JobReport, error) {
 	r := &jobRun{settings: newSettings(options), options: options}
 	r.stdout = &lockedWriter{target: r.stdout}
-	r.report = &JobReport{Version: reportVersion, Job: j.Name, Started: time.Now()}
+	r.report = &JobReport{Version: reportVersion, Started: time.Now()}
 	r.plan = r.resolveJob(j)
+	r.report.Job = r.plan.Root.Name
 	r.log = slog.New(&logHandler{next: r.log.Handler(), secrets: &r.plan.Secrets, note: r.note})
 	err := r.plan.Mistakes.Err()
 	if err == nil {

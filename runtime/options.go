@@ -47,7 +47,9 @@ func newSettings(options []Option) *settings {
 		log: slog.Default(), stdin: os.Stdin, stdout: os.Stdout,
 	}
 	for _, apply := range options {
-		apply(s)
+		if apply != nil {
+			apply(s)
+		}
 	}
 	return s
 }
@@ -62,7 +64,7 @@ func (s *settings) within(name string, value, most int) bool {
 }
 
 // Param sets a parameter to text, a Go number, a time, or nil for NULL. It overrides
-// any value set.
+// any value set. To a parameter with no zone, a time gives what its own clock shows.
 func Param(name string, value any) Option { return func(s *settings) { s.Values[name] = value } }
 
 // ValueSet gives the parameters the values of the named set. A later set

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/flow"
@@ -336,5 +337,26 @@ func TestAnInvalidFlowMovesNoRow(t *testing.T) {
 func TestAFlowThatWasNeverMadeIsAMistake(t *testing.T) {
 	for _, f := range []*flow.Flow{nil, {}} {
 		wantFailure(t, f, "want a flow that flow.New or flow.Load has made")
+	}
+}
+
+func TestAJobThatWasNeverMadeIsAMistake(t *testing.T) {
+	for _, j := range []*flow.Job{nil, {}} {
+		if report, err := runtime.RunJob(t.Context(), j, nil); report.State != runtime.Invalid || !strings.Contains(err.Error(), "flow.NewJob") {
+			t.Errorf("got the state %s and %v", report.State, err)
+		}
+	}
+}
+
+func TestATimeGivesAParameterWithNoZoneItsOwnClock(t *testing.T) {
+	j := flow.NewJob("clock").Add(flow.Script("print('[$day] [$instant]');"))
+	j.AddVariable(schema.Date, "day")
+	j.AddVariable(schema.Timestamp, "instant", schema.Timezone())
+	midnight := time.Date(2026, 3, 3, 0, 0, 0, 0, time.FixedZone("CET", 3600))
+	var out strings.Builder
+	_, err := runtime.RunJob(t.Context(), j, runtime.Param("day", midnight), runtime.Param("instant", midnight),
+		runtime.Stdout(&out), runtime.StateDir(t.TempDir()))
+	if want := "2026.03.03 2026.03.02 23:00:00"; err != nil || !strings.HasPrefix(out.String(), want) {
+		t.Errorf("got %q and %v, want %q", &out, err, want)
 	}
 }

@@ -62,7 +62,9 @@ var usualTypes = map[Type]Type{
 
 func (f *Field) faults() (faults []string) {
 	kind := f.Kind()
-	if kind == KindInvalid {
+	if kind == KindInvalid && kinds[Type(f.Name)] != KindInvalid {
+		return []string{fmt.Sprintf("unknown type %q; the type and the name seem to be swapped", f.Type)}
+	} else if kind == KindInvalid {
 		return []string{unknownType(f.Type)}
 	}
 	require := func(holds bool, format string, args ...any) {

@@ -8,6 +8,7 @@ package job
 
 import (
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -203,5 +204,8 @@ func (r *Resolver) resolver() *Resolver { return r }
 
 // Resolve returns a new plan of the job, with every mistake that can be found without running it.
 func Resolve(job interface{ resolver() *Resolver }, settings plan.Settings) *Plan {
+	if reflect.ValueOf(job).IsNil() || job.resolver().resolve == nil {
+		return &Plan{Root: &Job{}, Mistakes: mistake.List{{At: mistake.Caller(), Message: "want a job that flow.NewJob or flow.LoadJob has made"}}}
+	}
 	return job.resolver().resolve(settings)
 }
