@@ -42,9 +42,8 @@ type Operator struct {
 	spilled bool
 
 	waiting *spill.Spool
-	copying sync.RWMutex // keeps waiting from being replaced
-	starts  []int64      // the number of each waiting batch's first row
-	rows    int64        // that wait
+	starts  []int64 // the number of each waiting batch's first row
+	rows    int64   // that wait
 	kept    []uint64
 }
 
@@ -60,15 +59,16 @@ func New(env stage.Env, parts []key.Part, last bool) *Operator {
 func (o *Operator) NewProcessor(int) (stage.Processor, error) {
 	encoder := key.NewEncoder(o.parts)
 	if o.last {
-		var buffer spill.Buffer
-		return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error {
-			return o.takeAll(t, encoder.Encode(in), in, &buffer)
-		}), nil
+		return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error { return o.takeAll(t, encoder.Encode(in), in) }), nil
 	}
 	var firsts batch.Batch
 	var from []int32
 	return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error {
-		if _, err := o.insert(t, encoder.Encode(in)); err != nil {
+		keys := encoder.Encode(in)
+		if err := t.AwaitTurn(); err != nil {
+			return err
+		}
+		if _, err := o.insert(keys); err != nil {
 			return err
 		}
 		from = append(from[:0], o.probe.Added...)
@@ -83,11 +83,8 @@ func (o *Operator) NewProcessor(int) (stage.Processor, error) {
 	}), nil
 }
 
-// insert waits for its turn, and returns the numbers of the keys.
-func (o *Operator) insert(t stage.Task, keys *batch.Column) ([]int32, error) {
-	if err := t.AwaitTurn(); err != nil {
-		return nil, err
-	}
+// insert returns the numbers of the keys.
+func (o *Operator) insert(keys *batch.Column) ([]int32, error) {
 	if o.table.Full() || !o.allowance.Covers(2*o.table.Size()+8*cap(o.winners)) {
 		if err := o.spillTable(); err != nil {
 			return nil, err
@@ -96,45 +93,58 @@ func (o *Operator) insert(t stage.Task, keys *batch.Column) ([]int32, error) {
 	return o.table.Insert(keys, &o.probe), nil
 }
 
-// takeAll makes all rows wait, as any may be the last of its key. It copies them before their turn.
-func (o *Operator) takeAll(t stage.Task, keys *batch.Column, in *batch.Batch, buffer *spill.Buffer) error {
-	o.copying.RLock()
-	spool := o.waiting
-	copied, err := spool.Copy(in, buffer)
-	o.copying.RUnlock()
-	if err != nil {
+var spareKeys = sync.Pool{New: func() any { return batch.NewColumn(schema.KindBytes) }}
+
+// takeAll makes all rows wait, as any may be the last of its key. If they fit in memory, the worker need not wait for their turn.
+func (o *Operator) takeAll(t stage.Task, keys *batch.Column, in *batch.Batch) error {
+	if held, ok := o.waiting.Hold(in); ok {
+		copied := spareKeys.Get().(*batch.Column)
+		copied.Reset(schema.KindBytes, 0)
+		copied.AppendRange(keys, 0, keys.Len)
+		return t.InOrder(func() error {
+			defer spareKeys.Put(copied)
+			o.waiting.Queue(held)
+			return o.supersede(copied)
+		})
+	}
+	if err := t.AwaitTurn(); err != nil {
 		return err
 	}
-	ids, err := o.insert(t, keys)
+	if err := o.waiting.Add(in); err != nil {
+		return err
+	}
+	return o.supersede(keys)
+}
+
+// supersede makes the rows that were queued last the winners of their keys.
+func (o *Operator) supersede(keys *batch.Column) error {
+	ids, err := o.insert(keys)
 	if err != nil {
 		return err
 	}
 	o.winners = hugepage.Extend(o.winners, o.table.Len())
+	winners, first := o.winners, o.rows+1
 	for row, id := range ids {
-		o.winners[id] = o.rows + 1 + int64(row)
+		winners[id] = first + int64(row)
 	}
-	if spool != o.waiting { // it has just been thinned
-		return o.wait(in)
-	}
-	o.count(in)
-	spool.Queue(copied)
+	o.count(keys.Len)
 	return o.thin()
 }
 
-func (o *Operator) count(rows *batch.Batch) {
-	if rows.Len > 0 {
+func (o *Operator) count(rows int) {
+	if rows > 0 {
 		o.starts = append(o.starts, o.rows+1)
-		o.rows += int64(rows.Len)
+		o.rows += int64(rows)
 	}
 }
 
 func (o *Operator) wait(rows *batch.Batch) error {
-	o.count(rows)
+	o.count(rows.Len)
 	return o.waiting.Add(rows)
 }
 
 // thin drops the waiting rows that cannot be kept, if they are enough to pay for copying the rest.
-func (o *Operator) thin() (err error) {
+func (o *Operator) thin() error {
 	const leastBatches, leastForEachKey = 64, 4
 	if o.spilled || o.rows < int64(max(leastBatches*o.env.BatchRows(), leastForEachKey*len(o.winners))) {
 		return nil
@@ -147,21 +157,25 @@ func (o *Operator) thin() (err error) {
 	for id, number := range o.winners {
 		o.winners[id] = before[number/64] + int64(bits.OnesCount64(o.kept[number/64]<<(63-number%64)))
 	}
-	old, survivors := o.waiting, o.newReader()
-	defer func() { err = errors.Join(err, old.Close()) }()
-	o.copying.Lock()
-	o.waiting, o.starts, o.rows = spill.NewSpool(o.env), nil, 0
-	o.copying.Unlock()
-	for more := true; more; {
-		if more, err = survivors.Claim(); more {
-			err = survivors.gather()
-		}
-		if err == nil && (!more || survivors.out.Len >= o.env.BatchRows() || survivors.out.Size() >= spill.BlockSize(o.env)) {
-			err = o.wait(&survivors.out)
-			survivors.out.Clear()
-		}
+	// The survivors go round to the end of the spool, into the space of those before them.
+	starts := o.starts
+	o.starts, o.rows = nil, 0
+	var buffer spill.Buffer
+	var survivors gatherer
+	for i, first := range starts {
+		in, err := o.waiting.Batch(0, &buffer)
 		if err != nil {
 			return err
+		}
+		survivors.gather(in, first, o.kept)
+		if err = o.waiting.DropFirst(); err != nil {
+			return err
+		}
+		if out := &survivors.out; i == len(starts)-1 || out.Len >= o.env.BatchRows() || out.Size() >= spill.BlockSize(o.env) {
+			if err := o.wait(out); err != nil {
+				return err
+			}
+			out.Clear()
 		}
 	}
 	return nil
@@ -227,43 +241,44 @@ func (o *Operator) Finish(context.Context, int) error {
 }
 
 // NewReader returns one worker's reader of the rows that waited.
-func (o *Operator) NewReader() (stage.Reader, error) { return o.newReader(), nil }
-
-func (o *Operator) newReader() *reader {
-	return &reader{Cursor: o.waiting.NewCursor(), starts: o.starts, kept: o.kept}
+func (o *Operator) NewReader() (stage.Reader, error) {
+	return &reader{Cursor: o.waiting.NewCursor(), operator: o}, nil
 }
 
 type reader struct {
 	*spill.Cursor
-	starts []int64
-	kept   []uint64
-	rows   []int32
-	out    batch.Batch
+	gatherer
+	operator *Operator
 }
 
 func (r *reader) Read(t stage.Task) error {
-	r.out.Clear()
-	err := r.gather()
-	if err == nil {
-		t.Emit(0, &r.out, nil)
-	}
-	return err
-}
-
-// gather adds to out those of the claimed rows that are kept.
-func (r *reader) gather() error {
 	in, err := r.Rows()
 	if err != nil {
 		return err
 	}
-	r.rows = r.rows[:0]
-	for row := range in.Len {
-		if number := r.starts[r.Index()] + int64(row); r.kept[number/64]&(1<<(number%64)) != 0 {
-			r.rows = append(r.rows, int32(row))
+	r.out.Clear()
+	r.gather(in, r.operator.starts[r.Index()], r.operator.kept)
+	t.Emit(0, &r.out, nil)
+	return nil
+}
+
+// gatherer collects the rows that are kept.
+type gatherer struct {
+	rows []int32
+	out  batch.Batch
+}
+
+// gather takes a waiting batch and the number of its first row.
+func (g *gatherer) gather(in *batch.Batch, first int64, kept []uint64) {
+	g.rows = g.rows[:0]
+	for at, end := first&^63, first+int64(in.Len); at < end; at += 64 {
+		for word := kept[at/64]; word != 0; word &= word - 1 {
+			if number := at + int64(bits.TrailingZeros64(word)); number >= first && number < end {
+				g.rows = append(g.rows, int32(number-first))
+			}
 		}
 	}
-	r.out.AppendRows(in, r.rows)
-	return nil
+	g.out.AppendRows(in, g.rows)
 }
 
 // Close frees the memory and the disk space.

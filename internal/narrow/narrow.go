@@ -118,6 +118,12 @@ func Put(to unsafe.Pointer, stride int, c *batch.Column, width int) {
 
 func put[T Integer](to unsafe.Pointer, stride int, values []T) {
 	at := 0
+	for ; len(values) >= 4; values, at = values[4:], at+4*stride {
+		Store(unsafe.Add(to, at), uint64(values[0]))
+		Store(unsafe.Add(to, at+stride), uint64(values[1]))
+		Store(unsafe.Add(to, at+2*stride), uint64(values[2]))
+		Store(unsafe.Add(to, at+3*stride), uint64(values[3]))
+	}
 	for _, value := range values {
 		Store(unsafe.Add(to, at), uint64(value))
 		at += stride
@@ -125,31 +131,50 @@ func put[T Integer](to unsafe.Pointer, stride int, values []T) {
 }
 
 // Get fills the values, or the offsets, of a column from those that [Put] wrote
-// end to end, in less than their kind's width.
+// end to end, in less than their kind's width. It also reads the word before them.
 func Get(c *batch.Column, from unsafe.Pointer, width int) {
+	// A value is the high end of a word, so that one shift gives it its sign.
+	from, unused := unsafe.Add(from, width-Word), uint(-8*width)&63
 	switch c.Kind.Width() {
 	case 0:
-		end, ends := int32(0), c.Offsets[1:]
-		for row := range ends {
-			end += int32(Signed(Load(unsafe.Add(from, row*width)), width))
-			ends[row] = end
-		}
+		getOffsets(c.Offsets[1:], from, width, unused)
 	case 2:
-		get(batch.Values[int16](c), from, width)
+		get(batch.Values[int16](c), from, width, unused)
 	case 4:
-		get(batch.Values[int32](c), from, width)
+		get(batch.Values[int32](c), from, width, unused)
 	case 8:
-		get(batch.Values[int64](c), from, width)
+		get(batch.Values[int64](c), from, width, unused)
 	default:
 		values := batch.Values[batch.Int128](c)
 		for row := range values {
-			values[row] = Decimal(Signed(Load(unsafe.Add(from, row*width)), width))
+			values[row], from = Decimal(int64(Load(from))>>unused), unsafe.Add(from, width)
 		}
 	}
 }
 
-func get[T Integer](values []T, from unsafe.Pointer, width int) {
+func getOffsets(ends []int32, from unsafe.Pointer, width int, unused uint) {
+	end := int32(0)
+	for ; width == 1 && len(ends) >= 4; ends, from = ends[4:], unsafe.Add(from, 4) {
+		sizes := (*[4]byte)(unsafe.Add(from, Word-1))
+		ends[0] = end + int32(sizes[0])
+		ends[1] = ends[0] + int32(sizes[1])
+		ends[2] = ends[1] + int32(sizes[2])
+		end = ends[2] + int32(sizes[3])
+		ends[3] = end
+	}
+	for row := range ends {
+		end += int32(int64(Load(from)) >> (unused & 63))
+		ends[row], from = end, unsafe.Add(from, width)
+	}
+}
+
+func get[T Integer](values []T, from unsafe.Pointer, width int, unused uint) {
+	unused &= 63
+	for ; len(values) >= 4; values, from = values[4:], unsafe.Add(from, 4*width) {
+		values[0], values[1] = T(int64(Load(from))>>unused), T(int64(Load(unsafe.Add(from, width)))>>unused)
+		values[2], values[3] = T(int64(Load(unsafe.Add(from, 2*width)))>>unused), T(int64(Load(unsafe.Add(from, 3*width)))>>unused)
+	}
 	for row := range values {
-		values[row] = T(Signed(Load(unsafe.Add(from, row*width)), width))
+		values[row], from = T(int64(Load(from))>>unused), unsafe.Add(from, width)
 	}
 }

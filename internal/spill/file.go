@@ -2,9 +2,9 @@
 //
 // A [File] is the one spill format: a private temporary file of blocks, each a
 // batch with its numbers made narrow and all else as it is in memory, so that
-// reading one back is a single read and little work.
-// A [Spool] is a queue of batches that stays in
-// memory while it may, and a [Lease] is one holder's share of the run's budget.
+// reading one back is a single read and little work. A [Spool] is a queue of
+// batches that stays in memory while it may, and a [Lease] is one holder's share
+// of the run's budget.
 package spill
 
 import (
@@ -63,9 +63,13 @@ type Buffer struct {
 // Write adds a copy of a batch.
 func (f *File) Write(b *batch.Batch, scratch *Buffer) (Block, error) {
 	scratch.bytes = Encode(scratch.bytes[:0], b)
-	f.env.Count("spilled bytes", int64(len(scratch.bytes)))
-	if block, found := f.reuse(len(scratch.bytes)); found {
-		return block, f.lanes[block.lane].write(scratch.bytes, block)
+	return f.writeBlock(scratch.bytes)
+}
+
+func (f *File) writeBlock(bytes []byte) (Block, error) {
+	f.env.Count("spilled bytes", int64(len(bytes)))
+	if block, found := f.reuse(len(bytes)); found {
+		return block, f.lanes[block.lane].write(bytes, block)
 	}
 	at := f.lockLane()
 	l := &f.lanes[at]
@@ -77,9 +81,9 @@ func (f *File) Write(b *batch.Batch, scratch *Buffer) (Block, error) {
 		}
 		l.file = file
 	}
-	block := Block{l.size, len(scratch.bytes), at}
+	block := Block{l.size, len(bytes), at}
 	l.size += int64(block.size)
-	return block, l.write(scratch.bytes, block)
+	return block, l.write(bytes, block)
 }
 
 // Free lets a later write take the place of a block that is done with. Its pages are likely

@@ -23,9 +23,10 @@ type Spool struct {
 	next        int
 
 	// Batches in memory are blocks too, in slabs that are large enough for huge pages.
-	mu             sync.Mutex
-	filling, spare *slab
-	slabSize       int
+	mu       sync.Mutex
+	filling  *slab
+	spares   []*slab // that have no batches
+	slabSize int
 }
 
 type slab struct {
@@ -64,14 +65,16 @@ func (s *Spool) Add(b *batch.Batch) error {
 
 // Copy is the slow half of Add, which any number of goroutines may do at once.
 func (s *Spool) Copy(b *batch.Batch, scratch *Buffer) (Copy, error) {
-	if held, ok := s.Hold(b); ok {
-		return held, nil
+	scratch.bytes = Encode(scratch.bytes[:0], b)
+	if room, in := s.claimRoom(len(scratch.bytes)); room != nil {
+		return Copy{held: append(room, scratch.bytes...), slab: in}, nil
 	}
-	block, err := s.file.Write(b, scratch)
+	block, err := s.file.writeBlock(scratch.bytes)
 	return Copy{file: s.file, block: block}, err
 }
 
-// Hold is Copy into memory alone. It reports false if the budget does not allow that.
+// Hold is Copy into memory alone, for a batch that is not kept long enough to be worth making narrow.
+// It reports false if the budget does not allow that.
 func (s *Spool) Hold(b *batch.Batch) (Copy, bool) {
 	room, in := s.claimRoom(plainSize(b))
 	if room == nil {
@@ -88,17 +91,16 @@ func (s *Spool) claimRoom(size int) ([]byte, *slab) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if cap(s.filling.bytes)-len(s.filling.bytes) < size {
-		next := s.spare
-		if next == nil || cap(next.bytes) < size {
-			s.keepSpare(nil)
+		next := s.takeSpare(size)
+		if next == nil {
 			bytes := max(size, min(s.lease.Held()/2, s.slabSize))
 			if !s.lease.Grow(bytes) {
 				return nil, nil
 			}
 			next = &slab{bytes: hugepage.Make[byte](bytes)[:0]}
 		}
-		if s.spare = nil; s.filling.batches == 0 {
-			s.keepSpare(s.filling)
+		if s.filling.batches == 0 {
+			s.spares = append(s.spares, s.filling)
 		}
 		s.filling = next
 	}
@@ -107,17 +109,21 @@ func (s *Spool) claimRoom(size int) ([]byte, *slab) {
 	return in.bytes[at : at : at+size], in
 }
 
-// keepSpare gives up the spare slab for another, which has no batches, or for none.
-func (s *Spool) keepSpare(empty *slab) {
-	if s.spare != nil {
-		s.lease.Shrink(cap(s.spare.bytes))
+// takeSpare returns an empty slab of at least a size, or nil. It gives up the smaller ones that it meets.
+func (s *Spool) takeSpare(size int) *slab {
+	for len(s.spares) > 0 {
+		last := len(s.spares) - 1
+		spare := s.spares[last]
+		if s.spares[last], s.spares = nil, s.spares[:last]; cap(spare.bytes) >= size {
+			spare.bytes = spare.bytes[:0]
+			return spare
+		}
+		s.lease.Shrink(cap(spare.bytes))
 	}
-	if s.spare = empty; empty != nil {
-		empty.bytes = empty.bytes[:0]
-	}
+	return nil
 }
 
-// DropFirst removes the first batch, before any is read. Its space serves those
+// DropFirst removes the first batch, before there is a cursor. Its space serves those
 // that are added later. It must not overlap any call but Hold.
 func (s *Spool) DropFirst() error {
 	const slabWhileDropping = 2 << 20 // a slab is reused only once all its batches have gone
@@ -129,7 +135,7 @@ func (s *Spool) DropFirst() error {
 	switch {
 	case first.slab != nil:
 		if first.slab.batches--; first.slab.batches == 0 && first.slab != s.filling {
-			s.keepSpare(first.slab)
+			s.spares = append(s.spares, first.slab)
 		}
 	case first.file == s.file:
 		s.file, s.older = s.older, s.file
@@ -144,14 +150,19 @@ func (s *Spool) Len() int { return len(s.entries) }
 // Batch returns one of the batches, which is borrowed until the buffer's next
 // use. Calls may overlap each other.
 func (s *Spool) Batch(i int, into *Buffer) (*batch.Batch, error) {
-	if held := s.entries[i].held; held != nil {
-		return into.decode(held), nil
-	}
 	const ahead = 8
 	if later := s.entries[min(i+ahead, len(s.entries)-1)]; later.file != nil {
 		later.file.Expect(later.block)
 	}
-	return s.entries[i].file.Read(s.entries[i].block, into)
+	return s.entries[i].Read(into)
+}
+
+// Read returns the batch, which is borrowed until the buffer's next use.
+func (c Copy) Read(into *Buffer) (*batch.Batch, error) {
+	if c.held != nil {
+		return into.decode(c.held), nil
+	}
+	return c.file.Read(c.block, into)
 }
 
 // NewReader returns one of the readers that, between them, emit every batch
@@ -163,7 +174,7 @@ func (s *Spool) NewCursor() *Cursor { return &Cursor{spool: s} }
 
 // Close frees the memory and the disk space.
 func (s *Spool) Close() error {
-	s.entries, s.filling, s.spare = nil, &slab{}, nil
+	s.entries, s.filling, s.spares = nil, &slab{}, nil
 	s.lease.Release()
 	return errors.Join(s.file.Close(), s.older.Close())
 }
