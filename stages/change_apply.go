@@ -71,12 +71,13 @@ type changeApplier struct {
 	out  batch.Batch
 }
 
-func (c *changeApplier) emit(t stage.Task, rows *batch.Batch, pairs []change.Rows) error {
+func (c *changeApplier) emit(t stage.Task, rows *batch.Batch, pairs []change.Rows) (failure error) {
 	c.rows = c.rows[:0]
 	for _, pair := range pairs {
 		row, err := c.apply(rows, pair)
 		if err != nil {
-			return fmt.Errorf("the change for %s: %w", key.Describe(c.pairing.Keys, rows, pair.After), err)
+			failure = fmt.Errorf("the change for %s: %w", key.Describe(c.pairing.Keys, rows, pair.After), err)
+			break
 		}
 		if row >= 0 {
 			c.rows = append(c.rows, int32(row))
@@ -84,7 +85,7 @@ func (c *changeApplier) emit(t stage.Task, rows *batch.Batch, pairs []change.Row
 	}
 	c.out.Take(&batch.Batch{Len: rows.Len, Columns: rows.Columns[:len(c.pairing.Schema.Fields)]}, c.rows)
 	t.Emit(0, &c.out, nil)
-	return nil
+	return failure
 }
 
 // apply returns the row that stays, or -1.

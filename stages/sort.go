@@ -61,8 +61,8 @@ func (s Sort) Plan(p *stage.Planning) (*stage.Plan, error) {
 func (s Sort) newEmitter() sorter.Emitter {
 	var changes batch.Column
 	var firsts batch.Batch
-	return func(t stage.Task, rows *batch.Batch, from *sorter.Cursor) error {
-		starts := from.Starts()
+	return func(t stage.Task, m *sorter.Morsel) error {
+		rows, starts := m.Rows(), m.Starts()
 		if s.KeyChange != "" {
 			changes.Reset(schema.KindInt8, rows.Len)
 			clear(changes.Data)

@@ -37,8 +37,8 @@ type Dimension struct {
 	Whole bool
 }
 
-// History replays the rows of a dimension, one at a time.
-type History struct {
+// history replays the rows of a dimension, one at a time.
+type history struct {
 	Dimension
 
 	overwritten, versioned comparer
@@ -46,7 +46,10 @@ type History struct {
 	marks                  *marks
 	narrow                 *cast.Cast
 	lastKey                int64
-	key                    batch.Column
+	keys                   batch.Column
+	// The pool has the next surrogate keys from nextKeyAt on, keysLeft of them, and then usedUp is the error.
+	nextKeyAt, keysLeft int32
+	usedUp              error
 
 	rows *batch.Batch
 	// A row of the table is a place in each column of pool, so no value moves until
@@ -75,9 +78,9 @@ func (c *comparer) keep() {
 	c.current = c.kept
 }
 
-// NewHistory returns a history whose new surrogate keys follow lastKey.
-func (d Dimension) NewHistory(lastKey int64) (*History, error) {
-	h := &History{Dimension: d, lastKey: lastKey, carried: *batch.New(d.Schema), out: *batch.New(d.Schema)}
+// newHistory returns a history whose new surrogate keys follow lastKey.
+func (d Dimension) newHistory(lastKey int64) (*history, error) {
+	h := &history{Dimension: d, lastKey: lastKey, carried: *batch.New(d.Schema), out: *batch.New(d.Schema)}
 	h.emitted = make([][]int32, len(d.Schema.Fields))
 	h.overwritten.encoder, h.versioned.encoder = key.NewEncoder(key.Of(d.Schema, d.Overwritten...)), key.NewEncoder(key.Of(d.Schema, d.Versioned...))
 	var dated []int
@@ -91,8 +94,8 @@ func (d Dimension) NewHistory(lastKey int64) (*History, error) {
 	return h, err
 }
 
-// Load gives the history its next rows. [History.Unload] must come before they are reused.
-func (h *History) Load(rows *batch.Batch) {
+// load gives the history its next rows. [history.unload] must come before they are reused.
+func (h *history) load(rows *batch.Batch) {
 	h.rows, h.effective.values = rows, h.effective.encoder.Encode(rows)
 	h.overwritten.values, h.versioned.values = h.overwritten.encoder.Encode(rows), h.versioned.encoder.Encode(rows)
 	h.marks.load(rows)
@@ -108,17 +111,33 @@ func (h *History) Load(rows *batch.Batch) {
 	if h.Expiry >= 0 {
 		h.asOfAt = h.add(h.Expiry, rows.Columns[h.AsOf])
 	}
+	h.addKeys(int(min(int64(rows.Len), math.MaxInt64-h.lastKey)))
+}
+
+var errUsedUp = errors.New("the surrogate keys are used up")
+
+// addKeys puts the next surrogate keys in the pool.
+func (h *history) addKeys(n int) {
+	h.keys.Reset(schema.KindInt64, n)
+	keys := batch.Values[int64](&h.keys)
+	for i := range keys {
+		keys[i] = h.lastKey + 1 + int64(i)
+	}
+	values, faults := h.narrow.Apply(&h.keys, nil)
+	if h.nextKeyAt, h.keysLeft, h.usedUp = h.add(h.Surrogate, values), int32(n), errUsedUp; len(faults) > 0 {
+		h.keysLeft, h.usedUp = int32(faults[0].Row), fmt.Errorf("%w: %s", errUsedUp, faults[0])
+	}
 }
 
 // add puts values in the pool, and returns the place of the first.
-func (h *History) add(column int, values *batch.Column) int32 {
+func (h *history) add(column int, values *batch.Column) int32 {
 	h.pool.Columns[column].AppendRange(values, 0, values.Len)
 	return int32(h.pool.Columns[column].Len - values.Len)
 }
 
-// Unload copies what the history still needs of its rows. It returns the table's
+// unload copies what the history still needs of its rows. It returns the table's
 // new and changed rows since its last call, borrowed until the next.
-func (h *History) Unload() *batch.Batch {
+func (h *history) unload() *batch.Batch {
 	for column := range h.current {
 		h.carried.Columns[column].Take(h.pool.Columns[column], h.current[column:column+1])
 	}
@@ -134,43 +153,43 @@ func (h *History) Unload() *batch.Batch {
 	return &h.out
 }
 
-func (h *History) hasCurrent() bool { return len(h.current) > 0 }
+func (h *history) hasCurrent() bool { return len(h.current) > 0 }
 
-func (h *History) makeCurrent(row int) {
+func (h *history) makeCurrent(row int) {
 	for range h.emitted {
 		h.current = append(h.current, int32(row))
 	}
 	h.effective.adopt(row)
 }
 
-func (h *History) emitCurrent() {
+func (h *history) emitCurrent() {
 	for column, place := range h.current {
 		h.emitted[column] = append(h.emitted[column], place)
 	}
 }
 
-// EndKey must come after the last row of each business key.
-func (h *History) EndKey() {
+// endKey must come after the last row of each business key.
+func (h *history) endKey() {
 	if h.changed || h.Whole {
 		h.emitCurrent()
 	}
 	h.current = h.current[:0]
 }
 
-// AppendSurrogate adds the current row's surrogate key to a column.
-func (h *History) AppendSurrogate(to *batch.Column) {
+// appendSurrogate adds the current row's surrogate key to a column.
+func (h *history) appendSurrogate(to *batch.Column) {
 	place := int(h.current[h.Surrogate])
 	to.AppendRange(h.pool.Columns[h.Surrogate], place, place+1)
 }
 
-func (h *History) adopt(row int, changed bool) {
+func (h *history) adopt(row int, changed bool) {
 	h.overwritten.adopt(row)
 	h.versioned.adopt(row)
 	h.changed = changed
 }
 
-// Existing replays a row of the table.
-func (h *History) Existing(row int) error {
+// existing replays a row of the table.
+func (h *history) existing(row int) error {
 	switch open := h.marks.isCurrent(row); {
 	case open && h.hasCurrent():
 		return fmt.Errorf("link %s has two current rows with %s", h.Link, key.Describe(h.Keys, h.rows, row))
@@ -188,8 +207,8 @@ func (h *History) Existing(row int) error {
 	return nil
 }
 
-// Incoming replays an incoming row.
-func (h *History) Incoming(row int) (err error) {
+// incoming replays an incoming row.
+func (h *history) incoming(row int) (err error) {
 	switch {
 	case !h.hasCurrent():
 		h.makeCurrent(row)
@@ -221,7 +240,7 @@ func (h *History) Incoming(row int) (err error) {
 	return err
 }
 
-func (h *History) take(row int, columns []int) {
+func (h *history) take(row int, columns []int) {
 	for _, column := range columns {
 		if column >= 0 {
 			h.current[column] = int32(row)
@@ -230,17 +249,11 @@ func (h *History) take(row int, columns []int) {
 }
 
 // number gives the current row the next surrogate key.
-func (h *History) number() error {
-	if h.lastKey == math.MaxInt64 {
-		return errors.New("the surrogate keys are used up")
+func (h *history) number() error {
+	if h.keysLeft == 0 {
+		return h.usedUp
 	}
-	h.lastKey++
-	h.key.Reset(schema.KindInt64, 0)
-	batch.Append(&h.key, h.lastKey)
-	value, faults := h.narrow.Apply(&h.key, nil)
-	if len(faults) > 0 {
-		return fmt.Errorf("the surrogate keys are used up: %s", faults[0])
-	}
-	h.current[h.Surrogate] = h.add(h.Surrogate, value)
+	h.current[h.Surrogate] = h.nextKeyAt
+	h.lastKey, h.nextKeyAt, h.keysLeft = h.lastKey+1, h.nextKeyAt+1, h.keysLeft-1
 	return nil
 }

@@ -44,17 +44,10 @@ func (m *marks) isCurrent(row int) bool {
 
 func (m *marks) isExpired(row int) bool { return bytes.Equal(m.values.Bytes(row), m.expired) }
 
-// currentKeys returns a copy of the rows' keys, in which those of past rows are empty.
-func (m *marks) currentKeys(rows *batch.Batch, keys *batch.Column) *batch.Column {
+// markPast sets the rows that are not current.
+func (m *marks) markPast(rows *batch.Batch, past []bool) {
 	m.load(rows)
-	listed := batch.Sequence(make([]int32, 0, rows.Len), 0, rows.Len)
-	for row := range listed {
-		if !m.isCurrent(row) {
-			listed[row] = -1
-		}
+	for row := range past {
+		past[row] = !m.isCurrent(row)
 	}
-	current := &batch.Column{}
-	current.Take(keys, listed)
-	current.Valid = nil
-	return current
 }

@@ -7,6 +7,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -108,11 +109,10 @@ func (p *Pairing) Start(env stage.Env, newEmitter func() Emitter) *sorter.Operat
 	operator.NewEmitter = func() sorter.Emitter {
 		emit := newEmitter()
 		var pairs []Rows
-		return func(t stage.Task, rows *batch.Batch, from *sorter.Cursor) (err error) {
-			if pairs, err = p.pairUp(pairs[:0], rows, from.Starts()); err != nil {
-				return err
-			}
-			return emit(t, rows, pairs)
+		return func(t stage.Task, m *sorter.Morsel) (err error) {
+			rows, order := m.Loose()
+			pairs, err = p.pairUp(pairs[:0], rows, order, m.Starts())
+			return cmp.Or(emit(t, rows, pairs), err)
 		}
 	}
 	return operator
@@ -137,7 +137,7 @@ func (s *Sifted) NewProcessor(input int) (stage.Processor, error) {
 	return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error {
 		keys := encoder.Encode(in)
 		if input == 0 {
-			return sifter.takeOld(t, keys, clone(keys), in)
+			return sifter.takeOld(t, keys, in, func(past []bool) { clear(past) })
 		}
 		return sifter.takeNew(t, keys, in)
 	}), nil
@@ -146,7 +146,7 @@ func (s *Sifted) NewProcessor(input int) (stage.Processor, error) {
 // Finish sorts once the second input has ended.
 func (s *Sifted) Finish(ctx context.Context, input int) error {
 	if input == 0 {
-		return nil
+		return s.sieve.endOld()
 	}
 	if err := s.sieve.finish(); err != nil {
 		return err
@@ -157,23 +157,24 @@ func (s *Sifted) Finish(ctx context.Context, input int) error {
 // Close frees the memory and the disk space.
 func (s *Sifted) Close() error { return errors.Join(s.sieve.close(), s.Operator.Close()) }
 
-func (p *Pairing) pairUp(pairs []Rows, rows *batch.Batch, starts []int32) ([]Rows, error) {
-	for row, input := range batch.Values[int8](rows.Columns[len(p.Schema.Fields)]) {
-		if len(pairs) == 0 || len(starts) > 0 && int(starts[0]) == row {
+// pairUp returns with an error the pairs before it, so that the first failure counts wherever a morsel ends.
+func (p *Pairing) pairUp(pairs []Rows, rows *batch.Batch, order, starts []int32) ([]Rows, error) {
+	inputs := batch.Values[int8](rows.Columns[len(p.Schema.Fields)])
+	for i, row := range order {
+		if len(starts) > 0 && int(starts[0]) == i {
+			pairs, starts = append(pairs, Rows{-1, -1}), starts[1:]
+		} else if i == 0 {
 			pairs = append(pairs, Rows{-1, -1})
 		}
-		if len(starts) > 0 && int(starts[0]) == row {
-			starts = starts[1:]
-		}
 		place := &pairs[len(pairs)-1].Before
-		if input == 1 {
+		if inputs[row] == 1 {
 			place = &pairs[len(pairs)-1].After
 		}
 		if *place >= 0 {
-			return nil, fmt.Errorf("link %s has two rows with %s; add a column to keys, or put Remove Duplicates before this stage",
-				p.inputs[input].Link, key.Describe(p.Keys, rows, row))
+			return pairs[:len(pairs)-1], fmt.Errorf("link %s has two rows with %s; add a column to keys, or put Remove Duplicates before this stage",
+				p.inputs[inputs[row]].Link, key.Describe(p.Keys, rows, int(row)))
 		}
-		*place = row
+		*place = int(row)
 	}
 	return pairs, nil
 }

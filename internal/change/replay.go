@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/cast"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
 	"github.com/penstock-etl/penstock/internal/key"
@@ -34,7 +35,7 @@ type Replay struct {
 	mu       sync.Mutex
 	lastKey  int64
 	incoming int64
-	history  *History
+	history  *history
 
 	keyed      *sorter.Sorter
 	keyedKinds []schema.Kind
@@ -70,21 +71,34 @@ func (r *Replay) NewProcessor(input int) (stage.Processor, error) {
 	}
 	encoder, marks, sifter := key.NewEncoder(r.dimension.Keys), r.dimension.newMarks(), r.sieve.newSifter()
 	widen, err := cast.New(r.dimension.Schema.Fields[r.dimension.Surrogate], &schema.Field{Type: schema.BigInt})
+	nulls := make([]batch.Column, len(r.kinds))
 	return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error {
 		surrogates, faults := widen.Apply(in.Columns[r.dimension.Surrogate], nil)
 		for _, fault := range faults {
 			t.Reject(batch.Fault{Row: fault.Row, Column: r.dimension.Schema.Fields[r.dimension.Surrogate].Name, Reason: fault.Reason})
 		}
+		greatest := greatestOf(surrogates)
 		r.mu.Lock()
-		r.lastKey = max(r.lastKey, slices.Max(batch.Values[int64](surrogates)))
+		r.lastKey = max(r.lastKey, greatest)
 		r.mu.Unlock()
-		rows := &batch.Batch{Len: in.Len, Columns: append([]*batch.Column{batch.Nulls(schema.KindInt64, in.Len)}, in.Columns...)}
-		for _, kind := range r.kinds[len(rows.Columns):] {
-			rows.Columns = append(rows.Columns, batch.Nulls(kind, in.Len))
+		rows := &batch.Batch{Len: in.Len, Columns: make([]*batch.Column, len(r.kinds))}
+		copy(rows.Columns[1:], in.Columns)
+		for i, kind := range r.kinds {
+			if rows.Columns[i] == nil {
+				rows.Columns[i] = &nulls[i]
+				nulls[i].ResetToNulls(kind, in.Len)
+			}
 		}
-		keys := encoder.Encode(in)
-		return sifter.takeOld(t, keys, marks.currentKeys(in, keys), rows)
+		return sifter.takeOld(t, encoder.Encode(in), rows, func(past []bool) { marks.markPast(in, past) })
 	}), err
+}
+
+// greatestOf passes over NULLs, under which any value may lie.
+func greatestOf(numbers *batch.Column) (greatest int64) {
+	for row, number := range batch.Values[int64](numbers) {
+		greatest = max(greatest, number&-int64(bit.Valid(numbers.Valid, row)))
+	}
+	return greatest
 }
 
 func (r *Replay) newIncoming() stage.Processor {
@@ -126,8 +140,8 @@ func (r *Replay) newIncoming() stage.Processor {
 // Finish replays the rows once the incoming ones have ended.
 func (r *Replay) Finish(ctx context.Context, input int) (err error) {
 	if input != 0 {
-		r.history, err = r.dimension.NewHistory(r.lastKey)
-		return err
+		r.history, err = r.dimension.newHistory(r.lastKey)
+		return errors.Join(err, r.sieve.endOld())
 	}
 	if err := r.sieve.finish(); err != nil {
 		return err
@@ -141,32 +155,32 @@ func (r *Replay) Finish(ctx context.Context, input int) (err error) {
 func (r *Replay) replay(rows *batch.Batch, starts []int32) error {
 	h := r.history
 	if rows == nil {
-		h.EndKey()
-		return r.Out.Add(h.Unload())
+		h.endKey()
+		return r.Out.Add(h.unload())
 	}
-	h.Load(&batch.Batch{Len: rows.Len, Columns: rows.Columns[1:]})
+	h.load(&batch.Batch{Len: rows.Len, Columns: rows.Columns[1:]})
 	surrogates := batch.NewColumn(r.keyedKinds[r.carried])
 	var incoming []int32
 	for row := range rows.Len {
 		if len(starts) > 0 && int(starts[0]) == row {
-			h.EndKey()
+			h.endKey()
 			starts = starts[1:]
 		}
 		if rows.Columns[0].IsNull(row) {
-			if err := h.Existing(row); err != nil {
+			if err := h.existing(row); err != nil {
 				return err
 			}
 			continue
 		}
-		if err := h.Incoming(row); err != nil {
+		if err := h.incoming(row); err != nil {
 			return err
 		}
 		if r.carried > 0 {
-			h.AppendSurrogate(surrogates)
+			h.appendSurrogate(surrogates)
 			incoming = append(incoming, int32(row))
 		}
 	}
-	return errors.Join(r.Out.Add(h.Unload()), r.addKeyed(rows, incoming, surrogates))
+	return errors.Join(r.Out.Add(h.unload()), r.addKeyed(rows, incoming, surrogates))
 }
 
 // addKeyed sorts incoming rows back into their order, with their surrogate keys.

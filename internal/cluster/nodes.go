@@ -113,7 +113,8 @@ func restorer(env stage.Env, placed *schema.Schema, firstPlace int) stage.Operat
 	}
 	operator := sorter.NewOperator(env, placed, places, 1)
 	operator.NewEmitter = func() sorter.Emitter {
-		return func(t stage.Task, rows *batch.Batch, _ *sorter.Cursor) error {
+		return func(t stage.Task, m *sorter.Morsel) error {
+			rows := m.Rows()
 			t.Emit(0, &batch.Batch{Len: rows.Len, Columns: rows.Columns[:firstPlace]}, nil)
 			return nil
 		}

@@ -22,6 +22,9 @@ import (
 // None is the number of a key that is absent, and of the empty key.
 const None = -1
 
+// MostBytes of keys fill a table, whose offsets and numbers have 32 bits.
+const MostBytes = 1 << 30
+
 const (
 	slotSize     = 16
 	lineSlots    = 4
@@ -30,8 +33,6 @@ const (
 	fewestSlots  = 16
 	cachedSlots  = 1 << 13
 	cachedPlaces = 1 << 15
-	// mostBytes keeps the offsets and the numbers of the keys within 32 bits.
-	mostBytes = 1 << 30
 )
 
 // slot holds a short key, with twice its length in the lowest byte of tail. For
@@ -123,7 +124,7 @@ func (t *Table) Reserve(times int) {
 func slotsFor(keys int) int { return 1 << bits.Len(uint(keys*8/5)) }
 
 // Full reports whether the table should take no more keys, however much memory there is.
-func (t *Table) Full() bool { return len(t.keys.Data) > mostBytes }
+func (t *Table) Full() bool { return len(t.keys.Data) > MostBytes }
 
 // Clear removes the keys and keeps the memory.
 func (t *Table) Clear() {

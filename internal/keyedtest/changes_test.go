@@ -16,7 +16,7 @@ func oneOf(random *rand.Rand, values ...string) string { return values[random.In
 func TestCapturingChangesAloneLosesNone(t *testing.T) {
 	fields := []string{"id INTEGER", "t VARCHAR NULL", "d DECIMAL(30,1) NULL", "f DOUBLE NULL", "b TINYINT", "s SMALLINT", "w DECIMAL(50,0)"}
 	failures := 0
-	for seed := range uint64(24) {
+	for seed := range uint64(72) {
 		random := rand.New(rand.NewPCG(seed, 5))
 		values := func() []string {
 			return []string{
@@ -37,6 +37,8 @@ func TestCapturingChangesAloneLosesNone(t *testing.T) {
 		if image := []*table{&before, &after, &after, nil, nil, nil}[seed%6]; image != nil {
 			image.rows = append(image.rows, image.rows[random.IntN(180)])
 		}
+		arrange(before.rows, 0, seed/24)
+		arrange(after.rows, 0, seed/6)
 		capture := func(s setting, keep ...string) ([][]string, string) {
 			var got result
 			f := line(before, stages.ChangeCapture{Comparison: stages.Comparison{Keys: []string{"id"}}, Keep: keep}, collect{&got})
@@ -57,14 +59,14 @@ func TestCapturingChangesAloneLosesNone(t *testing.T) {
 			}
 		}
 	}
-	if failures != 12 {
-		t.Errorf("got %d images with a key twice, want 12", failures)
+	if failures != 36 {
+		t.Errorf("got %d images with a key twice, want 36", failures)
 	}
 }
 
 // A second output makes the stage replay every row.
 func TestADimensionIsTheSameWithoutItsSecondOutput(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range uint64(32) {
 		random := rand.New(rand.NewPCG(seed, 6))
 		dimension := table{fields: []string{"sk INTEGER", "id INTEGER", "one VARCHAR NULL", "two INTEGER NULL", "now VARCHAR"}}
 		incoming := table{fields: dimension.fields[1:4]}
@@ -73,11 +75,15 @@ func TestADimensionIsTheSameWithoutItsSecondOutput(t *testing.T) {
 			if n%2 == 0 && n%10 != 0 {
 				row[4] = "Y"
 			}
-			dimension.rows = append(dimension.rows, row)
+			if seed < 16 || n%2 == 0 { // or else a key has at most one row
+				dimension.rows = append(dimension.rows, row)
+			}
 		}
 		for range 200 {
 			incoming.rows = append(incoming.rows, []string{strconv.Itoa(random.IntN(110)), oneOf(random, null, "a"), oneOf(random, null, "0")})
 		}
+		arrange(dimension.rows, 1, seed/8%2)
+		arrange(incoming.rows, 0, seed/2)
 		update := func(s setting, second bool) [][]string {
 			var got, keyed result
 			f := line(incoming, stages.SlowlyChangingDimension{

@@ -8,7 +8,6 @@ import (
 	"github.com/penstock-etl/penstock/internal/hashtable"
 	"github.com/penstock-etl/penstock/internal/key"
 	"github.com/penstock-etl/penstock/internal/mistake"
-	"github.com/penstock-etl/penstock/internal/record"
 	"github.com/penstock-etl/penstock/internal/sorter"
 	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
@@ -32,7 +31,6 @@ type widener struct {
 	ToColumns
 	*sorter.Operator
 	sorted []int // the input columns of a sorted row
-	kinds  []schema.Kind
 	// labels numbers the labels, and slots has the place of each number.
 	labels *hashtable.Table
 	slots  []int32
@@ -63,7 +61,7 @@ func (c ToColumns) Start(env stage.Env) stage.Operator {
 	for i := range keys {
 		keys[i].Column = i
 	}
-	w.Operator, w.kinds = sorter.NewOperator(env, sorted, keys, 1), record.Kinds(sorted)
+	w.Operator = sorter.NewOperator(env, sorted, keys, 1)
 	return w
 }
 

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/penstock-etl/penstock/batch"
-	"github.com/penstock-etl/penstock/internal/record"
 	"github.com/penstock-etl/penstock/internal/sorter"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
@@ -13,8 +12,7 @@ import (
 // wideReader is one worker's maker of wide rows from sorted ones.
 type wideReader struct {
 	*widener
-	cursor *sorter.Cursor
-	codec  *record.Codec
+	morsel *sorter.Morsel
 	// last says that the claim is of the row that is carried past the last morsel.
 	last bool
 
@@ -31,14 +29,14 @@ type wideReader struct {
 
 // NewReader returns one worker's reader.
 func (w *widener) NewReader() (stage.Reader, error) {
-	return &wideReader{widener: w, cursor: w.NewCursor(0), codec: record.NewCodec(w.kinds), takenBy: make([]int32, len(w.Labels))}, nil
+	return &wideReader{widener: w, morsel: w.NewMorsel(), takenBy: make([]int32, len(w.Labels))}, nil
 }
 
 func (r *wideReader) Claim() (bool, error) {
 	if r.ended {
 		return false, nil
 	}
-	more, err := r.cursor.Claim()
+	more, err := r.morsel.Claim()
 	r.last, r.ended = !more, !more
 	return err == nil, err
 }
@@ -47,7 +45,10 @@ func (r *wideReader) Read(t stage.Task) error {
 	var next *batch.Batch
 	var starts []int32
 	if !r.last {
-		next, starts = r.codec.Unpack(r.cursor.Read()), r.cursor.Starts()
+		if err := r.morsel.Load(); err != nil {
+			return err
+		}
+		next, starts = r.morsel.Rows(), r.morsel.Starts()
 	}
 	if err := t.AwaitTurn(); err != nil {
 		return err

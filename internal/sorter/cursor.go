@@ -3,9 +3,9 @@ package sorter
 import (
 	"bytes"
 	"math"
+	"sort"
 
 	"github.com/penstock-etl/penstock/batch"
-	"github.com/penstock-etl/penstock/internal/prefetch"
 	"github.com/penstock-etl/penstock/internal/record"
 	"github.com/penstock-etl/penstock/schema"
 )
@@ -37,14 +37,21 @@ const WholeGroups = math.MaxInt
 func (s *Sorter) NewCursor(together int) *Cursor { return &Cursor{sorter: s, together: together} }
 
 // Claim takes the next morsel, or reports that none is left.
-func (c *Cursor) Claim() (bool, error) {
+func (c *Cursor) Claim() (bool, error) { return c.claimWithin(func([]byte) bool { return true }) }
+
+// claimWithin is Claim among the records before the first whose key is not within some bound.
+func (c *Cursor) claimWithin(within func(key []byte) bool) (bool, error) {
 	s := c.sorter
-	if more, err := s.more(); !more {
+	if more, err := s.more(); !more || !within(s.key(s.next)) {
 		return false, err
+	}
+	rows := s.morselRows()
+	if !within(s.key(s.next + rows - 1)) {
+		rows = sort.Search(rows, func(i int) bool { return !within(s.key(s.next + i)) })
 	}
 	c.pieces, c.continued = c.pieces[:0], s.continued
 	c.records.Reset(schema.KindBytes, 0)
-	c.take(s.morselRows())
+	c.take(rows)
 	for extra := 0; ; extra++ {
 		last := s.key(s.next - 1)
 		more, err := s.more()
@@ -63,6 +70,12 @@ func (c *Cursor) take(rows int) {
 	}
 	s.next += rows
 	c.pieces[len(c.pieces)-1].to = s.next
+}
+
+// lastKey returns that of a morsel that is claimed and not yet read.
+func (c *Cursor) lastKey() []byte {
+	p := c.pieces[len(c.pieces)-1]
+	return p.store.Key(p.entries[p.to-1].ref())
 }
 
 // longRecords of the longest make a block. With longer ones, the average size
@@ -128,18 +141,3 @@ func (s *Sorter) Each(visit func(records *batch.Column, starts []int32) error) e
 		}
 	}
 }
-
-// Peek returns the next record of a finished sorter, borrowed until [Sorter.Skip],
-// or nil at the end. They are for one reader, in place of cursors.
-func (s *Sorter) Peek() ([]byte, error) {
-	if more, err := s.more(); !more {
-		return nil, err
-	}
-	if ahead := s.next + prefetch.Ahead; ahead < len(s.entries) {
-		s.store.Prefetch(s.entries[ahead].ref(), 64)
-	}
-	return s.store.Record(s.entries[s.next].ref()), nil
-}
-
-// Skip moves past the record that [Sorter.Peek] returned.
-func (s *Sorter) Skip() { s.next++ }

@@ -26,6 +26,7 @@ const (
 	lengthShift  = 48
 	longKey      = 0xffff
 	fewEntries   = 32
+	leafEntries  = 128
 	widestDigit  = 11
 	worthSharing = 1 << 13
 	fewestSplit  = 1 << 16
@@ -79,16 +80,13 @@ func (r *radix) list(ref record.Ref, entries []entry) {
 // where they belong in the end.
 func (r *radix) sortRange(entries, other []entry, depth int, swapped bool) {
 	if len(entries) <= fewEntries {
-		if swapped {
-			copy(other, entries)
-			entries = other
-		}
-		r.sortFew(entries, depth)
+		r.sortLeaves(entries, other, depth, swapped)
 		return
 	}
 	differing, ascending := survey(entries)
-	for differing == 0 && r.advance(entries, depth) {
+	for differing == 0 && r.goesOn(entries[0], depth) {
 		depth += 8
+		r.advance(entries, depth)
 		differing, ascending = survey(entries)
 	}
 	switch {
@@ -131,13 +129,18 @@ func (r *radix) distribute(entries, other []entry, differing uint64, depth int, 
 		}
 		ends.scatter(entries, other, shift, mask)
 	}
-	from := uint32(0)
+	leaves, from := uint32(0), uint32(0) // the small ranges between the two are yet to be sorted
 	for _, to := range ends[:mask+1] {
-		if to > from {
-			r.share(other[from:to], entries[from:to], depth, !swapped)
+		if large := to-from > fewEntries; large || from-leaves >= leafEntries {
+			r.sortLeaves(other[leaves:from], entries[leaves:from], depth, !swapped)
+			if leaves = from; large {
+				r.share(other[from:to], entries[from:to], depth, !swapped)
+				leaves = to
+			}
 		}
 		from = to
 	}
+	r.sortLeaves(other[leaves:from], entries[leaves:from], depth, !swapped)
 }
 
 // counts has a number for each digit.
@@ -188,7 +191,29 @@ func (r *radix) share(entries, other []entry, depth int, swapped bool) {
 	}
 }
 
-func (r *radix) sortFew(entries []entry, depth int) {
+// sortLeaves is sortRange for entries that are each near their place. It asks for
+// the records of all that tie before it reads one, so that those cache misses overlap.
+func (r *radix) sortLeaves(entries, other []entry, depth int, swapped bool) {
+	if swapped {
+		copy(other, entries)
+		entries = other
+	}
+	insertionSort(entries)
+	tied := false
+	eachTie(entries, func(from, to int) {
+		if r.goesOn(entries[from], depth) {
+			tied = true
+			for _, e := range entries[from:to] {
+				r.store.Prefetch(e.ref(), depth+16)
+			}
+		}
+	})
+	if tied {
+		r.breakTies(entries, depth)
+	}
+}
+
+func insertionSort(entries []entry) {
 	for i := 1; i < len(entries); i++ {
 		e, at := entries[i], i
 		for ; at > 0 && entries[at-1].word > e.word; at-- {
@@ -196,9 +221,17 @@ func (r *radix) sortFew(entries []entry, depth int) {
 		}
 		entries[at] = e
 	}
+}
+
+// breakTies sorts the few entries that have each word, whose records are in the cache.
+func (r *radix) breakTies(entries []entry, depth int) {
 	eachTie(entries, func(from, to int) {
-		if r.advance(entries[from:to], depth) {
-			r.sortFew(entries[from:to], depth+8)
+		if tie := entries[from:to]; r.goesOn(tie[0], depth) {
+			for i, e := range tie {
+				tie[i].word = r.wordAt(e, depth+8)
+			}
+			insertionSort(tie)
+			r.breakTies(tie, depth+8)
 		}
 	})
 }
@@ -215,16 +248,17 @@ func eachTie(entries []entry, visit func(from, to int)) {
 	}
 }
 
-// advance loads the next words of entries that tie at depth. It reports false
-// if their keys are equal: no key begins another, so if one ends here all do.
-func (r *radix) advance(entries []entry, depth int) bool {
-	length := int(entries[0].place >> lengthShift)
-	if length == longKey {
-		length = len(r.store.Key(entries[0].ref()))
-	}
-	if depth += 8; length <= depth {
-		return false
-	}
+// goesOn reports whether a key has bytes after its word at depth. If not,
+// all that tie with it are equal, since no key begins another.
+func (r *radix) goesOn(e entry, depth int) bool {
+	length := int(e.place >> lengthShift)
+	return length > depth+8 || length == longKey && len(r.store.Key(e.ref())) > depth+8
+}
+
+func (r *radix) wordAt(e entry, depth int) uint64 { return key.Word(r.store.Key(e.ref())[depth:]) }
+
+// advance loads the words at a depth.
+func (r *radix) advance(entries []entry, depth int) {
 	for _, e := range entries[:min(len(entries), prefetch.Ahead)] {
 		r.store.Prefetch(e.ref(), depth+16)
 	}
@@ -232,7 +266,6 @@ func (r *radix) advance(entries []entry, depth int) bool {
 		if i+prefetch.Ahead < len(entries) {
 			r.store.Prefetch(entries[i+prefetch.Ahead].ref(), depth+16)
 		}
-		entries[i].word = key.Word(r.store.Key(entries[i].ref())[depth:])
+		entries[i].word = r.wordAt(entries[i], depth)
 	}
-	return true
 }

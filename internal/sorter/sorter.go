@@ -6,6 +6,10 @@
 // order throughout, so the result does not depend on how much memory there was.
 //
 // Add every record, call [Sorter.Finish], and read with [Sorter.NewCursor].
+//
+// An [Operator] does that for the rows of a stage. Those that come first and in
+// key order, as a whole input often does, never become records: they wait in an
+// [Ordered], and the others are merged into them as they are read.
 package sorter
 
 import (
@@ -32,21 +36,18 @@ type Sorter struct {
 
 	mu        sync.Mutex
 	allowance *spill.Allowance
-	// window has the records that are being added and then, if there are runs, each stretch of them.
-	*window
-	runs [][]spill.Block
+	runs      [][]spill.Block
 
-	merge     *merge // nil if all records are in memory
-	next      int    // the first entry that is not claimed
-	ended     bool   // the merge has no more windows
-	continued bool   // the next key is that of the last record claimed
+	// walk has the records that are being added and then, if there are runs, each stretch of them.
+	walk
+	continued bool // the next key is that of the last record claimed
 }
 
 // New returns a sorter that holds up to a fraction of the memory budget.
 func New(env stage.Env, share float64) *Sorter {
 	return &Sorter{
 		env: env, blockSize: spill.BlockSize(env), file: spill.NewFile(env), allowance: spill.NewAllowance(env, share),
-		window: &window{radix: radix{store: record.NewStore(env.Memory().Limit()), workers: env.Workers()}},
+		walk: walk{window: &window{radix: radix{store: record.NewStore(env.Memory().Limit()), workers: env.Workers()}}},
 	}
 }
 
@@ -146,29 +147,13 @@ func (s *Sorter) Finish() error {
 	return nil
 }
 
-// more moves on to the next window if need be, and reports whether a record is left.
-func (s *Sorter) more() (bool, error) {
-	if s.next < len(s.entries) || s.merge == nil || s.ended {
-		return s.next < len(s.entries), nil
-	}
-	s.merge.leave(s.window)
-	var err error
-	s.window, err = s.merge.next()
-	if s.next, s.ended = 0, err != nil || len(s.entries) == 0; s.ended {
-		s.entries = nil
-	}
-	return !s.ended, err
-}
-
-func (s *Sorter) key(entry int) []byte { return s.store.Key(s.entries[entry].ref()) }
-
 // mergePass merges neighbouring runs into a new file.
 func (s *Sorter) mergePass(width int) (err error) {
 	old, runs := s.file, s.runs
 	defer func() { err = errors.Join(err, old.Close()) }()
 	s.file, s.runs = spill.NewFile(s.env), nil
 	for ; len(runs) > 0; runs = runs[min(width, len(runs)):] {
-		some := &Sorter{window: &window{}, merge: newMerge(s.env, old, runs[:min(width, len(runs))])}
+		some := walk{window: &window{}, merge: newMerge(s.env, old, runs[:min(width, len(runs))])}
 		run := s.NewRun()
 		next, err := some.Peek()
 		for next != nil && err == nil {
