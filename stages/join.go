@@ -83,7 +83,7 @@ func (j Join) Plan(p *stage.Planning) (*stage.Plan, error) {
 	}
 	projection, err := layout.Plan(plan, p.Outputs[0].Schema)
 	plan.Start = func() (stage.Operator, error) {
-		chain := join.NewChain(p.Env, record.Kinds(mappings[0].To), steps, func() join.Sink { return new(projection).Emit })
+		chain := join.NewChain(p.Env, record.Kinds(mappings[0].To), steps, layout.Read(), func() join.Sink { return new(projection).Emit })
 		if keepsRight {
 			return converting{chain, mappings}, nil
 		}

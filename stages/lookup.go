@@ -98,7 +98,7 @@ func (l Lookup) Plan(p *stage.Planning) (*stage.Plan, error) {
 	}
 	projection, err := layout.Plan(plan, p.Outputs[0].Schema)
 	plan.Start = func() (stage.Operator, error) {
-		chain := join.NewChain(p.Env, record.Kinds(primary.Schema), steps, func() join.Sink {
+		chain := join.NewChain(p.Env, record.Kinds(primary.Schema), steps, layout.Read(), func() join.Sink {
 			return (&lookupSink{planning: p, references: order, projection: projection}).take
 		})
 		return lookupOperator{chain, order}, nil

@@ -61,7 +61,9 @@ func (m Merge) Plan(p *stage.Planning) (*stage.Plan, error) {
 	}
 	projection, err := layout.Plan(plan, p.Outputs[0].Schema)
 	plan.Start = func() (stage.Operator, error) {
-		chain := join.NewChain(p.Env, record.Kinds(master.Schema), steps, func() join.Sink { return m.newSink(p.Env, projection, markers) })
+		chain := join.NewChain(p.Env, record.Kinds(master.Schema), steps, layout.Read(), func() join.Sink {
+			return m.newSink(p.Env, projection, markers)
+		})
 		chain.Leftovers = unmatchedUpdates(p, plan.Rejects)
 		return chain, nil
 	}

@@ -95,8 +95,7 @@ func newGrouping(env stage.Env, keys []key.Part, calls []Call, share float64) *G
 			g.firsts, g.firstKinds, g.placed = append(g.firsts, c.Column), append(g.firstKinds, c.Field.Kind()), true
 			g.varied.Store(true)
 		} else if c.Distinct {
-			g.distinct[i] = newGrouping(env, append(slices.Clone(keys), key.Part{Column: c.Column, Field: c.Field}), nil, share)
-			g.distinct[i].anyOrder = !g.ordered
+			g.distinct[i] = g.newInner(c)
 		}
 	}
 	g.overflow = newOverflow(g)
@@ -176,22 +175,6 @@ func (g *Grouping) flushTables() error {
 		g.tables = g.tables[:last]
 	}
 	return nil
-}
-
-// takeDistinct feeds a call the groups of its inner grouping.
-func (g *Grouping) takeDistinct(ctx context.Context, call int, inner *Grouping) error {
-	visitors := make([]Visitor, g.env.Workers())
-	if g.ordered {
-		visitors = visitors[:1]
-	}
-	for i := range visitors {
-		table := g.newTable(len(visitors))
-		visitors[i].Visit = func(groups *batch.Batch) error { return table.addDistinct(call, groups) }
-	}
-	if err := errors.Join(inner.Visit(ctx, visitors), inner.Close()); err != nil {
-		return err
-	}
-	return g.flushTables()
 }
 
 // nowhere is the place of a group's first row if it has none in this table.

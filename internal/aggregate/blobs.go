@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/hugepage"
 	"github.com/penstock-etl/penstock/internal/key"
 	"github.com/penstock-etl/penstock/internal/prefetch"
@@ -175,7 +176,7 @@ func (c *choice) sift(ids []int32, values *batch.Column, from, to int) []hopeful
 		rank := key.Word(c.trim(values.Bytes(row))) ^ flip
 		_, worse := bits.Sub64(rank, c.groups[ids[row]].lead[0], 0)
 		c.hopefuls[count] = hopeful{rank, int32(row), ids[row]}
-		count += present(values.Valid, row) &^ worse
+		count += bit.Valid(values.Valid, row) &^ worse
 	}
 	return c.hopefuls[:count]
 }

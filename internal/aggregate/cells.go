@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/schema"
 )
 
@@ -28,14 +29,6 @@ type lane struct {
 }
 
 func cell[T any](l lane, id int32) *T { return (*T)(unsafe.Pointer(&l.words[int(id)*l.stride])) }
-
-// present returns 0 for a NULL and otherwise 1, to compute with in place of a branch.
-func present(valid []byte, row int) uint64 {
-	if uint(row)>>3 >= uint(len(valid)) {
-		return 1
-	}
-	return uint64(valid[uint(row)>>3]) >> (row & 7) & 1
-}
 
 type integer interface {
 	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64
@@ -96,7 +89,7 @@ func takeCount(groups lane, ids []int32, values *batch.Column) {
 		valid = values.Valid
 	}
 	for row, id := range ids {
-		*cell[uint64](groups, id) += present(valid, row)
+		*cell[uint64](groups, id) += bit.Valid(valid, row)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/hugepage"
 	"github.com/penstock-etl/penstock/internal/prefetch"
 	"github.com/penstock-etl/penstock/internal/text"
@@ -52,7 +53,7 @@ func (c *concat) update(ids []int32, values *batch.Column) {
 	c.pieces = hugepage.Extend(c.pieces, len(c.pieces)+len(ids))
 	pieces, offsets := c.pieces[len(c.pieces)-len(ids):], values.Offsets[:len(ids)+1]
 	for row, id := range ids {
-		pieces[row] = piece{id | int32(present(values.Valid, row)-1), offsets[row+1] - offsets[row]}
+		pieces[row] = piece{id | int32(bit.Valid(values.Valid, row)-1), offsets[row+1] - offsets[row]}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/decimal"
 	"github.com/penstock-etl/penstock/schema"
 )
@@ -82,7 +83,7 @@ func newIntegerExtreme[T integer](greatest bool) fixed {
 func (x integerExtreme[T]) take(groups lane, ids []int32, values *batch.Column) {
 	valid := values.Valid
 	for row, value := range batch.Values[T](values)[:len(ids)] {
-		e, seen := cell[extreme[uint64]](groups, ids[row]), present(valid, row)
+		e, seen := cell[extreme[uint64]](groups, ids[row]), bit.Valid(valid, row)
 		e.seen, e.value = e.seen|seen, higher(e.value, (uint64(value)^x.flip)&-seen)
 	}
 }
@@ -107,7 +108,7 @@ func (x narrowExtreme[T]) take(groups lane, ids []int32, values *batch.Column) {
 	valid := values.Valid
 	for row, value := range batch.Values[T](values)[:len(ids)] {
 		best := cell[uint64](groups, ids[row])
-		*best = higher(*best, ((uint64(value)^x.flip)+narrowLift)&-present(valid, row))
+		*best = higher(*best, ((uint64(value)^x.flip)+narrowLift)&-bit.Valid(valid, row))
 	}
 }
 
@@ -125,7 +126,7 @@ type decimalFlips struct{ lo, hi uint64 }
 func (f decimalFlips) take(groups lane, ids []int32, values *batch.Column) {
 	valid := values.Valid
 	for row, value := range batch.Values[batch.Int128](values)[:len(ids)] {
-		cell[decimalExtreme](groups, ids[row]).offer(present(valid, row), value.Lo^f.lo, uint64(value.Hi)^f.hi)
+		cell[decimalExtreme](groups, ids[row]).offer(bit.Valid(valid, row), value.Lo^f.lo, uint64(value.Hi)^f.hi)
 	}
 }
 

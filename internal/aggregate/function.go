@@ -27,6 +27,8 @@ const (
 	Stddev
 	StddevPop
 	Concat
+	// union is the bitwise OR of sets; see [Grouping.newInner].
+	union
 )
 
 var functions = map[string]Function{
@@ -76,7 +78,7 @@ const extraSumDigits, extraAvgDecimals, leastAvgScale = 10, 4, 10
 
 // Result returns the type of the result. Grouped says that no group is empty.
 func (c Call) Result(grouped bool) (*schema.Field, error) {
-	if c.Function == Count {
+	if c.Function == Count || c.Function == union {
 		return &schema.Field{Name: c.Name, Type: schema.BigInt}, nil
 	}
 	kind, result := c.Field.Kind(), c.Field.Downstream()
@@ -121,6 +123,8 @@ func (c Call) newState(result *schema.Field) (fixed, blobs) {
 		return nil, nil
 	case Count:
 		return newCount(), nil
+	case union:
+		return newUnion(), nil
 	case Sum, Avg:
 		return c.newSum(result), nil
 	case Min, Max:

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/decimal"
 	"github.com/penstock-etl/penstock/schema"
 )
@@ -51,7 +52,7 @@ func (s *sum) add(value batch.Int128, count int64) {
 func takeIntegers[T integer](groups lane, ids []int32, values *batch.Column) {
 	valid := values.Valid
 	for row, value := range batch.Values[T](values)[:len(ids)] {
-		count, sign := present(valid, row), int64(0)
+		count, sign := bit.Valid(valid, row), int64(0)
 		if value < 0 {
 			sign = -1
 		}
@@ -62,7 +63,7 @@ func takeIntegers[T integer](groups lane, ids []int32, values *batch.Column) {
 func takeDecimals(groups lane, ids []int32, values *batch.Column) {
 	valid := values.Valid
 	for row, value := range batch.Values[batch.Int128](values)[:len(ids)] {
-		count := present(valid, row)
+		count := bit.Valid(valid, row)
 		cell[sum](groups, ids[row]).add(batch.Int128{Lo: value.Lo & -count, Hi: value.Hi & -int64(count)}, int64(count))
 	}
 }

@@ -17,6 +17,7 @@ type Table struct {
 	grouping  *Grouping
 	allowance *spill.Allowance
 	distinct  map[int]*Table // by call
+	sets      sets
 
 	encoder  *key.Encoder
 	keys     *hashtable.Table
@@ -81,8 +82,8 @@ type Turn interface {
 
 // Add takes rows from a morsel that is not before the last one added.
 func (t *Table) Add(turn Turn, rows *batch.Batch) error {
-	for _, inner := range t.distinct {
-		if err := inner.Add(turn, rows); err != nil {
+	for call := range t.distinct {
+		if err := t.addInner(call, turn, rows); err != nil {
 			return err
 		}
 	}
@@ -116,28 +117,6 @@ func (t *Table) add(morsel int64, rows *batch.Batch) error {
 		}
 	}
 	t.states.update(ids, t.arguments...)
-	return t.fit(rows.Len)
-}
-
-// addDistinct takes rows that have the keys and then a value for one call.
-func (t *Table) addDistinct(call int, rows *batch.Batch) error {
-	keys := t.grouping.keys
-	spread := &batch.Batch{Len: rows.Len}
-	for i, part := range keys {
-		spread.Columns = hugepage.Extend(spread.Columns, max(len(spread.Columns), part.Column+1))
-		spread.Columns[part.Column] = rows.Columns[i]
-	}
-	ids := t.group(spread, nowhere)
-	t.noteBlanks(spread)
-	for i, first := range t.firsts.Columns {
-		if i < len(keys) {
-			t.addFirsts(i, rows.Columns[i])
-		}
-		for first.Len < t.keys.Len() {
-			first.AppendNull()
-		}
-	}
-	t.states.update(ids, argument{call, rows.Columns[len(keys)]})
 	return t.fit(rows.Len)
 }
 
@@ -177,7 +156,7 @@ func endsInBlank(text []byte) bool { return len(text) > 0 && text[len(text)-1] =
 
 // find returns each row's group, and lists in probe.Added the rows that start one.
 func (t *Table) find(rows *batch.Batch) []int32 {
-	ids, missed := t.recent.Find(rows, func(some *batch.Batch) []int32 { return t.keys.Insert(t.encoder.Encode(some), &t.probe) })
+	ids, missed := t.recent.Find(t.keys, rows, func(some *batch.Batch) []int32 { return t.keys.Insert(t.encoder.Encode(some), &t.probe) })
 	for i := 0; missed != nil && i < len(t.probe.Added); i++ {
 		t.probe.Added[i] = missed[t.probe.Added[i]]
 	}

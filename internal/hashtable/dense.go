@@ -3,9 +3,11 @@ package hashtable
 import (
 	"math"
 	"math/bits"
+	"slices"
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/hugepage"
 	"github.com/penstock-etl/penstock/internal/key"
 	"github.com/penstock-etl/penstock/internal/prefetch"
@@ -77,5 +79,28 @@ func (t *Table) lookUpDense(keys *batch.Column, p *Probe, add bool) {
 			dense[place] = t.add(wanted[row], keys, row, p).id + 1
 		}
 		ids[row] = dense[place] - 1
+	}
+}
+
+// findWhole looks in the list for the keys of a column that [key.IsWhole], and appends the rows that it misses.
+func (t *Table) findWhole(values *batch.Column, ids, missed []int32) []int32 {
+	if values.Kind.Width() == 4 {
+		findPlaces(t.dense, batch.Values[uint32](values), ids)
+	} else {
+		findPlaces(t.dense, batch.Values[uint64](values), ids)
+	}
+	missed, count := slices.Grow(missed, len(ids))[:len(ids)], uint64(0)
+	for row, id := range ids {
+		missed[count] = int32(row)
+		count += uint64(uint32(id)>>31) | (bit.Valid(values.Valid, row) ^ 1)
+	}
+	return missed[:count]
+}
+
+// findPlaces has no branch on what it reads, so its cache misses overlap. The list's length is a power of two.
+func findPlaces[T uint32 | uint64](dense []int32, values []T, ids []int32) {
+	mask := T(len(dense) - 1)
+	for row, value := range values[:len(ids)] {
+		ids[row] = dense[value&mask]&-int32(bit.Of(value <= mask)) - 1
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/key"
 	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
@@ -14,8 +15,11 @@ import (
 
 // Recent remembers the numbers of short key values as they are spelled, for one
 // goroutine. Where a few keys make up most rows, that spares those the encoding and the table.
+// For a key that is one whole number, it has the table's own list of them as its memory.
+// The zero value remembers nothing.
 type Recent struct {
-	keys []key.Part
+	keys  []key.Part
+	whole bool
 	// entries has, for each slot, a spelling of every key; ids has its number plus 1.
 	entries []spelling
 	ids     []int32
@@ -41,8 +45,11 @@ const (
 )
 
 // NewRecent returns an empty memory. It stays so for keys that it cannot spell,
-// and for one number, which a table finds as fast.
+// and for one number of another kind, which a table finds as fast.
 func NewRecent(keys []key.Part) *Recent {
+	if key.IsWhole(keys) && keys[0].Field.Kind().Width() >= 4 {
+		return &Recent{keys: keys, whole: true}
+	}
 	wide := slices.ContainsFunc(keys, func(p key.Part) bool { return p.Field.Kind() == schema.KindDecimal256 })
 	if wide || len(keys) == 0 || len(keys) == 1 && !keys[0].Field.Kind().IsVariable() {
 		return &Recent{}
@@ -53,41 +60,52 @@ func NewRecent(keys []key.Part) *Recent {
 // Forget is for when the numbers change.
 func (r *Recent) Forget() { clear(r.ids) }
 
-// Find returns each row's number, borrowed until the next call. It asks lookUp about
+// Find returns each row's number in a table, borrowed until the next call. It asks lookUp about
 // the rows that it does not know, which it lists in missed, unless they are all.
-func (r *Recent) Find(rows *batch.Batch, lookUp func(*batch.Batch) []int32) (ids, missed []int32) {
-	if r.rests = max(r.rests-1, 0); r.rests > 0 || r.keys == nil || rows.Len == 0 {
+func (r *Recent) Find(t *Table, rows *batch.Batch, lookUp func(*batch.Batch) []int32) (ids, missed []int32) {
+	if r.rests = max(r.rests-1, 0); r.rests > 0 || r.keys == nil || rows.Len == 0 || r.whole && len(t.dense) == 0 {
 		return lookUp(rows), nil
 	}
-	width := len(r.keys)
-	r.spellings = slices.Grow(r.spellings[:0], width*rows.Len)[:width*rows.Len]
-	for i, part := range r.keys {
-		spell(rows.Columns[part.Column], r.spellings[i:], width, &r.spare)
-	}
 	r.found, r.missed = slices.Grow(r.found[:0], rows.Len)[:rows.Len], r.missed[:0]
-	if width == 1 {
-		r.recallOne()
+	mostMissed := rows.Len / 3
+	if r.whole {
+		r.missed, mostMissed = t.findWhole(rows.Columns[r.keys[0].Column], r.found, r.missed), rows.Len-rows.Len/4
 	} else {
-		r.recall(width)
+		r.recallSpelled(rows)
 	}
 	r.learn(rows, lookUp)
 	const longestRest = 8 // as a power of two
-	if r.failures++; 3*len(r.missed) < rows.Len {
+	if r.failures++; len(r.missed) <= mostMissed {
 		r.failures = 0
 	}
 	r.rests = 1 << min(r.failures, longestRest) / 2
 	return r.found, r.missed
 }
 
-// recallOne is recall for a key of one column.
+func (r *Recent) recallSpelled(rows *batch.Batch) {
+	width := len(r.keys)
+	r.spellings = slices.Grow(r.spellings[:0], width*rows.Len)[:width*rows.Len]
+	for i, part := range r.keys {
+		spell(rows.Columns[part.Column], r.spellings[i:], width, &r.spare)
+	}
+	if width == 1 {
+		r.recallOne()
+	} else {
+		r.recall(width)
+	}
+}
+
+// recallOne is recall for a key of one column. It does not branch on what it knows.
 func (r *Recent) recallOne() {
 	entries, ids, found := (*[1 << recentBits]spelling)(r.entries), (*[1 << recentBits]int32)(r.ids), r.found
+	missed, count := slices.Grow(r.missed, len(found))[:len(found)], 0
 	for row, wanted := range r.spellings[:len(found)] {
 		slot := wanted.mix(0) >> (64 - recentBits)
-		if found[row] = ids[slot] - 1; entries[slot] != wanted || ids[slot] == 0 {
-			r.missed = append(r.missed, int32(row))
-		}
+		have, id := &entries[slot], ids[slot]-1
+		found[row], missed[count] = id, int32(row)
+		count += bit.Of((have.lo^wanted.lo)|(have.hi^wanted.hi)|uint64(uint32(id)>>31) != 0)
 	}
+	r.missed = missed[:count]
 }
 
 func (r *Recent) recall(width int) {
@@ -115,7 +133,9 @@ func (r *Recent) learn(rows *batch.Batch, lookUp func(*batch.Batch) []int32) {
 	width := len(r.keys)
 	for i, id := range lookUp(&r.rest) {
 		row := int(r.missed[i])
-		r.found[row] = id
+		if r.found[row] = id; r.whole {
+			continue
+		}
 		if spelled := r.spellings[row*width:][:width]; !slices.Contains(spelled, tooLong) {
 			slot := slotOf(spelled)
 			r.ids[slot] = id + 1
@@ -136,34 +156,26 @@ func slotOf(spelled []spelling) int {
 	return int(hash >> (64 - recentBits))
 }
 
-// keepSpelled masks the first n bytes of a spelling.
-var keepSpelled = func() (masks [spellingSize + 1]spelling) {
-	for n := range masks {
-		masks[n] = spelling{^uint64(0) >> (64 - 8*min(n, 8)), ^uint64(0) >> (64 - 8*max(n-8, 0))}
-	}
-	return masks
-}()
-
-// of masks the bytes at an address.
-func (s spelling) of(at unsafe.Pointer) spelling {
+// spellingAt masks the bytes at an address.
+func spellingAt(at unsafe.Pointer, keep *[2]uint64) spelling {
 	value := (*[spellingSize]byte)(at)
-	return spelling{binary.LittleEndian.Uint64(value[:]) & s.lo, binary.LittleEndian.Uint64(value[8:]) & s.hi}
+	return spelling{binary.LittleEndian.Uint64(value[:]) & keep[0], binary.LittleEndian.Uint64(value[8:]) & keep[1]}
 }
 
 // spell writes a column's spellings to every stride-th place of out.
 func spell(c *batch.Column, out []spelling, stride int, spare *[]byte) {
 	data := unsafe.Pointer(unsafe.SliceData(text.WithSlack(c.Data, spare)))
 	if width := c.Kind.Width(); width > 0 {
-		keep := keepSpelled[width]
+		keep := &bit.FirstBytes[width]
 		for row := range c.Len {
-			out[row*stride] = keep.of(unsafe.Add(data, row*width))
+			out[row*stride] = spellingAt(unsafe.Add(data, row*width), keep)
 		}
 	} else {
 		from := c.Offsets[0]
 		for row, to := range c.Offsets[1:][:c.Len] {
 			size, s := uint(to-from), tooLong
 			if size < spellingSize {
-				s = keepSpelled[size].of(unsafe.Add(data, from))
+				s = spellingAt(unsafe.Add(data, from), &bit.FirstBytes[size])
 				s.hi |= uint64(size) << 56
 			}
 			out[row*stride], from = s, to

@@ -2,6 +2,7 @@ package hashtable
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,7 +33,7 @@ func checkRecent(t *testing.T, columns []int) {
 			}
 		}
 		r.rests = 0
-		got, _ := r.Find(rows, insert)
+		got, _ := r.Find(table, rows, insert)
 		for row, want := range table.Find(encoder.Encode(rows), &Probe{}) {
 			if got[row] != want {
 				t.Fatalf("round %d: %s: got group %d, want %d", round, key.Describe(parts, rows, row), got[row], want)
@@ -40,6 +41,32 @@ func checkRecent(t *testing.T, columns []int) {
 		}
 		if round == 39 && len(r.missed) > rows.Len*2/3 {
 			t.Errorf("it still misses %d of %d rows", len(r.missed), rows.Len)
+		}
+	}
+}
+
+func TestWholeNumbersAreFoundInTheList(t *testing.T) {
+	random, fields := rand.New(rand.NewPCG(3, 4)), schema.Of("a BIGINT NULL", "b DATE NULL")
+	for column := range fields.Fields {
+		parts := key.Of(fields, column)
+		r, table, encoder, probe := NewRecent(parts), New(), key.NewEncoder(parts), &Probe{}
+		for round := range 60 {
+			rows := batch.New(fields)
+			for ; rows.Len < 1000; rows.Len++ {
+				value := random.Int64N(20_000) - 100 + []int64{1 << 15, 1 << 32, 0}[min(random.IntN(100), 2)]
+				batch.Append(rows.Columns[0], value)
+				batch.Append(rows.Columns[1], int32(value))
+				if random.IntN(50) == 0 {
+					rows.Columns[column].SetNull(rows.Len)
+				}
+			}
+			got, missed := r.Find(table, rows, func(some *batch.Batch) []int32 { return table.Insert(encoder.Encode(some), probe) })
+			if want := table.Find(encoder.Encode(rows), &Probe{}); !slices.Equal(got, want) {
+				t.Fatalf("column %d, round %d: got other numbers than the table's", column, round)
+			}
+			if round == 59 && (missed == nil || len(missed) > rows.Len/4) {
+				t.Errorf("column %d: it still misses %d rows, or all", column, len(missed))
+			}
 		}
 	}
 }

@@ -33,7 +33,9 @@ type disk struct {
 	all   pile
 	piles []*pile // the undivided ones that have right records
 	file  *spill.File
-	shelf shelf
+	// blockSize and buffer are for writing the piles.
+	blockSize int
+	buffer    spill.Buffer
 
 	left       *spill.Spool
 	leftShapes []shape // of the batches in left
@@ -52,7 +54,7 @@ func newDisk(s *step) *disk {
 	d.all.divide(d.mostParts())
 	d.shelveFor(d.mostParts())
 	// A block of matches is a little smaller than one of a pile, to take its place.
-	d.matches = sorter.NewMerger(s.env, d.file, max(d.shelf.blockSize*15/16, 1<<10))
+	d.matches = sorter.NewMerger(s.env, d.file, max(d.blockSize*15/16, 1<<10))
 	return d
 }
 
@@ -71,7 +73,7 @@ func (d *disk) mostParts() int {
 
 // shelveFor sizes the blocks of some lists that are filled at once.
 func (d *disk) shelveFor(lists int) {
-	d.shelf.file, d.shelf.blockSize = d.file, min(spill.BlockSize(d.env), d.share(pendingShare)/max(1, lists))
+	d.blockSize = min(spill.BlockSize(d.env), d.share(pendingShare)/max(1, lists))
 }
 
 func (d *disk) addRight(records *batch.Column) error { return d.deal(&d.all, records) }
@@ -87,7 +89,7 @@ func (d *disk) seal() (duplicate []byte, err error) {
 	var mu sync.Mutex
 	var firsts [][]writtenBlock
 	for _, p := range d.piles {
-		firsts = append(firsts, d.chunks(p)[0])
+		firsts = append(firsts, p.chunks[0])
 	}
 	err = d.onAllCores(firsts, func(_ int, _ *index, second []byte) error {
 		mu.Lock()
@@ -165,7 +167,7 @@ func (d *disk) newParker(p pace) pusher {
 func (d *disk) route(wants, keys *batch.Column, piles []*pile) error {
 	for row, p := range piles {
 		if len(p.right.written) > 0 && len(keys.Bytes(row)) > 0 {
-			if err := d.shelf.append(&p.wants, wants.Bytes(row)); err != nil {
+			if err := d.shelve(&p.wants, wants.Bytes(row)); err != nil {
 				return err
 			}
 		}
@@ -180,12 +182,11 @@ func (d *disk) probePiles(keep func(records *batch.Column) error) error {
 	var runs []*sorter.Run
 	var chunks, wants [][]writtenBlock
 	for _, p := range d.piles {
-		if err := d.shelf.end(&p.wants); err != nil {
+		if err := d.end(&p.wants); err != nil {
 			return err
 		}
-		cut := d.chunks(p)
-		for i, chunk := range cut {
-			runs, chunks, wants = append(runs, d.matches.NewRun()), append(chunks, chunk), append(wants, d.wantsOf(p, i, len(cut)))
+		for i, chunk := range p.chunks {
+			runs, chunks, wants = append(runs, d.matches.NewRun()), append(chunks, chunk), append(wants, d.wantsOf(p, i))
 		}
 	}
 	err := d.onAllCores(chunks, func(i int, x *index, _ []byte) error {
@@ -247,7 +248,9 @@ func (p *prober) probe(wants *batch.Column) error {
 	record.Keys(wants, &p.keys)
 	columns := p.codec.Unpack(wants).Columns
 	numbers := batch.Values[int64](columns[0])
-	for row, id := range p.finder.start(p.index, &p.keys, columns[1:]) {
+	ids := p.index.table.Find(&p.keys, &p.finder.probe)
+	p.finder.start(p.index, ids, columns[1:])
+	for row, id := range ids {
 		for _, ref := range p.finder.matches(row, id) {
 			p.numbers, p.refs = append(p.numbers, numbers[row]), append(p.refs, ref)
 			if len(p.refs) < p.page {

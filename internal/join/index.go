@@ -30,6 +30,8 @@ type index struct {
 	starts  []int32
 	matched []atomic.Bool // by key, if unmatched rows are wanted
 	nulls   record.Ref    // the record that stands in for no match
+	// columns, if set, has the record of each key again: those of its Columns that are read.
+	columns []batch.Column
 }
 
 // bytesPerRow covers the lists of an index, and bytesPerRepeat those that only one with a repeated key has.
@@ -149,6 +151,33 @@ func (x *index) groupByKey() {
 	}
 }
 
+// unpack gives a small index with one record for each key its columns. While those fit
+// the cache, taking rows from them costs less than fetching and unpacking records.
+func (x *index) unpack() {
+	const mostBytes, mostFixed = 8 << 20, 32
+	s := x.step
+	plain := 2*x.store.Bytes() + mostFixed*len(s.kinds)*len(x.byKey)
+	if x.repeats() || len(x.byKey) == 0 || x.store.Bytes() > mostBytes || s.pageRows(0) < mostPageRows || !s.allowance.Covers(x.sizeWith(&batch.Column{})+plain) {
+		return
+	}
+	codec := record.NewCodec(s.kinds)
+	x.columns = make([]batch.Column, len(s.Columns))
+	for i, kind := range s.Columns {
+		x.columns[i].Reset(kind, 0)
+	}
+	if !slices.Contains(s.unread, false) {
+		return
+	}
+	_ = x.store.Each(x.byKey, spill.BlockSize(s.env), func(records *batch.Column) error { // nothing here fails
+		for i, values := range codec.Unpack(records).Columns[1:] {
+			if !s.unread[i] {
+				x.columns[i].AppendRange(values, 0, values.Len)
+			}
+		}
+		return nil
+	})
+}
+
 func (x *index) repeats() bool { return x.starts != nil }
 
 // eachUnmatched passes on the records that nothing matched, if they are wanted.
@@ -179,10 +208,9 @@ type finder struct {
 	found  []record.Ref
 }
 
-// start returns the number of each row's key, for matches.
-func (f *finder) start(x *index, keys *batch.Column, bounds []*batch.Column) []int32 {
+// start takes the number of each row's key, and comes before matches.
+func (f *finder) start(x *index, ids []int32, bounds []*batch.Column) {
 	f.index, f.bounds = x, bounds
-	ids := x.table.Find(keys, &f.probe)
 	if x.matched != nil {
 		for _, id := range ids {
 			if id != hashtable.None && !x.matched[id].Load() {
@@ -190,14 +218,13 @@ func (f *finder) start(x *index, keys *batch.Column, bounds []*batch.Column) []i
 			}
 		}
 	}
-	if !x.repeats() && len(x.byKey) > 0 {
+	if !x.repeats() && len(x.byKey) > 0 && x.columns == nil {
 		// In a loop of their own, the cache misses overlap.
 		f.single = slices.Grow(f.single[:0], len(ids))[:len(ids)]
 		for row, id := range ids {
 			f.single[row] = x.byKey[max(id, 0)]
 		}
 	}
-	return ids
 }
 
 // matches returns what the step picks of a row's matches, borrowed until the next call.

@@ -86,11 +86,20 @@ type Chain struct {
 	early *spill.Spool
 }
 
-// NewChain returns a chain whose left rows have the given kinds.
-func NewChain(env stage.Env, left []schema.Kind, steps []Step, newSink func() Sink) *Chain {
+// NewChain returns a chain whose left rows have the given kinds. Its sinks see the left
+// columns, which markers are NULL, and of the right columns at least those listed as read.
+func NewChain(env stage.Env, left []schema.Kind, steps []Step, read []int, newSink func() Sink) *Chain {
 	c := &Chain{newSink: newSink, early: spill.NewSpool(env)}
+	read = slices.Clone(read)
 	for _, s := range steps {
-		c.steps = append(c.steps, newStep(env, s, left))
+		read = append(read, key.Columns(s.Left)...) // bounds are always of the first input
+	}
+	for _, s := range steps {
+		unread := make([]bool, len(s.Columns))
+		for i := range unread {
+			unread[i] = !slices.Contains(read, len(left)+1+i)
+		}
+		c.steps = append(c.steps, newStep(env, s, left, unread))
 		left = slices.Concat(left, []schema.Kind{schema.KindInt64}, s.Columns)
 	}
 	return c

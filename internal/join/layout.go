@@ -1,6 +1,7 @@
 package join
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,6 +17,8 @@ import (
 type Layout struct {
 	columns []Column
 	width   int // of the chain's rows so far
+	// read has the place of each emitted column, or -1 if nothing downstream reads it.
+	read []int
 }
 
 // Column is a column that an output link may name.
@@ -76,12 +79,26 @@ func (l *Layout) Plan(plan *stage.Plan, declared *schema.Schema) (Projection, er
 		}
 		emitted.Fields, projection.columns = append(emitted.Fields, f), append(projection.columns, c.At)
 	}
-	plan.Outputs = []*schema.Schema{emitted}
+	plan.Outputs, l.read = []*schema.Schema{emitted}, slices.Clone(projection.columns)
+	plan.Omit = func(output int, columns []int) {
+		for i := 0; output == 0 && i < len(columns); i++ {
+			l.read[columns[i]] = -1
+		}
+	}
 	if declared != nil {
 		plan.Columns = func(_ int, name string) (int, error) { return l.find(name) }
+		l.read = slices.Repeat([]int{-1}, len(l.read))
+		for _, f := range declared.Fields {
+			if column, err := l.find(cmp.Or(f.Source, f.Name)); err == nil {
+				l.read[column] = projection.columns[column]
+			}
+		}
 	}
 	return projection, errors.Join(mistakes...)
 }
+
+// Read returns, once the run starts, the places in the chain's rows whose values matter downstream.
+func (l *Layout) Read() []int { return l.read }
 
 func (l *Layout) find(name string) (int, error) {
 	for _, matches := range []func(Column) bool{

@@ -21,6 +21,7 @@ import (
 // both in input order. One that is too large is dealt out into parts.
 type pile struct {
 	right, wants blocks
+	chunks       [][]writtenBlock // of right, once it is settled
 
 	// A key goes to the part that its hash picks, but the common one has a pile to itself.
 	seed   uint64
@@ -67,14 +68,8 @@ func (b *blocks) memory() (size int) {
 	return size
 }
 
-// shelf writes the lists of piles to their file, for one goroutine.
-type shelf struct {
-	file      *spill.File
-	blockSize int
-	buffer    spill.Buffer
-}
-
-func (s *shelf) append(to *blocks, found []byte) error {
+// shelve adds a record to a list. Like flush and end, it is for one goroutine at a time.
+func (d *disk) shelve(to *blocks, found []byte) error {
 	const indexBytesPerRow, ahead = 64 + 2*bytesPerRow + bytesPerRepeat, 256
 	pending := &to.pending
 	if pending.Len == 0 {
@@ -84,28 +79,28 @@ func (s *shelf) append(to *blocks, found []byte) error {
 	// The lists are too many for the processor to follow by itself.
 	prefetch.Line(unsafe.Pointer(&pending.Data[:cap(pending.Data)][min(len(pending.Data)+ahead, cap(pending.Data)-1)]))
 	prefetch.Line(unsafe.Pointer(&pending.Offsets[:cap(pending.Offsets)][min(pending.Len+ahead/4, cap(pending.Offsets)-1)]))
-	if to.pendingMemory += len(found) + 2*len(record.Key(found)) + indexBytesPerRow; len(pending.Data) < s.blockSize {
+	if to.pendingMemory += len(found) + 2*len(record.Key(found)) + indexBytesPerRow; len(pending.Data) < d.blockSize {
 		return nil
 	}
-	return s.flush(to)
+	return d.flush(to)
 }
 
-func (s *shelf) flush(to *blocks) error {
+func (d *disk) flush(to *blocks) error {
 	if to.pending.Len == 0 {
 		return nil
 	}
-	block, err := s.file.Write(record.AsBatch(&to.pending), &s.buffer)
+	block, err := d.file.Write(record.AsBatch(&to.pending), &d.buffer)
 	to.written, to.pending.Len, to.pendingMemory = append(to.written, writtenBlock{block, to.pendingMemory}), 0, 0
-	if cap(to.pending.Data) > 4*s.blockSize+4<<10 { // or every pile would keep room for its longest record
+	if cap(to.pending.Data) > 4*d.blockSize+4<<10 { // or every pile would keep room for its longest record
 		to.pending.Data = nil
 	}
 	return err
 }
 
 // end writes what is pending and frees the list's buffer.
-func (s *shelf) end(list *blocks) error {
+func (d *disk) end(list *blocks) error {
 	defer func() { list.pending = batch.Column{} }()
-	return s.flush(list)
+	return d.flush(list)
 }
 
 func (d *disk) each(list []writtenBlock, visit func(records *batch.Column) error) error {
@@ -139,7 +134,7 @@ func (d *disk) deal(under *pile, records *batch.Column) error {
 	for row := range records.Len {
 		found := records.Bytes(row)
 		if k := record.Key(found); len(k) > 0 || d.wantsUnmatched() {
-			if err := d.shelf.append(&under.find(k).right, found); err != nil {
+			if err := d.shelve(&under.find(k).right, found); err != nil {
 				return err
 			}
 		}
@@ -154,7 +149,7 @@ func (d *disk) settle(p *pile) error {
 		all = append(slices.Clip(all), p.alone)
 	}
 	for _, part := range all {
-		if err := d.shelf.end(&part.right); err != nil {
+		if err := d.end(&part.right); err != nil {
 			return err
 		}
 	}
@@ -165,7 +160,7 @@ func (d *disk) settle(p *pile) error {
 				return err
 			}
 		} else if memory > 0 {
-			d.piles = append(d.piles, part)
+			part.chunks, d.piles = d.cut(part.right.written), append(d.piles, part)
 		}
 	}
 	return nil
@@ -189,10 +184,10 @@ func (d *disk) redeal(p *pile, parts int) error {
 	return d.settle(p)
 }
 
-// chunks cuts the right records of a pile into lists that fit in memory. Only a
+// cut parts the right records of a pile into lists that fit in memory. Only a
 // pile of one key has several, and its first then has that key twice.
-func (d *disk) chunks(p *pile) (chunks [][]writtenBlock) {
-	for rest := p.right.written; len(rest) > 0; {
+func (d *disk) cut(written []writtenBlock) (chunks [][]writtenBlock) {
+	for rest := written; len(rest) > 0; {
 		n, memory := 0, 0
 		for ; n < len(rest) && (n < 2 || memory+rest[n].memory <= d.chunkSize()); n++ {
 			memory += rest[n].memory
@@ -204,10 +199,10 @@ func (d *disk) chunks(p *pile) (chunks [][]writtenBlock) {
 
 // wantsOf returns the left keys that visit one of a pile's chunks. If a left row gets
 // just one match of its key, the other chunks need only learn that some row came.
-func (d *disk) wantsOf(p *pile, chunk, chunks int) []writtenBlock {
+func (d *disk) wantsOf(p *pile, chunk int) []writtenBlock {
 	picked := 0
 	if d.Pick == Last {
-		picked = chunks - 1
+		picked = len(p.chunks) - 1
 	}
 	if d.Pick == All || d.Range != nil || chunk == picked {
 		return p.wants.written

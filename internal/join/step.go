@@ -2,7 +2,6 @@ package join
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/penstock-etl/penstock/batch"
@@ -23,6 +22,7 @@ type step struct {
 	Step
 	env              stage.Env
 	leftKinds, kinds []schema.Kind
+	unread           []bool        // by Columns
 	numbers          *record.Codec // only for the row numbers
 	allowance        *spill.Allowance
 
@@ -33,9 +33,10 @@ type step struct {
 	unmatched *spill.Spool
 }
 
-func newStep(env stage.Env, spec Step, left []schema.Kind) *step {
+func newStep(env stage.Env, spec Step, left []schema.Kind, unread []bool) *step {
 	s := &step{
-		Step: spec, env: env, leftKinds: left, allowance: spill.NewAllowance(env, indexShare), unmatched: spill.NewSpool(env),
+		Step: spec, env: env, leftKinds: left, unread: unread,
+		allowance: spill.NewAllowance(env, indexShare), unmatched: spill.NewSpool(env),
 		kinds: slices.Concat([]schema.Kind{schema.KindInt64}, spec.Columns, spec.boundKinds()),
 	}
 	s.numbers, s.index = record.NewCodec(s.kinds), newIndex(s)
@@ -96,11 +97,24 @@ func (s *step) newBuilder() stage.Processor {
 	if s.needsNumbers() {
 		mark = new(record.Numbered).Of
 	}
+	zeros := make([]batch.Column, len(s.Columns))
 	return stage.ProcessorFunc(func(t stage.Task, in *batch.Batch) error {
 		keys, bounds := keyer.encode(in)
-		rows := mark(in.Len, slices.Concat(in.Columns[:len(s.Columns)], bounds)...)
-		return codec.PackInOrder(t, keys, rows, s.addRight)
+		columns := slices.Concat(in.Columns[:len(s.Columns)], bounds)
+		for i, kind := range s.Columns {
+			if !s.holds(i) {
+				columns[i] = &zeros[i]
+				zeros[i].ResetToZeros(kind, in.Len)
+			}
+		}
+		return codec.PackInOrder(t, keys, mark(in.Len, columns...), s.addRight)
 	})
+}
+
+// holds reports whether a right record needs its value in one of the Columns. A key may go into a message, or a left column.
+func (s *step) holds(column int) bool {
+	isKey := slices.ContainsFunc(s.Right, func(p key.Part) bool { return p.Column == column })
+	return !s.unread[column] || s.Leftovers || isKey && s.needsNumbers()
 }
 
 func (s *step) addRight(records *batch.Column) error {
@@ -129,8 +143,8 @@ func (s *step) seal() (err error) {
 	var duplicate []byte
 	if s.disk != nil {
 		duplicate, err = s.disk.seal()
-	} else {
-		duplicate = s.index.seal()
+	} else if duplicate = s.index.seal(); duplicate == nil {
+		s.index.unpack()
 	}
 	if err == nil && duplicate != nil {
 		return s.duplicateError(duplicate)
@@ -191,7 +205,7 @@ type joiner struct {
 
 func (s *step) newJoiner() joiner { return joiner{step: s, codec: record.NewCodec(s.kinds)} }
 
-func (j *joiner) join(left *batch.Batch) *batch.Batch {
+func (j *joiner) join(left, right *batch.Batch) *batch.Batch {
 	rowForRow := len(j.lefts) == left.Len
 	for i := 0; rowForRow && i < left.Len; i++ {
 		rowForRow = j.lefts[i] == int32(i)
@@ -200,109 +214,8 @@ func (j *joiner) join(left *batch.Batch) *batch.Batch {
 		j.taken.Take(left, j.lefts)
 		left = &j.taken
 	}
-	right := j.codec.Unpack(&j.records).Columns[:1+len(j.Columns)]
-	j.joined.Len, j.joined.Columns = len(j.lefts), append(append(j.joined.Columns[:0], left.Columns...), right...)
+	j.joined.Len, j.joined.Columns = len(j.lefts), append(append(j.joined.Columns[:0], left.Columns...), right.Columns[:1+len(j.Columns)]...)
 	return &j.joined
-}
-
-// streamer joins left rows with the index as they come.
-type streamer struct {
-	joiner
-	keyer  *keyer
-	finder finder
-	pace   pace
-	next   pusher
-	refs   []record.Ref
-	from   []int32
-}
-
-func (s *step) newStreamer(p pace, next pusher) pusher {
-	return (&streamer{joiner: s.newJoiner(), keyer: s.newKeyer(true), pace: p, next: next}).push
-}
-
-func (s *streamer) push(left *batch.Batch, from []int32) error {
-	keys, bounds := s.keyer.encode(left)
-	ids := s.finder.start(s.index, keys, bounds)
-	longestLeft, noMatch := 0, []record.Ref{s.index.nulls}
-	if s.Pick == All && s.index.repeats() {
-		longestLeft = longestRow(left)
-	}
-	// Weighing each record costs a cache miss, but keeps one long row from shrinking every page.
-	page, weighs, room := s.pageRows(longestLeft), false, s.pageBytes()
-	if page < fewPageRows {
-		page, weighs = mostPageRows, true
-	}
-	if !s.index.repeats() && !weighs && len(ids) <= page && len(s.index.byKey) > 0 {
-		s.pickSingles(ids)
-		return s.flush(left, from)
-	}
-	for row, id := range ids {
-		matches := s.finder.matches(row, id)
-		switch {
-		case len(matches) == 0 && s.KeepLeft:
-			matches = noMatch
-		case s.DropMatched:
-			continue
-		case len(matches) > 1 && s.Pick == Only:
-			if err := s.flush(left, from); err != nil {
-				return err
-			}
-			return s.overlapError(left, row)
-		}
-		for i, ref := range matches {
-			s.lefts, s.refs = append(s.lefts, int32(row)), append(s.refs, ref)
-			if weighs {
-				room -= len(s.index.store.Record(ref)) + min(i, 1)*longestLeft
-			}
-			if len(s.refs) < page && room > 0 {
-				continue
-			}
-			room = s.pageBytes()
-			if err := s.flush(left, from); err != nil {
-				return err
-			}
-		}
-	}
-	return s.flush(left, from)
-}
-
-// pickSingles lists the joined rows where no key has two records. It does not branch on what matches.
-func (s *streamer) pickSingles(ids []int32) {
-	var wanted [2]int // by whether a row has no match
-	if !s.DropMatched {
-		wanted[0] = 1
-	}
-	if s.KeepLeft {
-		wanted[1] = 1
-	}
-	lefts, refs := slices.Grow(s.lefts, len(ids))[:len(ids)], slices.Grow(s.refs, len(ids))[:len(ids)]
-	single, nulls, count := s.finder.single[:len(ids)], s.index.nulls, 0
-	for row, id := range ids {
-		missing := record.Ref(id >> 31)
-		lefts[count], refs[count] = int32(row), single[row]&^missing|nulls&missing
-		count += wanted[missing&1]
-	}
-	s.lefts, s.refs = lefts[:count], refs[:count]
-}
-
-func (s *streamer) flush(left *batch.Batch, from []int32) error {
-	if len(s.refs) == 0 {
-		return nil
-	}
-	if err := s.pace.reclaim(); err != nil {
-		return err
-	}
-	s.index.store.Gather(s.refs, math.MaxInt, &s.records)
-	joined := s.join(left)
-	if from != nil {
-		s.from = s.from[:0]
-		for _, row := range s.lefts {
-			s.from = append(s.from, from[row])
-		}
-		from = s.from
-	}
-	s.lefts, s.refs = s.lefts[:0], s.refs[:0]
-	return s.next(joined, from)
 }
 
 // finish ends the left input.

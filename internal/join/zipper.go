@@ -105,5 +105,5 @@ func (z *zipper) Rows() (*batch.Batch, error) {
 	if z.overlap >= 0 {
 		return nil, z.overlapError(z.left, z.overlap)
 	}
-	return z.join(z.left), nil
+	return z.join(z.left, z.codec.Unpack(&z.records)), nil
 }

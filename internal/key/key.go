@@ -219,14 +219,20 @@ func Word(key []byte) uint64 {
 	return word
 }
 
-// Small reports whether a key, given as its [Word] and length, has the form of
-// one whole number of up to three bytes that is not negative. If so it returns
-// a number near that one, which no other key has.
+// Small returns the value of a key, given as its [Word] and length, that has the
+// form of one whole number of up to three bytes that is not negative.
 func Small(word uint64, length int) (int, bool) {
 	size := uint(length - 1)
-	if size > 3 || uint(word>>56) != zeroTag+size {
-		return 0, false
+	value := word << 8 >> 40 >> ((24 - 8*size) & 63)
+	// A text can look like a number that starts with a zero.
+	return int(value), size <= 3 && uint(word>>56) == zeroTag+size && (word>>48&0xff != 0 || size == 0)
+}
+
+// IsWhole reports whether a key is made of one whole number as its column has it, or a date as its days.
+func IsWhole(parts []Part) bool {
+	if len(parts) != 1 || parts[0].Descending {
+		return false
 	}
-	const shorter = 0x010101 // keys with fewer bytes come first
-	return int(word<<8>>40>>(24-8*size)) + shorter>>(24-8*size), true
+	kind, common := parts[0].Field.Kind(), parts[0].common
+	return kind.IsInteger() && !common.float && common.scale == 0 || kind == schema.KindDate && !common.timestamps
 }

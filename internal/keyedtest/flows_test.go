@@ -12,6 +12,7 @@ import (
 
 	"github.com/penstock-etl/penstock/flow"
 	"github.com/penstock-etl/penstock/runtime"
+	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
 	"github.com/penstock-etl/penstock/stages"
 )
@@ -226,5 +227,43 @@ func TestALookupPicksAmongDuplicatesAtAnyMemory(t *testing.T) {
 				t.Errorf("%+v, %v: got %v and %v, want %s", c.lookup, s, err, got.rows, c.want)
 			}
 		}
+	}
+}
+
+// The right columns that are not read are blank in the join's own rows, which a later step must not see.
+func TestAJoinKeepsTheColumnsThatALaterStepOrLinkReads(t *testing.T) {
+	middle := table{[]string{"n INTEGER", "code VARCHAR", "unread VARCHAR"}, [][]string{{"0", "a", "x"}, {"2", "b", "y"}}}
+	last := table{[]string{"code VARCHAR", "name VARCHAR"}, [][]string{{"b", "bee"}, {"", "blank"}, {"a", "ant"}}}
+	for _, s := range settings {
+		var got result
+		f := line(numbers(3), stages.Join{Keys: []string{"n"}, Join: "left"})
+		join := f.Stages()[1]
+		f.Add("middle", middle).ConnectOutputTo(join).SetName("middle")
+		f.Add("last", last).ConnectOutputTo(join).SetName("last").Set("keys", []string{"code"})
+		out := join.ConnectOutputTo(f.Add("out", collect{&got})).CreateSchema()
+		out.AddField("VARCHAR", "name", schema.Nullable())
+		out.AddField("INTEGER", "matched", schema.Source("middle.n"), schema.Nullable())
+		mustRun(t, s, f)
+		expectRows(t, s, got.rows, [][]string{{"ant", "0"}, {null, null}, {"bee", "2"}})
+	}
+}
+
+// Each row has a long text and four matches, which together are many times the memory.
+func TestASpilledJoinOfLongRowsMakesSmallBatches(t *testing.T) {
+	const rows, rowBytes, memory = 200, 20 << 10, 1 << 20
+	left, right := table{fields: []string{"k INTEGER", "l VARCHAR"}}, table{fields: []string{"k INTEGER", "r VARCHAR"}}
+	for i := range rows {
+		long := strings.Repeat(string(rune('a'+i%26)), rowBytes)
+		left.rows, right.rows = append(left.rows, []string{strconv.Itoa(i % (rows / 4)), long}), append(right.rows, []string{strconv.Itoa(i / 4), long})
+	}
+	var got result
+	f := line(left, stages.Join{Keys: []string{"k"}}, collect{&got})
+	f.Add("right", right).ConnectOutputTo(f.Stages()[1])
+	report, err := runtime.Run(t.Context(), f, runtime.Memory(memory), runtime.Workers(2))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if spilled := report.Stage("s1").Counts["spilled bytes"]; spilled == 0 || len(got.rows) != 4*rows || got.largest > memory/4 {
+		t.Errorf("got %d spilled bytes, %d rows and a batch of %d bytes", spilled, len(got.rows), got.largest)
 	}
 }

@@ -70,6 +70,7 @@ type result struct {
 	fields  *schema.Schema
 	rows    [][]string
 	batches int
+	largest int // of them, in bytes
 }
 
 type collect struct{ into *result }
@@ -84,7 +85,7 @@ func (c collect) Plan(p *stage.Planning) (*stage.Plan, error) {
 }
 
 func (r *result) Process(_ stage.Task, in *batch.Batch) error {
-	r.batches++
+	r.batches, r.largest = r.batches+1, max(r.largest, in.Size())
 	for row := range in.Len {
 		cells := slices.Repeat([]string{null}, len(in.Columns))
 		for i, c := range in.Columns {

@@ -185,3 +185,28 @@ func TestWideRowsGoOnFromOneMorselToTheNext(t *testing.T) {
 		}
 	}
 }
+
+func TestDistinctWholeNumbersReachTheEndsOfTheirType(t *testing.T) {
+	for field, starts := range map[string][]string{
+		"INTEGER":         {"-2147483648", "-70", "2147483547"},
+		"BIGINT":          {"-9223372036854775808", "-70", "4294967290", "9223372036854775707"},
+		"BIGINT UNSIGNED": {"0", "9223372036854775800", "18446744073709551515"},
+	} {
+		number := func(text string) *big.Int { n, _ := new(big.Int).SetString(text, 10); return n }
+		in, values := grouped(field, 40, 2000, func(r *rand.Rand) string {
+			return new(big.Int).Add(number(oneOf(r, starts...)), big.NewInt(r.Int64N(101))).String()
+		})
+		in.rows, values = append(in.rows, []string{"40", null}), append(values, []string{null})
+		distinct := func(v []string) []string {
+			return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(v))), func(v string) bool { return v == null })
+		}
+		expectGroups(t, in, values, settings, "count(distinct v)", func(v []string) string { return strconv.Itoa(len(distinct(v))) })
+		expectGroups(t, in, values, settings, "sum(distinct v)", unlessNull(func(v []string) string {
+			sum := new(big.Int)
+			for _, value := range distinct(v) {
+				sum.Add(sum, number(value))
+			}
+			return sum.String()
+		}))
+	}
+}

@@ -117,7 +117,7 @@ func (p *placer) place(labels *batch.Column) (faults []batch.Fault) {
 	}
 	p.places.Reset(schema.KindInt32, labels.Len)
 	places := batch.Values[int32](&p.places)
-	numbers, _ := p.recent.Find(&batch.Batch{Len: texts.Len, Columns: []*batch.Column{texts}}, func(some *batch.Batch) []int32 {
+	numbers, _ := p.recent.Find(p.labels, &batch.Batch{Len: texts.Len, Columns: []*batch.Column{texts}}, func(some *batch.Batch) []int32 {
 		return p.labels.Find(p.encoder.Encode(some), &p.probe)
 	})
 	for row, number := range numbers {
