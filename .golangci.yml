@@ -24,6 +24,8 @@ linters:
             - {pkg: github.com/apache/arrow/go/v17/parquet, desc: it misreads files and loses write errors}
         command:
           files: ["**/cmd/penstock/*.go", "!$test"]
+          list-mode: lax
+          allow: [github.com/penstock-etl/penstock/internal/ballast] # it tunes the process, which a program does for itself
           deny: [{pkg: github.com/penstock-etl/penstock/internal, desc: the command only calls the SDK}]
         # Imports point one way: runtime, flow, stages, stage, link, datadef, batch, schema.
         below-runtime:

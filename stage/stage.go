@@ -19,7 +19,7 @@ type graph interface {
 
 type (
 	bag    = option.Bag
-	holder = node.Holder[graph, Type]
+	holder = node.Holder
 )
 
 // Stage is one node of a flow. Get one from the flow's AddStage or Add.
@@ -29,13 +29,13 @@ type Stage struct {
 }
 
 // Name returns the name that identifies the stage in its flow.
-func (s *Stage) Name() string { return node.Of(s).Name }
+func (s *Stage) Name() string { return node.Of(&s.holder).Name }
 
 // TypeName returns the name of the stage's type: the one that it is registered under, if any.
 func (s *Stage) TypeName() string {
-	n := node.Of(s)
-	if n.Given != nil {
-		return cmp.Or(registeredName(n.Given), n.Given.Info().Name)
+	n := node.Of(&s.holder)
+	if given, ok := n.Given.(Type); ok {
+		return cmp.Or(registeredName(given), given.Info().Name)
 	}
 	_, registered, _ := Lookup(n.TypeName) // validation reports an unknown one
 	return cmp.Or(registered, n.TypeName)
@@ -44,15 +44,15 @@ func (s *Stage) TypeName() string {
 // Type returns the stage's type as it was added or registered. Options set
 // since are not in it.
 func (s *Stage) Type() (Type, error) {
-	n := node.Of(s)
-	if n.Given != nil {
-		return n.Given, nil
+	n := node.Of(&s.holder)
+	if given, ok := n.Given.(Type); ok {
+		return given, nil
 	}
 	t, _, err := Lookup(n.TypeName)
 	return t, err
 }
 
-func (s *Stage) flow() graph { return node.Of(s).Graph }
+func (s *Stage) flow() graph { return node.Of(&s.holder).Graph.(graph) }
 
 // Set sets an option by the name it has in a flow file. Text may refer to a
 // parameter as ${name}, also for an option that is a number. A nil value unsets it.

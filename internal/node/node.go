@@ -1,27 +1,28 @@
 // Package node is what a flow knows of a stage beyond the stage's public methods.
 //
 // A stage embeds a [Holder] under an unexported name, so only the SDK can make
-// one. The type parameters stand for types of package stage, which imports this one.
+// one. Package stage imports this one, so its types are held here as any.
 package node
 
 import "reflect"
 
 // Node is a stage's place in its flow, and its type.
-type Node[Graph, Type any] struct {
-	Graph Graph
+type Node struct {
+	// Graph connects and disconnects the stages of the flow.
+	Graph any
 	Name  string
-	// Given is the type as a Go value. Without one, TypeName names a registered type.
-	Given    Type
+	// Given is the stage.Type as a Go value. Without one, TypeName names a registered type.
+	Given    any
 	TypeName string
 }
 
 // Holder keeps a [Node] where only [Of] reaches it.
-type Holder[Graph, Type any] struct{ held Node[Graph, Type] }
+type Holder struct{ held Node }
 
-func (h *Holder[Graph, Type]) node() *Node[Graph, Type] { return &h.held }
+func (h *Holder) node() *Node { return &h.held }
 
 // Of returns the node of a stage.
-func Of[Graph, Type any](stage interface{ node() *Node[Graph, Type] }) *Node[Graph, Type] {
+func Of(stage interface{ node() *Node }) *Node {
 	return stage.node()
 }
 
