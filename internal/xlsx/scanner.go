@@ -3,10 +3,13 @@ package xlsx
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
+	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -31,7 +34,35 @@ type scanner struct {
 }
 
 func newScanner(part string, content io.Reader, closer io.Closer, size uint64) *scanner {
+	if size > maxToken {
+		ahead := readAhead(content, closer)
+		content, closer = ahead, ahead
+	}
 	return &scanner{Closer: closer, part: part, from: bufio.NewReaderSize(content, int(min(2*size+1, maxToken)))}
+}
+
+// aheadReader unpacks a part's next piece while the last is being scanned.
+type aheadReader struct {
+	*io.PipeReader
+	part    io.Closer
+	reading sync.WaitGroup
+}
+
+func readAhead(content io.Reader, part io.Closer) *aheadReader {
+	from, to := io.Pipe()
+	r := &aheadReader{PipeReader: from, part: part}
+	r.reading.Go(func() {
+		pieces := bufio.NewWriterSize(to, maxToken/4)
+		_, err := pieces.ReadFrom(content)
+		to.CloseWithError(cmp.Or(pieces.Flush(), err))
+	})
+	return r
+}
+
+func (r *aheadReader) Close() error {
+	r.PipeReader.Close()
+	r.reading.Wait()
+	return r.part.Close()
 }
 
 // finish reads to the end, where the checksum is. If that is wrong, it is the cause of any other error.
@@ -126,6 +157,12 @@ func (s *scanner) ends(name string) bool  { return (s.closes || s.empty) && stri
 // attribute returns the tag's next attribute, or no name after the last.
 func (s *scanner) attribute() (name, value []byte) {
 	rest := s.attributes
+	if len(rest) > 4 && rest[0] == ' ' && rest[1] > '=' && rest[2] == '=' && rest[3] == '"' { // as all of a cell's are
+		if size := slices.Index(rest[4:], '"'); size >= 0 {
+			s.attributes = rest[4+size+1:]
+			return rest[1:2], rest[4 : 4+size]
+		}
+	}
 	equals := bytes.IndexByte(rest, '=')
 	start := equals + 1
 	for start < len(rest) && rest[start] <= ' ' {
@@ -138,6 +175,22 @@ func (s *scanner) attribute() (name, value []byte) {
 		}
 	}
 	return nil, nil
+}
+
+// textBetween takes the next text if exactly these tags are around it, and all that has been unpacked.
+// It leaves the tag in hand as it is.
+func (s *scanner) textBetween(before, after string) (raw []byte, ok bool) {
+	ahead, _ := s.from.Peek(s.from.Buffered()) // which cannot fail
+	if len(ahead) < len(before) || string(ahead[:len(before)]) != before {
+		return nil, false
+	}
+	raw = ahead[len(before):]
+	size := bytes.IndexByte(raw, '<')
+	if size < 0 || len(raw)-size < len(after) || string(raw[size:size+len(after)]) != after {
+		return nil, false
+	}
+	_, _ = s.from.Discard(len(before) + size + len(after))
+	return raw[:size], true
 }
 
 // richText appends the runs of the string element in hand, without their phonetic hints.

@@ -192,9 +192,18 @@ func (s *sheet) readCell(b *block, least int) (c cell, fills bool, err error) {
 	return c, inline || c.content != holdsNothing && (!formula || c.content != holdsText || c.end > c.start), err
 }
 
+// usualValues are the tags around nearly every value, to the end of its cell.
+var usualValues = [...][2]string{{"<v>", "</v></c>"}, {"<is><t>", "</t></is></c>"}}
+
 // readValue appends what the cell in hand stores to the block's data.
 func (s *sheet) readValue(b *block) (stored, formula bool, err error) {
 	start := len(b.data)
+	for i := 0; i < len(usualValues) && !s.empty; i++ {
+		if raw, ok := s.textBetween(usualValues[i][0], usualValues[i][1]); ok {
+			b.data, err = appendText(b.data, raw)
+			return true, false, err
+		}
+	}
 	for err == nil && !s.ends("c") {
 		switch err = s.next(nil); {
 		case err != nil:

@@ -152,6 +152,25 @@ func TestSharedStringsSpillPastTheMemoryLimit(t *testing.T) {
 	filetest.Want(t, got, err, "s\n"+want.String())
 }
 
+func TestALargeSheetReadsTheSameHoweverItsTagsAreSpaced(t *testing.T) {
+	var want strings.Builder
+	lines := []string{"n|d|s"}
+	for i := range 20_000 {
+		fmt.Fprintf(&want, "%d,2024-01-31,a&%[1]d\n", i)
+		lines = append(lines, fmt.Sprintf("%d|45322@1|a&amp;%[1]d", i))
+	}
+	read := func(stored string) (string, error) {
+		return filetest.Run(t, filetest.Pair(excel.File{Path: "-"}, fields("n INTEGER|d DATE|s VARCHAR"), filetest.CSV()), stored)
+	}
+	usual := grid(lines...)
+	for _, rows := range []string{usual, strings.NewReplacer("</c>", "</c >", `="`, ` = "`).Replace(usual)} {
+		got, err := read(book{sheets: []string{rows}}.String())
+		filetest.Want(t, got, err, "n,d,s\n"+want.String())
+	}
+	_, err := read(strings.Replace(sheet(lines...), "<v>19999<", "<v>19998<", 1))
+	filetest.WantError(t, err, "checksum")
+}
+
 func TestWhatCellsStore(t *testing.T) {
 	s := fields("s VARCHAR|n BIGINT|big BIGINT|d DATE|old DATE|at TIMESTAMP|b BIT")
 	stored, err := filetest.Run(t, filetest.Pair(filetest.CSV(), s, excel.File{Path: "-", NoHeader: true}),
