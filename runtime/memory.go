@@ -17,7 +17,7 @@ const (
 )
 
 // DefaultMemory returns half of what the process may use: the least of the
-// machine's memory, its control group's limit and GOMEMLIMIT.
+// machine's memory, its control group's limit, ulimit and GOMEMLIMIT.
 func DefaultMemory() int64 { return defaultMemory() }
 
 var defaultMemory = sync.OnceValue(func() int64 {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"strings"
+	"sync"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/schema"
@@ -42,11 +43,15 @@ func (s *spec) listed() filler {
 // repeating lays out many periods once, so that filling is a few block copies.
 func repeating(period *batch.Column) filler {
 	const tableBytes = 16 << 10
-	table := batch.NewColumn(period.Kind)
-	for table.Size() < tableBytes {
-		table.AppendRange(period, 0, period.Len)
-	}
+	laidOut := sync.OnceValue(func() *batch.Column { // not while a flow is only checked
+		table := batch.NewColumn(period.Kind)
+		for table.Size() < tableBytes {
+			table.AppendRange(period, 0, period.Len)
+		}
+		return table
+	})
 	return func(out *batch.Column, first int64, n int) {
+		table := laidOut()
 		out.Reset(table.Kind, 0)
 		for from := int(first % int64(period.Len)); out.Len < n; from = 0 {
 			out.AppendRange(table, from, min(table.Len, from+n-out.Len))

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -174,6 +175,10 @@ func (a *assembler) repeat(n *node, brackets string, each func(*node) error) err
 	for !done && err == nil {
 		if len(a.out) > maxJSONBytes {
 			return fmt.Errorf("a value is over the limit of %d bytes as JSON", maxJSONBytes)
+		}
+		// The small steps of append would leave five times a large value behind.
+		if size := len(a.out); size > 1<<20 && size > cap(a.out)/8*7 {
+			a.out = slices.Grow(a.out, min(3*size, maxJSONBytes/4*5-size))
 		}
 		if err = each(n); err == nil {
 			var repetition int32

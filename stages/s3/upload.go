@@ -20,12 +20,13 @@ import (
 )
 
 const (
-	// Parts grow by this much every thousand, so that S3's 10,000 hold 429 GiB.
-	partBytes     = 8 << 20
 	maxParts      = 10_000
 	partsInFlight = 3
 	abortTimeout  = 20 * time.Second
 )
+
+// partSize grows every thousand parts, so that S3's 10,000 hold 429 GiB.
+func partSize(earlier int) int { return 8 << 20 * (1 + earlier/1000) }
 
 // upload is an object on its way. It is a [stage.Transaction].
 type upload struct {
@@ -43,7 +44,7 @@ type upload struct {
 	close   func() error
 }
 
-// claims are the keys that the targets of one run write; a folder's ends in a slash.
+// claims are the URLs that the targets of one run write, each ending in a slash.
 type claims struct {
 	sync.Mutex
 	urls []string
@@ -129,7 +130,7 @@ func (u *upload) copyOld() error {
 
 func (u *upload) Write(p []byte) (int, error) {
 	for rest := p; len(rest) > 0; {
-		size := partBytes * (1 + len(u.parts)/1000)
+		size := partSize(len(u.parts))
 		n := min(len(rest), size-len(u.buffer))
 		if u.buffer, rest = append(u.buffer, rest[:n]...), rest[n:]; len(u.buffer) == size {
 			u.send()

@@ -113,7 +113,7 @@ func (x *expressions) accept(option, source string, v dialect.Value, err error) 
 		if design.IsSecretValue(source) {
 			source = "its expression"
 		}
-		x.refuse(option, "%s, in %s", err, strings.Join(strings.Fields(source), " "))
+		x.refuse(option, "%s, in %.2000s", err, strings.Join(strings.Fields(source), " "))
 		return ""
 	}
 	x.lossy = x.lossy || v.CanFail

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package machine
+
+import "errors"
+
+func ownLimit() (uint64, error) { return 0, errors.ErrUnsupported }
