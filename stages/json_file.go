@@ -56,7 +56,7 @@ func (j JSONFile) Plan(p *stage.Planning) (*stage.Plan, error) {
 		return nil, err
 	}
 	var mistakes mistake.List
-	given := spelling.FromOptions(&mistakes, j.DateFormat, j.TimestampFormat, namedCharacter(j.DecimalSeparator), namedCharacter(j.ThousandsSeparator))
+	given := spelling.FromOptions(&mistakes, j.DateFormat, j.TimestampFormat, j.DecimalSeparator, j.ThousandsSeparator)
 	if isSource {
 		return j.planSource(p, given, mistakes)
 	}
@@ -65,9 +65,8 @@ func (j JSONFile) Plan(p *stage.Planning) (*stage.Plan, error) {
 
 func (j JSONFile) planSource(p *stage.Planning, given spelling.Given, mistakes mistake.List) (*stage.Plan, error) {
 	encoding, err := delimited.Encoding(j.Encoding)
-	if mistakes.Absorb("", "encoding: ", err); j.MaxRecordSize < 0 || j.MaxRecordSize > mostRecordSize {
-		mistakes.Addf("", "max_record_size: got %s, want at most 512MiB", j.MaxRecordSize)
-	}
+	mistakes.Absorb("", "encoding: ", err)
+	checkRecordSize(&mistakes, j.MaxRecordSize)
 	if j.Records != "" && j.Form == jsonfile.Lines {
 		mistakes.Addf("", "records names an array, and form is lines")
 	}

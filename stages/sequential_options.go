@@ -9,27 +9,22 @@ import (
 	"github.com/penstock-etl/penstock/internal/mistake"
 	"github.com/penstock-etl/penstock/internal/spelling"
 	"github.com/penstock-etl/penstock/internal/stray"
+	"github.com/penstock-etl/penstock/stage"
 )
 
 // mostRecordSize keeps every place in a block within 32 bits.
 const mostRecordSize = 512 << 20
 
-// characterNames are for characters that are awkward to write in a flow file.
-var characterNames = map[string]string{"tab": "\t", `\t`: "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
-
-func namedCharacter(option string) string {
-	return cmp.Or(characterNames[strings.ToLower(option)], option)
+func checkRecordSize(mistakes *mistake.List, size stage.Size) {
+	if size < 0 || size > mostRecordSize {
+		mistakes.Addf("", "max_record_size: got %s, want at most 512MiB", size)
+	}
 }
 
 func (s SequentialFile) readOptions() (delimited.ReadOptions, error) {
 	options, mistakes := s.commonOptions()
 	stray.CheckOptions(&mistakes, !s.NoHeader, s.Skip, s.SkipAfterHeader, s.Footer)
-	if s.MaxRecordSize < 0 || s.MaxRecordSize > mostRecordSize {
-		mistakes.Addf("", "max_record_size: got %s, want at most 512MiB", s.MaxRecordSize)
-	}
-	if s.FileColumn != "" && s.FileColumn == s.LineColumn {
-		mistakes.Addf("", "file_column and line_column are both %q", s.FileColumn)
-	}
+	checkRecordSize(&mistakes, s.MaxRecordSize)
 	return delimited.ReadOptions{
 		Options: options, Skip: s.Skip, SkipAfterHeader: s.SkipAfterHeader, Footer: s.Footer, AllData: s.AllRowsAreData,
 		MaxRecord: int(s.MaxRecordSize), FileColumn: s.FileColumn, LineColumn: s.LineColumn,
@@ -48,7 +43,7 @@ func (s SequentialFile) writeOptions() (delimited.WriteOptions, error) {
 }
 
 func (s SequentialFile) commonOptions() (o delimited.Options, mistakes mistake.List) {
-	o.Header, o.Delimiter, o.Null = !s.NoHeader, namedCharacter(s.Delimiter), s.NullValue
+	o.Header, o.Delimiter, o.Null = !s.NoHeader, spelling.Character(s.Delimiter), s.NullValue
 	o.Quote, o.Escape = markOption(&mistakes, "quote", cmp.Or(s.Quote, `"`)), markOption(&mistakes, "escape", s.Escape)
 	if o.Escape == o.Quote {
 		o.Escape = 0 // a doubled quote needs no option
@@ -63,7 +58,7 @@ func (s SequentialFile) commonOptions() (o delimited.Options, mistakes mistake.L
 	var err error
 	o.Encoding, err = delimited.Encoding(s.Encoding)
 	mistakes.Absorb("", "encoding: ", err)
-	o.Spelling = spelling.FromOptions(&mistakes, s.DateFormat, s.TimestampFormat, namedCharacter(s.DecimalSeparator), namedCharacter(s.ThousandsSeparator))
+	o.Spelling = spelling.FromOptions(&mistakes, s.DateFormat, s.TimestampFormat, s.DecimalSeparator, s.ThousandsSeparator)
 	return o, mistakes
 }
 

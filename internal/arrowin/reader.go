@@ -4,14 +4,12 @@ import (
 	"fmt"
 	"math/big"
 	"time"
-	"unicode/utf8"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
 
 	"github.com/penstock-etl/penstock/batch"
-	"github.com/penstock-etl/penstock/internal/ascii"
 	"github.com/penstock-etl/penstock/internal/decimal"
 	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
@@ -222,8 +220,12 @@ func (r *reader) readVariable(values arrow.Array) {
 	case interface{ Value(int) []byte }:
 		gatherValues(&r.out, values.Value)
 	}
-	if r.out.Kind == schema.KindText {
-		r.checkText()
+	if r.out.Kind != schema.KindText {
+		return
+	}
+	for _, row := range text.InvalidRows(&r.out) {
+		r.fault(row, "got %.60q, want valid UTF-8", r.out.Bytes(row))
+		clear(r.out.Bytes(row))
 	}
 }
 
@@ -248,23 +250,4 @@ func gatherValues[T string | []byte](c *batch.Column, value func(row int) T) {
 		c.EndValue()
 	}
 	c.Valid = valid
-}
-
-// checkText looks at single values only if the whole is invalid, or a value
-// starts inside a character.
-func (r *reader) checkText() {
-	data := r.out.Data
-	if ascii.Only(data) {
-		return
-	}
-	valid := text.Valid(data)
-	for _, offset := range r.out.Offsets {
-		valid = valid && (int(offset) == len(data) || utf8.RuneStart(data[offset]))
-	}
-	for row := 0; !valid && row < r.out.Len; row++ {
-		if value := r.out.Bytes(row); !utf8.Valid(value) {
-			r.fault(row, "got %.60q, want valid UTF-8", value)
-			clear(value)
-		}
-	}
 }

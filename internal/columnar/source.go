@@ -6,6 +6,7 @@
 package columnar
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -194,10 +195,7 @@ func (s *Scan) Bind(columns []Column) ([]int, error) {
 	names := own.Names()
 	bound := make([]int, len(s.Schema.Fields))
 	for i, f := range s.Schema.Fields {
-		name := f.Name
-		if f.Source != "" {
-			name = f.Source
-		}
+		name := cmp.Or(f.Source, f.Name)
 		at, err := own.Find(name)
 		switch bound[i] = at; {
 		case err != nil && f.Default != nil:

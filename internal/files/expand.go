@@ -51,9 +51,9 @@ func Expand(env stage.Env, pattern string, allowNone bool) ([]File, error) {
 	return slices.CompactFunc(found, func(a, b File) bool { return a.Name == b.Name }), nil
 }
 
-// Existing returns the file that a target would append to, or nil if there is
+// existing returns the file that a target would append to, or nil if there is
 // none, or it is empty or a stream.
-func Existing(env stage.Env, path string) (*File, error) {
+func existing(env stage.Env, path string) (*File, error) {
 	store, err := storeOf(path)
 	if err != nil || path == Standard {
 		return nil, err

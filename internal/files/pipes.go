@@ -118,7 +118,7 @@ func (p *pipes) fill(r *relay, from File) {
 	pipe, err := from.stream()
 	if err == nil {
 		defer pipe.Close()
-		err = CopyLarge(r, pipe)
+		err = copyLarge(r, pipe)
 	}
 	if err == nil || errors.Is(err, io.ErrClosedPipe) { // by a source that has had enough
 		r.end()

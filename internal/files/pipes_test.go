@@ -178,7 +178,7 @@ func TestCancellingEndsAWaitOnAPipe(t *testing.T) {
 				continue // only there can Go interrupt a read or a write on a named pipe
 			}
 			makePipes(t, "a", "b")
-			must(t, os.WriteFile("in.csv", []byte(longRows(200<<10)), 0o600))
+			must(t, os.WriteFile("in.csv", []byte(longRows(2<<20)), 0o600))
 			for _, name := range []string{"a", "b"} {
 				if otherEndIsOpen {
 					silent, err := os.OpenFile(name, os.O_RDWR, 0)

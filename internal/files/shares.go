@@ -31,7 +31,7 @@ func (t Target) shares(env stage.Env, format Format) (*stage.Shares, error) {
 	// A task follows the form of an old file by itself, so that file must be local and plain.
 	var oldSize int64
 	if t.Append {
-		old, err := Existing(env, t.Path)
+		old, err := existing(env, t.Path)
 		if err == nil {
 			err = t.matchExisting(env)
 		}
@@ -150,11 +150,11 @@ func (o *output) copySection(path string) error {
 		return err
 	}
 	defer file.Close()
-	return CopyLarge(o, file)
+	return copyLarge(o, file)
 }
 
-// CopyLarge is like [io.Copy], in steps that suit a network file system.
-func CopyLarge(to io.Writer, from io.Reader) error {
+// copyLarge is like [io.Copy], in steps that suit a network file system.
+func copyLarge(to io.Writer, from io.Reader) error {
 	_, err := io.CopyBuffer(struct{ io.Writer }{to}, struct{ io.Reader }{from}, make([]byte, 1<<20))
 	return err
 }

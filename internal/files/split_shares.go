@@ -82,5 +82,5 @@ func moveFile(from, to string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(CopyLarge(moved, old), moved.Close())
+	return errors.Join(copyLarge(moved, old), moved.Close())
 }

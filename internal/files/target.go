@@ -60,7 +60,7 @@ type Target struct {
 	Ending string
 	// Compression is that of the whole file: Auto, None, Gzip or Zstd.
 	Compression string
-	// Append keeps the old content; see [Existing].
+	// Append keeps the old content.
 	Append bool
 	Split  Split
 	// Section, if set, lets a cluster write one file. It starts some of that file's
@@ -99,7 +99,7 @@ func (t Target) start(env stage.Env, format Format) (*output, error) {
 // PlanContinued is like [Target.Plan]. If rows are to be appended to a file, it first shows that to follow.
 func (t Target) PlanContinued(p *stage.Planning, follow func(old File) error, format Format) (*stage.Plan, error) {
 	if t.Append && p.Env != nil && t.Split == (Split{}) {
-		old, err := Existing(p.Env, t.Path)
+		old, err := existing(p.Env, t.Path)
 		if old != nil {
 			err = follow(*old)
 		}
@@ -115,7 +115,7 @@ func (t *Target) matchExisting(env stage.Env) error {
 	if !t.Append {
 		return nil
 	}
-	old, err := Existing(env, t.Path)
+	old, err := existing(env, t.Path)
 	if old == nil {
 		return err
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"sync"
+
+	"github.com/penstock-etl/penstock/internal/guard"
 )
 
 // Surveyor is one worker's part in reading a whole source.
@@ -27,11 +29,15 @@ func Survey(ctx context.Context, surveyors []Surveyor) error {
 		group.Go(func() {
 			mu.Lock()
 			defer mu.Unlock()
-			for failure == nil && ctx.Err() == nil && s.Claim() {
+			for failure == nil && ctx.Err() == nil {
+				var more bool
+				if failure = guard.Call(func() error { more = s.Claim(); return nil }); !more {
+					return
+				}
 				claims++
 				claim := claims
 				mu.Unlock()
-				err := s.Read(claim)
+				err := guard.Call(func() error { return s.Read(claim) })
 				if mu.Lock(); err != nil && (failure == nil || claim < failedAt) {
 					failure, failedAt = err, claim
 				}

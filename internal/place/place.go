@@ -22,6 +22,7 @@ func (c Columns) Has(f *schema.Field) bool { return f.Name == c.File || f.Name =
 // Check returns the mistakes in reading a declared schema from text, with these columns.
 func (c Columns) Check(declared *schema.Schema) error {
 	var mistakes mistake.List
+	mistakes.Absorb("", "", c.checkApart())
 	for _, place := range []stage.Pair{{Name: "file_column", Value: c.File}, {Name: "line_column", Value: c.Line}} {
 		if place.Value != "" && !slices.Contains(declared.Names(), place.Value) {
 			mistakes.Addf("", "%s: %s", place.Name, mistake.Unknown("field", place.Value, declared.Names()))
@@ -38,8 +39,18 @@ func (c Columns) Check(declared *schema.Schema) error {
 	return mistakes.Err()
 }
 
+func (c Columns) checkApart() error {
+	if c.File != "" && c.File == c.Line {
+		return fmt.Errorf("file_column and line_column are both %q", c.File)
+	}
+	return nil
+}
+
 // AddTo appends the fields to an inferred schema.
 func (c Columns) AddTo(inferred *schema.Schema) error {
+	if err := c.checkApart(); err != nil {
+		return err
+	}
 	for _, f := range []*schema.Field{{Name: c.File, Type: schema.VarChar}, {Name: c.Line, Type: schema.BigInt}} {
 		if slices.Contains(inferred.Names(), f.Name) {
 			return fmt.Errorf("the file has a column %q of its own; give file_column and line_column other names", f.Name)

@@ -1,6 +1,8 @@
 package spelling
 
 import (
+	"cmp"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -8,10 +10,17 @@ import (
 	"github.com/penstock-etl/penstock/internal/text"
 )
 
+// characterNames are for characters that are awkward to write in a flow file.
+var characterNames = map[string]string{"tab": "\t", `\t`: "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+
+// Character returns an option's text, or the character that it names.
+func Character(option string) string { return cmp.Or(characterNames[strings.ToLower(option)], option) }
+
 // FromOptions reads a stage's date_format, timestamp_format, decimal_separator
 // and thousands_separator, any of which may be empty.
 func FromOptions(mistakes *mistake.List, date, timestamp, decimal, thousands string) (given Given) {
 	given.Date, given.Timestamp = layoutOption(mistakes, "date_format", date), layoutOption(mistakes, "timestamp_format", timestamp)
+	decimal, thousands = Character(decimal), Character(thousands)
 	switch decimal {
 	case "":
 	case ".", ",":

@@ -12,8 +12,8 @@ import (
 // NotesTable holds a note for each job: its state, which commits with its loads.
 const NotesTable = "penstock_job_state"
 
-// Text returns a piece that binds text.
-func Text(value string) Piece {
+// boundText returns a piece that binds text.
+func boundText(value string) Piece {
 	v := &stage.Variable{Field: &schema.Field{Type: schema.VarChar}, Value: batch.NewColumn(schema.KindText)}
 	v.Value.AppendText(value)
 	return Piece{Value: v}
@@ -28,7 +28,7 @@ func (s *Session) ReadNote(ctx context.Context, store *Store, job string) (*stri
 		return nil, err
 	}
 	quote := store.Dialect.Quote
-	return s.Run(ctx, store, Statement{{SQL: "SELECT " + quote("state") + " FROM " + table.quoted + " WHERE " + quote("job") + " = "}, Text(job)}, false)
+	return s.Run(ctx, store, Statement{{SQL: "SELECT " + quote("state") + " FROM " + table.quoted + " WHERE " + quote("job") + " = "}, boundText(job)}, false)
 }
 
 // WriteNote replaces a job's note, or removes it if the new one is nil, in the session's transaction.
@@ -40,9 +40,9 @@ func (s *Session) WriteNote(ctx context.Context, store *Store, job string, note 
 	if err != nil {
 		return err
 	}
-	statements := []Statement{{{SQL: "DELETE FROM " + table.quoted + " WHERE " + store.Dialect.Quote("job") + " = "}, Text(job)}}
+	statements := []Statement{{{SQL: "DELETE FROM " + table.quoted + " WHERE " + store.Dialect.Quote("job") + " = "}, boundText(job)}}
 	if note != nil {
-		statements = append(statements, Statement{{SQL: "INSERT INTO " + table.quoted + " VALUES ("}, Text(job), {SQL: ", "}, Text(*note), {SQL: ")"}})
+		statements = append(statements, Statement{{SQL: "INSERT INTO " + table.quoted + " VALUES ("}, boundText(job), {SQL: ", "}, boundText(*note), {SQL: ")"}})
 	}
 	for _, statement := range statements {
 		if _, err := s.Run(ctx, store, statement, true); err != nil {

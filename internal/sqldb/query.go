@@ -55,5 +55,5 @@ func lookUp(name string, variables stage.Variables) (stage.Variable, error) {
 	if !set {
 		return stage.Variable{}, UnsetError(variable)
 	}
-	return *Text(value).Value, nil
+	return *boundText(value).Value, nil
 }

@@ -2,7 +2,6 @@ package sqldb
 
 import (
 	"strings"
-	"unicode/utf8"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/spill"
@@ -92,10 +91,7 @@ func (r *reader) convert(i int, c Column, cells *batch.Column) {
 // validText returns the cells, with a fault and a NULL for each that is not UTF-8.
 func (r *reader) validText(cells *batch.Column) *batch.Column {
 	valid := cells
-	for row := range cells.Len {
-		if utf8.Valid(cells.Bytes(row)) {
-			continue
-		}
+	for _, row := range text.InvalidRows(cells) {
 		if valid == cells {
 			valid = batch.NewColumn(schema.KindText)
 			valid.AppendRange(cells, 0, cells.Len)

@@ -38,16 +38,16 @@ func UsePool(env stage.Env, pool *Pool) {
 
 // SessionOf returns the session that the stages of a run share. Its transactions commit with the run.
 func SessionOf(env stage.Env) *Session {
-	own := &Pool{}
-	pool, _ := env.Shared(poolKey{}, func() (any, error) { return own, nil })
-	fresh := &Session{pool: pool.(*Pool), enlist: env.Enlist}
-	session, _ := env.Shared(sessionKey{}, func() (any, error) { return fresh, nil })
-	if session == fresh {
-		env.Cleanup(func() {
-			fresh.Close()
-			own.Close()
+	session, _ := env.Shared(sessionKey{}, func() (any, error) {
+		pool, _ := env.Shared(poolKey{}, func() (any, error) {
+			own := &Pool{}
+			env.Cleanup(own.Close)
+			return own, nil
 		})
-	}
+		s := &Session{pool: pool.(*Pool), enlist: env.Enlist}
+		env.Cleanup(s.Close)
+		return s, nil
+	})
 	return session.(*Session)
 }
 

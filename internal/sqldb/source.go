@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -45,18 +46,11 @@ type Declared struct {
 // of returns the declared fields that take their values from a column.
 func (d Declared) of(all *schema.Schema, column int) (fields []*schema.Field) {
 	for _, f := range d.Fields {
-		if all.Index(sourceName(f)) == column {
+		if all.Index(cmp.Or(f.Source, f.Name)) == column {
 			fields = append(fields, f)
 		}
 	}
 	return fields
-}
-
-func sourceName(f *schema.Field) string {
-	if f.Source != "" {
-		return f.Source
-	}
-	return f.Name
 }
 
 // ReadTable starts reading a table. It leaves out the columns that nothing asks for.
@@ -66,7 +60,7 @@ func (s *Session) ReadTable(env stage.Env, store *Store, name string, declared D
 		return nil, err
 	}
 	all := table.Schema()
-	narrow := declared.Complete && !slices.ContainsFunc(declared.Fields, func(f *schema.Field) bool { return all.Index(sourceName(f)) < 0 })
+	narrow := declared.Complete && !slices.ContainsFunc(declared.Fields, func(f *schema.Field) bool { return all.Index(cmp.Or(f.Source, f.Name)) < 0 })
 	var columns []Column
 	var selected []string
 	for i, c := range table.Columns {
@@ -121,14 +115,10 @@ func (s *Session) start(source *Source, query string, args []any, declared Decla
 	if err := source.open(ctx, query, args); err != nil {
 		return err
 	}
-	if source.store.fewConnections() {
-		defer func() {
-			if err == nil {
-				err = source.readAhead()
-			}
-		}()
+	if err := source.settleTypes(declared); err != nil || !source.store.fewConnections() {
+		return err
 	}
-	return source.settleTypes(declared)
+	return source.readAhead()
 }
 
 func (s *Source) open(ctx context.Context, query string, args []any) (err error) {

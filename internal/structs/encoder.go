@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"slices"
 	"time"
-	"unicode/utf8"
 	"unsafe"
 
 	"github.com/cockroachdb/apd/v3"
@@ -204,20 +202,18 @@ func (w *columnWriter) addText(place unsafe.Pointer) string {
 	return ""
 }
 
-// checkTexts makes a fault and a NULL of each text that is not UTF-8. One look at them all is
-// enough if none starts within a character.
+// checkTexts makes a fault and a NULL of each text that is not UTF-8.
 func (w *columnWriter) checkTexts(faults []batch.Fault) []batch.Fault {
 	c := &w.values
-	if utf8.Valid(c.Data) && !slices.ContainsFunc(c.Offsets, func(at int32) bool { return int(at) < len(c.Data) && !utf8.RuneStart(c.Data[at]) }) {
+	invalid := text.InvalidRows(c)
+	if invalid == nil {
 		return faults
 	}
 	var sound batch.Column
 	rows := batch.Sequence(nil, 0, c.Len)
-	for row := range rows {
-		if value := c.Bytes(row); !utf8.Valid(value) {
-			rows[row] = -1
-			faults = append(faults, batch.Fault{Row: row, Column: w.field.Name, Reason: "got " + text.Quote(value) + ", want valid UTF-8"})
-		}
+	for _, row := range invalid {
+		rows[row] = -1
+		faults = append(faults, batch.Fault{Row: row, Column: w.field.Name, Reason: "got " + text.Quote(c.Bytes(row)) + ", want valid UTF-8"})
 	}
 	sound.Take(c, rows)
 	*c = sound

@@ -40,7 +40,7 @@ func (f *finding) merge(other *finding) {
 }
 
 // field returns the column's field, and the spelling of its texts.
-func (f *finding) field(rows int64, numbersInText bool) (_ *schema.Field, _ text.Spelling, _ error) {
+func (f *finding) field(rows int64, numbersInText bool) (*schema.Field, text.Spelling, error) {
 	typed, _, typedErr := f.typed.Field(f.name)
 	field, form, err := f.texts.Field(f.name)
 	if !numbersInText && f.typed.Empty() && f.texts.Numeric() {

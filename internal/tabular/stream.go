@@ -14,8 +14,8 @@ import (
 	"github.com/penstock-etl/penstock/stage"
 )
 
-// Limits on a record, so that every place in a block fits 32 bits.
 const (
+	// DefaultMaxRecord is the longest record, unless an option says otherwise.
 	DefaultMaxRecord = 64 << 20
 	// BlockSize is about how much a worker takes at once.
 	BlockSize = 256 << 10

@@ -62,7 +62,7 @@ func (f *Format) Open(file files.File, r *tabular.Request) (io.Closer, error) {
 		return nil, err
 	}
 	in := &input{Format: f, name: file.Name, file: stored}
-	if err = in.book.open(r.Env, stored, cmp.Or(f.MaxUnpacked, DefaultMaxUnpacked)); err == nil {
+	if err = in.book.open(r.Env, stored, cmp.Or(f.MaxUnpacked, defaultMaxUnpacked)); err == nil {
 		err = in.chooseSheet(r)
 	}
 	if err != nil {

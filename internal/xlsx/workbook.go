@@ -29,8 +29,8 @@ import (
 
 // Limits of a workbook.
 const (
-	// DefaultMaxUnpacked is the most bytes that a workbook unpacks to, unless an option says otherwise.
-	DefaultMaxUnpacked = 4 << 30
+	// defaultMaxUnpacked is the most bytes that a workbook unpacks to, unless an option says otherwise.
+	defaultMaxUnpacked = 4 << 30
 	maxSmallPart       = 64 << 20
 
 	maxRows    = 1 << 20

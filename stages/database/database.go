@@ -84,9 +84,9 @@ func (d Database) planSource(p *stage.Planning) (*stage.Plan, error) {
 	case cmp.Or(d.Mode, Insert) != Insert || len(d.Keys)+len(d.After) > 0 || d.Create:
 		return nil, errors.New("mode, keys, create and after are for writing, and the stage has no input link")
 	}
-	statement, err := sqldb.ParseQuery(d.Query, p.Variables)
-	if err != nil && (p.Env != nil || !errors.As(err, new(sqldb.UnsetError))) {
-		return nil, fmt.Errorf("option query: %w", err)
+	query, err := parseStatements(p, "query", []string{d.Query})
+	if err != nil {
+		return nil, err
 	}
 	before, err := parseStatements(p, "before", d.Before)
 	if p.Env == nil || err != nil {
@@ -105,7 +105,7 @@ func (d Database) planSource(p *stage.Planning) (*stage.Plan, error) {
 	if d.Table != "" {
 		source, err = session.ReadTable(p.Env, store, d.Table, declared(p.Outputs))
 	} else {
-		source, err = session.ReadQuery(p.Env, store, statement, declared(p.Outputs))
+		source, err = session.ReadQuery(p.Env, store, query.list[0], declared(p.Outputs))
 	}
 	if err != nil {
 		return nil, sqldb.In(d.Datastore, err)
