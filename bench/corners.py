@@ -19,15 +19,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from compare import PEERS, Run, same_answer, timed, warm
+from compare import PEERS, Run, child, same_answer, timed, warm
 from corner_data import CSV, INPUTS, WORKLOADS, Workload, input_path, outputs, types_of
-
-HERE = Path(__file__).parent
-
-
-def child(script: str, *arguments: object) -> list[str]:
-    """Peers run in other processes, because Penstock's would inherit this one's peak memory."""
-    return [sys.executable, "-B", str(HERE / script), *map(str, arguments)]
 
 
 def flow_command(penstock: str, path: Path, stages: dict[str, Any], links: list[dict[str, Any]]) -> list[str]:
@@ -122,19 +115,22 @@ def measure(args: argparse.Namespace, name: str, scratch: Path) -> bool:
     commands = {"penstock": flow_command(args.penstock, scratch / "flow.yaml", *flow_of(work, folder, scratch / "penstock"))}
     if all(map(importlib.util.find_spec, work.get("needs", []))):
         commands |= {p: child("corner_peers.py", p, name, folder, scratch / p, args.cap) for p in args.peers if p in work}
+    if args.peers:
+        commands["disk"] = child("disk.py", scratch / "disk", *outputs(work, scratch / "penstock"))
     runs: dict[str, list[Run]] = {engine: [] for engine in commands}
     for _ in range(args.reps):
         for engine, command in commands.items():
             os.sync()
-            runs[engine].append(timed(command, scratch / engine, engine in PEERS))
+            runs[engine].append(timed(command, scratch / engine, engine != "penstock"))
     ours, *theirs = (Run(*map(statistics.median, zip(*each))) for each in runs.values())
     walls = {peer: run.wall for peer, run in zip(list(runs)[1:], theirs)}
+    disk = [f"{walls.pop('disk'):.2f}"] if args.peers else []
     right = is_right(args, work, [peer for peer in walls if walls[peer] < math.inf], folder, scratch)
     cells = [f"`{name}`", work["work"], f"{rows:,}", f"{ours.wall:.3f}", f"{ours.cpu:.2f}", f"{ours.rss_mb:.0f}"]
     cells += ["" if p not in walls else f"{walls[p]:.2f}" if walls[p] < math.inf else f"over {args.cap:g}" for p in args.peers]
     fastest = min(walls.values(), default=0)
     ratio = f"{'over ' * (fastest == math.inf)}{min(fastest, args.cap) / ours.wall:.1f}x" if walls else ""
-    print_row([*cells, ratio, {True: "agrees", False: "WRONG", None: ""}[right]])
+    print_row([*cells, *disk, ratio, {True: "agrees", False: "WRONG", None: ""}[right]])
     return right is not False
 
 
@@ -152,7 +148,8 @@ def main() -> None:
     if unknown := [pattern for pattern in args.workloads if not fnmatch.filter(WORKLOADS, pattern)]:
         parser.error(f"no workload matches {', '.join(unknown)}")
     titles = {"duckdb": "DuckDB, s", "polars": "Polars, s"}
-    header = ["Workload", "Work", "Rows", "Penstock, s", "its CPU s", "its MB", *map(titles.get, args.peers), "Ratio", "Answer"]
+    header = ["Workload", "Work", "Rows", "Penstock, s", "its CPU s", "its MB", *map(titles.get, args.peers)]
+    header += ["Disk alone, s"] * bool(args.peers) + ["Ratio", "Answer"]
     print_row(header)
     print_row(["---"] * len(header))
     right = True

@@ -2,8 +2,7 @@
 """Time a typed copy of delimited text in shapes that nothing was tuned to, beside DuckDB and Polars.
 
 Each shape is made from the orders. Every engine reads it with the types given and writes plain CSV, and Penstock's
-output must hold the shape's values. Timing is as in compare.py. The column "disk" is the time to write and sync the
-bytes of that output and do nothing else, which Penstock pays and the peers do not.
+output must hold the shape's values. Timing is as in compare.py, and the column "disk" is from disk.py.
 """
 import argparse
 import json
@@ -16,7 +15,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from compare import PEERS, timed
+from compare import PEERS, child, timed
 from peers import report
 
 
@@ -84,17 +83,6 @@ def polars_copy(shape: Shape, types: dict[str, str], folder: Path) -> Callable[[
         folder / "polars", datetime_format="%Y-%m-%d %H:%M:%S", engine="streaming")
 
 
-def disk_copy(_shape: Shape, _types: dict[str, str], folder: Path) -> Callable[[], object]:
-    content = (folder / "penstock").read_bytes()
-
-    def job() -> None:
-        with (folder / "disk").open("wb", buffering=0) as file:
-            file.write(content)
-            os.fsync(file.fileno())
-
-    return job
-
-
 def check(types: dict[str, str], folder: Path) -> bool:
     import duckdb
 
@@ -110,7 +98,7 @@ def run_step(args: argparse.Namespace) -> None:
     types = json.loads((folder / "types.json").read_text())
     if args.step == "check":
         sys.exit(not check(types, folder))
-    report({"duckdb": duckdb_copy, "polars": polars_copy, "disk": disk_copy}[args.step](shape, types, folder), args.cap)
+    report({"duckdb": duckdb_copy, "polars": polars_copy}[args.step](shape, types, folder), args.cap)
 
 
 def measure(args: argparse.Namespace, name: str, folder: Path) -> bool:
@@ -119,7 +107,8 @@ def measure(args: argparse.Namespace, name: str, folder: Path) -> bool:
         return [sys.executable, __file__, args.penstock, str(args.data), name, *options]
 
     subprocess.run(step("prepare"), check=True, stdout=subprocess.DEVNULL)
-    commands = {"penstock": [args.penstock, "run", str(folder / "flow.yaml")]} | {other: step(other) for other in (*PEERS, "disk")}
+    commands = {"penstock": [args.penstock, "run", str(folder / "flow.yaml")]} | {peer: step(peer) for peer in PEERS}
+    commands["disk"] = child("disk.py", folder / "disk", folder / "penstock")
     walls: dict[str, list[float]] = {engine: [] for engine in commands}
     for _ in range(args.reps):
         for engine, command in commands.items():
