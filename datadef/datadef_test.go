@@ -93,3 +93,9 @@ func TestALaterVersionIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestExportOfNoSchemaHasNoFields(t *testing.T) {
+	if d := datadef.Export(nil, "none"); len(d.Fields) != 0 {
+		t.Errorf("got %s", &d.Schema)
+	}
+}

@@ -8,6 +8,7 @@
 package datadef
 
 import (
+	"cmp"
 	"github.com/penstock-etl/penstock/internal/datastage/schemafile"
 	"github.com/penstock-etl/penstock/internal/document"
 	"github.com/penstock-etl/penstock/internal/mistake"
@@ -27,9 +28,9 @@ func New(name string) *Definition { return &Definition{Name: name} }
 
 // Export returns a new definition with copies of the named fields of a schema,
 // or of all if none is named. Sources and derivations, which belong to one
-// link, are left out.
+// link, are left out. A nil schema, as of a link that has none, has no fields.
 func Export(s *schema.Schema, name string, fields ...string) *Definition {
-	d := &Definition{Name: name, Schema: *selection(s, fields)}
+	d := &Definition{Name: name, Schema: *selection(cmp.Or(s, schema.New()), fields)}
 	for _, f := range d.Fields {
 		f.Source, f.Derivation, f.Computed, f.Secret = "", "", false, false
 	}

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"database/sql"
 	"fmt"
 	"io"
@@ -44,13 +45,13 @@ func newSettings(options []Option) *settings {
 	s := &settings{
 		Settings: plan.Settings{Values: map[string]any{}, Datastores: map[string]stage.Datastore{}},
 		workers:  goruntime.GOMAXPROCS(0), maxRejects: -1,
-		log: slog.Default(), stdin: os.Stdin, stdout: os.Stdout,
 	}
 	for _, apply := range options {
 		if apply != nil {
 			apply(s)
 		}
 	}
+	s.log, s.stdin, s.stdout = cmp.Or(s.log, slog.Default()), cmp.Or[io.Reader](s.stdin, os.Stdin), cmp.Or[io.Writer](s.stdout, os.Stdout)
 	return s
 }
 

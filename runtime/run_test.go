@@ -360,3 +360,11 @@ func TestATimeGivesAParameterWithNoZoneItsOwnClock(t *testing.T) {
 		t.Errorf("got %q and %v, want %q", &out, err, want)
 	}
 }
+
+func TestNilKeepsTheUsualLoggerAndStreams(t *testing.T) {
+	f := flow.New("nils")
+	f.AddStage("Row Generator", "make").ConnectOutputTo(f.AddStage("Peek", "show").Set("count", 1)).SetSchema(schema.Of("n INTEGER"))
+	if _, err := runtime.Run(t.Context(), f, runtime.Logger(nil), runtime.Stdin(nil), runtime.Stdout(nil)); err != nil {
+		t.Error(err)
+	}
+}
