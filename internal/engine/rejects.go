@@ -125,8 +125,12 @@ func (r *rejects) copyRows(in *batch.Batch) {
 	for i, column := range r.columns {
 		r.out.Columns[i].Take(in.Columns[column], r.rows)
 	}
-	for _, fault := range r.faults {
-		r.out.Columns[len(r.columns)].AppendText(validText(fault.String()))
+	var reason string
+	for i, fault := range r.faults {
+		if i == 0 || fault.Reason != r.faults[i-1].Reason || fault.Column != r.faults[i-1].Column {
+			reason = validText(fault.String())
+		}
+		r.out.Columns[len(r.columns)].AppendText(reason)
 	}
 }
 

@@ -140,12 +140,16 @@ func gather(out, values, list []int32) []int32 {
 	return out
 }
 
-// reject lays failures to a column of the input rows that they stem from.
-func reject(t stage.Task, in *rows, column string, failures []typed.Failure) {
-	for _, f := range failures {
-		f.Row = in.inputRow(f.Row)
-		t.Reject(f.Fault(column))
+// reject lays an evaluator's failures to a column of the input rows that they stem from.
+func reject(t stage.Task, in *rows, e *typed.Evaluator, column string, failures []typed.Failure) {
+	if len(failures) == 0 {
+		return
 	}
+	faults := e.Faults(column, failures)
+	for i := range faults {
+		faults[i].Row = in.inputRow(faults[i].Row)
+	}
+	t.Reject(faults...)
 }
 
 // without removes the rows that failed from an ascending list.
@@ -169,7 +173,7 @@ func (p filterPlan) start(b *Builder, index int, next step) (step, error) {
 	var list []int32
 	return func(t stage.Task, in *rows) error {
 		holds, failures := condition.Eval(t.Context(), &in.Batch)
-		reject(t, in, "", failures)
+		reject(t, in, condition, "", failures)
 		if list = without(typed.Select(list, holds, true), failures); len(list) == 0 {
 			return nil
 		}
@@ -191,7 +195,7 @@ func (p computePlan) start(b *Builder, index int, next step) (step, error) {
 		if in.Columns[p.slot] = column; len(failures) == 0 {
 			return next(t, in)
 		}
-		reject(t, in, p.name, failures)
+		reject(t, in, value, p.name, failures)
 		if list = without(batch.Sequence(list[:0], 0, in.Len), failures); len(list) == 0 {
 			return nil
 		}

@@ -99,7 +99,7 @@ func (r *router) offer(t stage.Task, in *rows, output int, offered []int32) {
 	}
 	o := r.outlets[output]
 	holds, failures := o.test.EvalRows(t.Context(), &in.Batch, offered)
-	reject(t, in, "", failures)
+	reject(t, in, o.test, "", failures)
 	o.list = typed.Select(o.list, holds, true)
 	o.list = without(gather(o.list, offered, o.list), failures)
 	o.emit(t, in, output, o.list)
@@ -125,7 +125,7 @@ func (o *outlet) emit(t stage.Task, in *rows, output int, list []int32) {
 		switch {
 		case value != nil:
 			column, failures := value.EvalRows(t.Context(), &in.Batch, list)
-			reject(t, in, o.names[i], failures)
+			reject(t, in, value, o.names[i], failures)
 			o.out.Columns[i] = column
 		case all:
 			o.out.Columns[i] = in.Columns[o.slots[i]]
