@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/bit"
 )
 
 // The arithmetic counts from 1 March of a year far enough back to need no
@@ -58,9 +59,16 @@ func DaysInMonth(year, month int) int {
 	return 28
 }
 
-// Valid reports whether a date exists, in years 1 to 9999.
+// commonLengths has the length of each month of a common year, between two that do not exist.
+var commonLengths = [...]uint8{0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31, 0}
+
+// Valid reports whether a date exists, in years 1 to 9999. Only a 29 February takes a branch.
 func Valid(year, month, day int) bool {
-	return uint(year-1) < 9999 && uint(month-1) < 12 && day >= 1 && day <= DaysInMonth(year, month)
+	length := uint(commonLengths[min(uint(month), 13)])
+	if (month^2)|(day^29) == 0 && IsLeap(year) {
+		length++
+	}
+	return bit.Of(uint(year-1) < 9999)&bit.Of(uint(day-1) < length) != 0
 }
 
 // InRange reports whether a day is in years 1 to 9999.

@@ -158,6 +158,15 @@ func (l *Layout) Parse(s []byte) (micros int64, ok bool) {
 	return m.micros(), true
 }
 
+// Accepts reports whether Parse would succeed.
+func (l *Layout) Accepts(s []byte) bool {
+	if year, month, day, plain := l.fixed.plainDate(s); plain {
+		return calendar.Valid(year, month, day)
+	}
+	_, ok := l.Parse(s)
+	return ok
+}
+
 // ParsePrefix is like Parse, but ignores what follows the layout's last code,
 // unless that changes what was read.
 func (l *Layout) ParsePrefix(s []byte) (micros int64, ok bool) {

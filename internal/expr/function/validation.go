@@ -36,13 +36,17 @@ func validationFunctions() []Function {
 }
 
 func isValidMoment(c *typed.Call, setting *layoutSetting) {
-	typed.Each(c, func(row int) int32 {
-		layout, ok := setting.At(c, row)
-		if ok {
-			_, ok = layout.Parse(c.Text(0, row))
+	in, out := c.Args[0], batch.Values[int32](c.Out)
+	layout, constant := setting.Constant()
+	for row := range out {
+		ok := !c.Out.IsNull(row)
+		if ok && !constant {
+			layout, ok = setting.At(c, row)
 		}
-		return int32(bit.Of(ok))
-	})
+		if ok {
+			out[row] = int32(bit.Of(layout.Accepts(in.Bytes(row))))
+		}
+	}
 }
 
 // numberShape is how a format such as #,###.## says that numbers are written.
