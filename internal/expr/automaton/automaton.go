@@ -14,6 +14,8 @@ import (
 	"regexp/syntax"
 	"slices"
 	"unicode/utf8"
+
+	"github.com/penstock-etl/penstock/internal/ascii"
 )
 
 const (
@@ -38,12 +40,16 @@ type Automaton struct {
 	first, later, dead *state
 	others             int
 	// starts has the bytes at which a match may start, other than at the start of the text.
-	starts [256]bool
+	starts ascii.Set
 	// prefix starts every match, and it may be empty.
 	prefix []byte
 	// anchors, unless it is nil, places the groups without a search.
 	anchors []anchor
 	groups  backtracker
+
+	// texts are those to search, end to end, and marks has the starts among them, unless the prefix serves.
+	texts []byte
+	marks ascii.Marks
 }
 
 // New returns the automaton of a pattern, or nil if it looks for the edges of words or lines.
@@ -60,10 +66,10 @@ func New(pattern *regexp.Regexp) *Automaton {
 	}
 	a, start := &Automaton{program: program, states: map[string]*state{}}, []uint32{uint32(program.Start)}
 	a.dead, a.first, a.later = a.stateAt(nil, 0), a.stateAt(start, syntax.EmptyBeginText), a.stateAt(start, 0)
-	for b := range a.starts {
-		a.starts[b] = b >= utf8.RuneSelf || a.later.matches ||
+	a.starts = ascii.SetOf(func(b byte) bool {
+		return b >= utf8.RuneSelf || a.later.matches ||
 			slices.ContainsFunc(a.later.threads, func(at uint32) bool { return program.Inst[at].MatchRune(rune(b)) })
-	}
+	})
 	prefix, _ := program.Prefix()
 	a.anchors = anchorsOf(tree)
 	a.prefix, a.groups = []byte(prefix), backtracker{program: program, bounds: make([]int, 2*(1+pattern.NumSubexp()))}
@@ -136,16 +142,26 @@ func (a *Automaton) step(s *state, text []byte) (*state, int) {
 	return next, size
 }
 
-// Find appends the start and end of the first limit matches in text, or of all
-// if limit is negative. The result counts only if it is sure.
-func (a *Automaton) Find(bounds []int, text []byte, limit int) (_ []int, sure bool) {
+// Load readies the automaton to search some texts that lie end to end.
+func (a *Automaton) Load(texts []byte) {
+	if a.texts = texts; len(a.prefix) <= 1 && a.later != a.dead {
+		a.marks.Find(&a.starts, texts)
+	}
+}
+
+// Find appends the start and end of the first limit matches, or of all if limit is negative,
+// within the loaded text between two offsets. The result counts only if it is sure.
+func (a *Automaton) Find(bounds []int, from, to, limit int) (_ []int, sure bool) {
 	if len(a.states) == mostStates {
 		return bounds, false
 	}
+	text := a.texts[from:to]
 	budget, lastEnd := mostVisits*(len(text)+1), -1
 	for start, s := 0, a.first; start <= len(text) && limit != 0 && s != a.dead; s = a.later {
 		if s == a.later {
-			start += a.skip(text[start:])
+			if start = a.nextStart(from+start, to) - from; start == len(text) && !s.matchesAtEnd {
+				break
+			}
 		}
 		end, reached := a.run(s, text, start)
 		if budget -= reached - start; budget < 0 || reached < 0 {
@@ -165,20 +181,15 @@ func (a *Automaton) Find(bounds []int, text []byte, limit int) (_ []int, sure bo
 	return bounds, true
 }
 
-// skip returns how many bytes at the front of text start no match.
-func (a *Automaton) skip(text []byte) int {
-	if len(a.prefix) > 1 {
-		if at := bytes.Index(text, a.prefix); at >= 0 {
-			return at
-		}
-		return len(text)
+// nextStart returns the first of some offsets at which a match may start, or their end.
+func (a *Automaton) nextStart(from, to int) int {
+	if len(a.prefix) <= 1 {
+		return a.marks.Next(from, to)
 	}
-	for at, b := range text {
-		if a.starts[b] {
-			return at
-		}
+	if at := bytes.Index(a.texts[from:to], a.prefix); at >= 0 {
+		return from + at
 	}
-	return len(text)
+	return to
 }
 
 // run returns the end of the match that starts at an offset, or -1, and how far

@@ -30,7 +30,8 @@ func TestFindAgreesWithRegexp(t *testing.T) {
 			for range random.IntN(9) {
 				text = append(text, []string{"a", "a", "b", "é", "\n"}[random.IntN(5)]...)
 			}
-			got, sure := a.Find(nil, text, -1)
+			a.Load(slices.Concat([]byte("a1"), text, []byte("b2")))
+			got, sure := a.Find(nil, 2, 2+len(text), -1)
 			if want := slices.Concat(pattern.FindAllIndex(text, -1)...); !sure || !slices.Equal(got, want) {
 				t.Fatalf("%s in %q: got %v (sure: %v), want %v", pattern, text, got, sure, want)
 			}
@@ -52,7 +53,9 @@ func TestGivesUpRatherThanBeSlowOrLarge(t *testing.T) {
 		text[i] = "ab"[random.IntN(2)]
 	}
 	for _, pattern := range []string{"[ab]+c", "^.*a.{12}c"} {
-		if _, sure := New(regexp.MustCompile(pattern)).Find(nil, text, -1); sure {
+		a := New(regexp.MustCompile(pattern))
+		a.Load(text)
+		if _, sure := a.Find(nil, 0, len(text), -1); sure {
 			t.Errorf("%s did not give up", pattern)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/expr/automaton"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
@@ -74,7 +75,12 @@ func bindRegex(flags int, frame string, kernel func(*typed.Call, *matcher), t sc
 			if pattern, constant := setting.Constant(); constant {
 				m.automaton = automaton.New(pattern)
 			}
-			return func(c *typed.Call) { kernel(c, m) }
+			return func(c *typed.Call) {
+				if m.texts = c.Args[0]; m.automaton != nil {
+					m.automaton.Load(m.texts.Data)
+				}
+				kernel(c, m)
+			}
 		}}, args...), nil
 	}
 }
@@ -83,16 +89,19 @@ func bindRegex(flags int, frame string, kernel func(*typed.Call, *matcher), t sc
 type matcher struct {
 	setting        typed.Setting[*regexp.Regexp]
 	automaton      *automaton.Automaton // nil unless the pattern is constant and suits one
+	texts          *batch.Column
 	bounds, groups []int
 	template       []byte
 }
 
-// find returns the bounds of the first matches, or of all if limit is negative.
+// find returns the bounds of the first matches in a row, or of all if limit is negative.
 // The bounds of the groups follow those of each match only if they are asked for.
-func (m *matcher) find(pattern *regexp.Regexp, s []byte, limit int, groups bool) (bounds []int, stride int) {
+func (m *matcher) find(pattern *regexp.Regexp, row, limit int, groups bool) (bounds []int, stride int) {
+	from, to := int(m.texts.Offsets[row]), int(m.texts.Offsets[row+1])
+	s := m.texts.Data[from:to]
 	if m.automaton != nil {
 		var sure bool
-		if m.bounds, sure = m.automaton.Find(m.bounds[:0], s, limit); sure && !groups {
+		if m.bounds, sure = m.automaton.Find(m.bounds[:0], from, to, limit); sure && !groups {
 			return m.bounds, 2
 		}
 		if sure {
@@ -152,7 +161,7 @@ func matchRegex(c *typed.Call, m *matcher) {
 		if !ok {
 			return 0
 		}
-		bounds, _ := m.find(pattern, c.Text(0, row), 1, false)
+		bounds, _ := m.find(pattern, row, 1, false)
 		return int32(bit.Of(len(bounds) > 0))
 	})
 }
@@ -173,7 +182,7 @@ func regexReplace(c *typed.Call, m *matcher) {
 				return out
 			}
 		}
-		bounds, stride := m.find(pattern, s, -1, groups)
+		bounds, stride := m.find(pattern, row, -1, groups)
 		for ; len(bounds) > 0; done, bounds = bounds[1], bounds[stride:] {
 			if out = typed.Append(out, s[done:bounds[0]]); groups {
 				out = pattern.Expand(out, m.template, s, bounds[:stride])
@@ -223,7 +232,7 @@ func regexExtract(c *typed.Call, m *matcher) {
 			return out
 		}
 		s, group := c.Text(0, row), 2*min(pattern.NumSubexp(), 1)
-		if bounds, _ := m.find(pattern, s, 1, group > 0); len(bounds) > 0 && bounds[group] >= 0 {
+		if bounds, _ := m.find(pattern, row, 1, group > 0); len(bounds) > 0 && bounds[group] >= 0 {
 			return typed.Append(out, s[bounds[group]:bounds[group+1]])
 		}
 		c.Out.SetNull(row)
