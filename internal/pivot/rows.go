@@ -3,6 +3,7 @@
 package pivot
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/penstock-etl/penstock/batch"
@@ -27,6 +28,7 @@ type lengthener struct {
 	rounds batch.Column // the labels, over and over
 	// For each output row: its input row, its label, and its place among the stacked values.
 	from, slots, places []int32
+	reusable            int // how many of from and slots suit any first page
 	stacked             batch.Column
 	columns             []batch.Column
 	out                 batch.Batch
@@ -66,25 +68,25 @@ func (l *lengthener) Process(t stage.Task, in *batch.Batch) error {
 	return nil
 }
 
+// list fills from and slots. Without dropped rows, those of a batch's first page are the start of any longer one's.
 func (l *lengthener) list(in *batch.Batch, first, end int) {
-	width, rows := len(l.Labels), end-first
-	n := width * rows
-	from, slots, places := slices.Grow(l.from[:0], n)[:n], slices.Grow(l.slots[:0], n)[:n], slices.Grow(l.places[:0], n)[:n]
-	for slot := range width {
-		for row, at := 0, slot; at < n; row, at = row+1, at+width {
-			from[at], slots[at], places[at] = int32(first+row), int32(slot), int32(slot*rows+row)
-		}
+	width := len(l.Labels)
+	n := width * (end - first)
+	if first == 0 && n <= l.reusable {
+		l.from, l.slots = l.from[:n], l.slots[:n]
+		return
 	}
-	if l.DropNulls {
-		n = 0
-		for at, row := range from {
-			if l.hasValue(in, int(row), int(slots[at])) {
-				from[n], slots[n], places[n] = row, slots[at], places[at]
-				n++
+	l.from, l.slots, l.reusable = slices.Grow(l.from[:0], n), slices.Grow(l.slots[:0], n), 0
+	for row := first; row < end; row++ {
+		for slot := range width {
+			if !l.DropNulls || l.hasValue(in, row, slot) {
+				l.from, l.slots = append(l.from, int32(row)), append(l.slots, int32(slot))
 			}
 		}
 	}
-	l.from, l.slots, l.places = from[:n], slots[:n], places[:n]
+	if first == 0 && !l.DropNulls {
+		l.reusable = n
+	}
 }
 
 func (l *lengthener) hasValue(in *batch.Batch, row, slot int) bool {
@@ -113,11 +115,7 @@ func (l *lengthener) build(in *batch.Batch, first, end int) *batch.Batch {
 		l.fillLabels(next())
 	}
 	for wide := range slices.Chunk(in.Columns[:l.Values*width], width) {
-		l.stacked.Reset(wide[0].Kind, 0)
-		for _, column := range wide {
-			l.stacked.AppendRange(column, first, end)
-		}
-		next().Take(&l.stacked, l.places)
+		l.fillValues(next(), wide, first, end)
 	}
 	if l.Index {
 		index := next()
@@ -125,6 +123,53 @@ func (l *lengthener) build(in *batch.Batch, first, end int) *batch.Batch {
 		copy(batch.Values[int32](index), l.slots)
 	}
 	return &l.out
+}
+
+// fillValues makes a long column of some rows of its wide ones.
+func (l *lengthener) fillValues(out *batch.Column, wide []*batch.Column, first, end int) {
+	switch width := wide[0].Kind.Width(); {
+	case l.DropNulls:
+		l.gather(out, wide, first, end)
+	case width == 4:
+		interleave[uint32](out, wide, first, end)
+	case width == 8:
+		interleave[uint64](out, wide, first, end)
+	case width == 16:
+		interleave[batch.Int128](out, wide, first, end)
+	default:
+		l.gather(out, wide, first, end)
+	}
+}
+
+// gather stacks the wide columns, and takes the listed values from them.
+func (l *lengthener) gather(out *batch.Column, wide []*batch.Column, first, end int) {
+	l.stacked.Reset(wide[0].Kind, 0)
+	for _, column := range wide {
+		l.stacked.AppendRange(column, first, end)
+	}
+	l.places = slices.Grow(l.places[:0], len(l.from))[:len(l.from)]
+	for i, row := range l.from {
+		l.places[i] = l.slots[i]*int32(end-first) + row - int32(first)
+	}
+	out.Take(&l.stacked, l.places)
+}
+
+// interleave is gather for values of a fixed width, of which none is dropped.
+func interleave[T batch.Fixed](out *batch.Column, wide []*batch.Column, first, end int) {
+	out.Reset(wide[0].Kind, len(wide)*(end-first))
+	values := batch.Values[T](out)
+	for slot, column := range wide {
+		for row, value := range batch.Values[T](column)[first:end] {
+			values[row*len(wide)+slot] = value
+		}
+		for at := first / 8; at < len(column.Valid) && 8*at < end; at++ {
+			for nulls := ^column.Valid[at]; nulls != 0; nulls &= nulls - 1 {
+				if row := 8*at + bits.TrailingZeros8(nulls); first <= row && row < end {
+					out.SetNull((row-first)*len(wide) + slot)
+				}
+			}
+		}
+	}
 }
 
 // fillLabels shares those of an earlier page, if no row is dropped.
