@@ -156,6 +156,12 @@ func (c *copier) copy(v py.Value) py.Value {
 		c.copies[v] = x.Copy()
 		c.fill(c.copies[v].(*py.Dict), x)
 	case *py.Instance:
+		if x.Class().Extends(enumType) {
+			return v
+		}
+		if x.Class().Lookup("__copy__") != nil || x.Class().Lookup("__deepcopy__") != nil {
+			panic(py.Unsupported("copying a %s, whose class says how", py.TypeName(v)))
+		}
 		twin := py.NewInstance(x.Class())
 		c.copies[v] = twin
 		c.fill(&twin.Attrs, &x.Attrs)
