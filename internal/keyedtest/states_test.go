@@ -210,3 +210,34 @@ func TestDistinctWholeNumbersReachTheEndsOfTheirType(t *testing.T) {
 		}))
 	}
 }
+
+func TestLongRowsKeepTheirValuesAndNullsAcrossPages(t *testing.T) {
+	random, labels := rand.New(rand.NewPCG(17, 18)), []string{"a", "b", "c"}
+	for _, field := range []string{"INTEGER", "BIGINT", "DECIMAL(9,0)", "SMALLINT", "VARCHAR"} {
+		in := table{fields: []string{"k VARCHAR"}}
+		for _, label := range labels {
+			in.fields = append(in.fields, label+" "+field+" NULL")
+		}
+		var all [][]string
+		for i := range 700 {
+			row := []string{strconv.Itoa(i)}
+			if i == 400 { // so long that its batch takes several pages
+				row[0] = strings.Repeat("k", 9000)
+			}
+			for _, label := range labels {
+				value := oneOf(random, null, strconv.Itoa(random.IntN(1000)), "-7")
+				row, all = append(row, value), append(all, []string{row[0], label, value})
+			}
+			in.rows = append(in.rows, row)
+		}
+		present := slices.DeleteFunc(slices.Clone(all), func(row []string) bool { return row[2] == null })
+		for dropNulls, want := range map[bool][][]string{false: all, true: present} {
+			long := stages.Pivot{Columns: []stages.PivotColumn{{Long: "v", Wide: labels}}, Label: "label", DropNulls: dropNulls}
+			for _, s := range []setting{{1, 150, 1 << 30}, {2, 17, 1 << 30}} {
+				var got result
+				mustRun(t, s, line(in, long, collect{&got}))
+				expectRows(t, fmt.Sprint(field, dropNulls, s), got.rows, want)
+			}
+		}
+	}
+}
