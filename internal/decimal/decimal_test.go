@@ -96,7 +96,7 @@ func TestRescaleMatchesBig(t *testing.T) {
 	for range 20000 {
 		v, how, span := sample(r, 2+2*r.IntN(2)), roundings[r.IntN(len(roundings))], 4+r.IntN(2)*90
 		from, to := r.IntN(span), r.IntN(span)
-		if !Fits256(v, MaxDigits256) {
+		if !Fits256(v, maxDigits256) {
 			continue
 		}
 		truth := new(big.Rat).SetFrac(new(big.Int).Mul(exact(v), power(to)), power(from))

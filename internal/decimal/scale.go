@@ -10,12 +10,12 @@ import (
 const (
 	MaxDigits64  = 18
 	MaxDigits128 = 38
-	MaxDigits256 = 76
+	maxDigits256 = 76
 )
 
 var powersOfTen = powersOf(10)
 
-func powersOf(base uint64) (powers [MaxDigits256 + 1]Int256) {
+func powersOf(base uint64) (powers [maxDigits256 + 1]Int256) {
 	powers[0] = Int256{1}
 	for n := 1; n < len(powers); n++ {
 		powers[n], _ = Mul256(powers[n-1], Int256{base})
@@ -156,12 +156,12 @@ func Rescale256(v Int256, from, to int, how schema.Rounding) (Int256, Outcome) {
 	switch by := to - from; {
 	case by == 0 || v == Int256{}:
 		return v, Exact
-	case by < -MaxDigits256:
+	case by < -maxDigits256:
 		// The value is so far below the last digit that only its sign matters.
 		return Div256(negateIf(negative(v), Int256{1}), Int256{10}, how)
 	case by < 0:
 		return Div256(v, powersOfTen[-by], how)
-	case by <= MaxDigits256:
+	case by <= maxDigits256:
 		if product, ok := Mul256(v, powersOfTen[by]); ok {
 			return product, Exact
 		}

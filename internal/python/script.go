@@ -59,7 +59,7 @@ func (c Config) prepare(script *host.Script, variables stage.Variables) (host.En
 	if script.Body, err = c.body(); err != nil {
 		return nil, err
 	}
-	script.Setup, script.Timeout, script.MaxSteps = host.Source{Name: "setup", Written: normalized(c.Setup)}, c.Timeout, c.MaxSteps
+	script.Setup, script.Timeout, script.MaxSteps = host.Source{Name: "setup", Written: parser.Normalize(c.Setup)}, c.Timeout, c.MaxSteps
 	for i, v := range variables {
 		attribute := host.AttributeOf(v.Field, v.Value)
 		script.Variables = append(script.Variables, host.Variable{Attribute: attribute, Token: fmt.Sprintf("_penstock_variable_%d_", i), Text: attribute.Text(), Secret: v.Field.Secret})
@@ -95,12 +95,8 @@ func (c Config) check() error {
 	return nil
 }
 
-func normalized(source string) string {
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(source, "\ufeff"))
-}
-
 func (c Config) body() (host.Source, error) {
-	source := host.Source{Name: "script", Written: normalized(cmp.Or(c.Script, c.Template))}
+	source := host.Source{Name: "script", Written: parser.Normalize(cmp.Or(c.Script, c.Template))}
 	if c.Template != "" {
 		source.Name = "template"
 	}
@@ -115,7 +111,7 @@ func (c Config) body() (host.Source, error) {
 		if !utf8.Valid(data) {
 			return source, fmt.Errorf("script_file %s is not UTF-8; save it in that encoding", c.ScriptFile)
 		}
-		source = host.Source{Name: filepath.Base(c.ScriptFile), Written: normalized(string(data))}
+		source = host.Source{Name: filepath.Base(c.ScriptFile), Written: parser.Normalize(string(data))}
 		if strings.TrimSpace(source.Written) == "" { // it would emit no row, and so empty the targets
 			return source, fmt.Errorf("script_file %s is empty", c.ScriptFile)
 		}

@@ -79,8 +79,6 @@ func (u *usage) missing(item, owner string, fields *schema.Schema) (errs []error
 	return errs
 }
 
-var itemMethods = strings.Fields("get clear update copy keys values items")
-
 // column notes owner.name or owner["name"], and reports whether that was one fixed column of an item.
 func (u *usage) column(owner ast.Expr, name string, certain bool) bool {
 	item, ok := owner.(*ast.Name)
@@ -108,7 +106,7 @@ func (u *usage) visit(node ast.Node) bool {
 		}
 	case *ast.Attribute:
 		u.escapes["_input"] = u.escapes["_input"] || strings.EqualFold(n.Name, "_input")
-		return slices.Contains(itemMethods, n.Name) || !u.column(n.Value, n.Name, true)
+		return slices.Contains(host.ItemMethods, n.Name) || !u.column(n.Value, n.Name, true)
 	case *ast.Subscript:
 		name, fixed := constantText(n.Index)
 		return !fixed || !u.column(n.Value, name, true)
@@ -154,7 +152,7 @@ func testsForColumn(test ast.Expr) (found bool) {
 		case *ast.Name:
 			found = found || n.ID == "_input" || n.ID == "output"
 		case *ast.Attribute:
-			return slices.Contains(itemMethods, n.Name)
+			return slices.Contains(host.ItemMethods, n.Name)
 		case *ast.Subscript:
 			return false
 		}

@@ -18,28 +18,28 @@ func dataStageFunctions() []Function {
 		{
 			"squeeze(s text, [set text])",
 			"`s` without the characters of `set`, or blanks and tabs, at its ends, and with each inner run of them cut to its first.",
-			"squeeze('  a   b ')", "a b", withDefaults(Total(textType, squeeze), 1, " \t"),
+			"squeeze('  a   b ')", "a b", withDefaults(infallible(textType, squeeze), 1, " \t"),
 		},
 		{
 			"concat_strict(values text...)", "The values joined, or NULL if any is.",
-			"concat_strict('a', NULL)", "NULL", Total(textType, concatStrict),
+			"concat_strict('a', NULL)", "NULL", infallible(textType, concatStrict),
 		},
 		{
 			"mid(s text, start integer, length integer)", "Like `substr`, but empty past the end, and a `start` below 1 is 1.",
-			"mid('abc', 2, 5)", "bc", Total(textType, mid),
+			"mid('abc', 2, 5)", "bc", infallible(textType, mid),
 		},
 		{
 			"field(s text, delimiter text, n integer, [count integer])",
 			"`count` fields of `s` from the `n`th on, between the first character of `delimiter`. Empty if there is none.",
-			"field('a,b,c,d', ',', 2, 2)", "b,c", withDefaults(Total(textType, field), 3, 1),
+			"field('a,b,c,d', ',', 2, 2)", "b,c", withDefaults(infallible(textType, field), 3, 1),
 		},
 		{
 			"index_nth(s text, find text, n integer)", "The position of the `n`th `find` in `s`, or 0.",
-			"index_nth('banana', 'a', 2)", "4", Total(integerType, indexNth),
+			"index_nth('banana', 'a', 2)", "4", infallible(integerType, indexNth),
 		},
 		{
 			"count_substr(s text, find text)", "How often `find` is in `s`, counting those that overlap.",
-			"count_substr('banana', 'ana')", "2", Total(integerType, countSubstr),
+			"count_substr('banana', 'ana')", "2", infallible(integerType, countSubstr),
 		},
 		{
 			"zero_padded(x number)", "A decimal as DataStage writes it: a blank or a minus, every digit of its type, and a point.",
@@ -209,7 +209,7 @@ func shiftMonths(c *typed.Call, row int, days int32) int32 {
 }
 
 func bindBits(combine func(x, y int64) int64) Binder {
-	return Total(bigIntType, func(c *typed.Call) {
+	return infallible(bigIntType, func(c *typed.Call) {
 		x, y := typed.Arg[int64](c, 0), typed.Arg[int64](c, 1)
 		typed.Each(c, func(row int) int64 { return combine(x[row], y[row]) })
 	})

@@ -49,7 +49,7 @@ func dateFunctions() []Function {
 		},
 		{
 			"concat_date_time(d date, t time)", "The timestamp of a date and a time.",
-			"concat_date_time('2024.02.29', '13:45:00')", "2024.02.29 13:45:00", Total(timestampType, func(c *typed.Call) {
+			"concat_date_time('2024.02.29', '13:45:00')", "2024.02.29 13:45:00", infallible(timestampType, func(c *typed.Call) {
 				dates, clocks := typed.Arg[int32](c, 0), typed.Arg[int64](c, 1)
 				typed.Each(c, func(row int) int64 { return calendar.Join(dates[row], clocks[row]) })
 			}),

@@ -57,7 +57,7 @@ func datePartFunctions() []Function {
 	}
 }
 
-func ofDate(part func(days int32) int32) Binder { return Total(integerType, typed.Map(part)) }
+func ofDate(part func(days int32) int32) Binder { return infallible(integerType, typed.Map(part)) }
 
 func year(days int32) int32 {
 	y, _, _ := calendar.Date(days)

@@ -38,7 +38,7 @@ func encodingFunctions() []Function {
 		{"sha512(x any)", "Likewise the SHA-512.", "left(sha512('abc'), 16)", "ddaf35a193617aba", bindHash(sha512.New)},
 		{
 			"crc32(x any)", "Likewise the CRC-32, as a number.", "crc32('abc')", "891568578",
-			ofBytes(Total(bigIntType, func(c *typed.Call) {
+			ofBytes(infallible(bigIntType, func(c *typed.Call) {
 				typed.Each(c, func(row int) int64 { return int64(crc32.ChecksumIEEE(c.Text(0, row))) })
 			})),
 		},

@@ -203,8 +203,8 @@ func Of(spec typed.Spec) Binder {
 	return func(args []*typed.Node) (*typed.Node, error) { return typed.Apply(spec, args...), nil }
 }
 
-// Total binds a kernel that cannot fail, and that gives NULL only if its type says so.
-func Total(t schema.Field, kernel typed.Kernel) Binder {
+// infallible binds a kernel that cannot fail, and that gives NULL only if its type says so.
+func infallible(t schema.Field, kernel typed.Kernel) Binder {
 	return Of(typed.Spec{Type: t, Safe: true, Kernel: kernel})
 }
 

@@ -101,7 +101,7 @@ func bindSign(args []*typed.Node) (*typed.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Total(integerType, typed.Map(func(v float64) int32 { return int32(bit.Of(v > 0)) - int32(bit.Of(v < 0)) }))([]*typed.Node{x})
+	return infallible(integerType, typed.Map(func(v float64) int32 { return int32(bit.Of(v > 0)) - int32(bit.Of(v < 0)) }))([]*typed.Node{x})
 }
 
 func bindPower(args []*typed.Node) (*typed.Node, error) {
@@ -134,7 +134,7 @@ func finite(c *typed.Call, row int, result float64) float64 {
 
 // bindReal binds a function that gives NULL outside its domain.
 func bindReal(compute func(float64) float64) Binder {
-	return Total(nullable(doubleType), func(c *typed.Call) {
+	return infallible(nullable(doubleType), func(c *typed.Call) {
 		x := typed.Arg[float64](c, 0)
 		typed.Each(c, func(row int) float64 {
 			result := compute(x[row])

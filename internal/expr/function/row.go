@@ -10,22 +10,21 @@ import (
 	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/expr/operator"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
-	"github.com/penstock-etl/penstock/schema"
 )
 
 func rowFunctions() []Function {
 	return []Function{
 		{
 			"gen_row_num()", "1, 2, 3 and so on, for the rows that reach this call.",
-			"gen_row_num()", "1", bindGroups(bigIntType, numberInGroup),
+			"gen_row_num()", "1", bindGroups(numberInGroup),
 		},
 		{
 			"gen_row_num_by_group(keys any...)", "Like `gen_row_num`, starting again whenever a key differs from the row before. It does not sort.",
-			"gen_row_num_by_group('a', 1)", "1", bindGroups(bigIntType, numberInGroup),
+			"gen_row_num_by_group('a', 1)", "1", bindGroups(numberInGroup),
 		},
 		{
 			"is_group_changed(keys any...)", "1 for the first row and whenever a key differs from the row before, and else 0.",
-			"is_group_changed('a')", "1", bindGroups(bigIntType, func(n int64) int64 { return int64(bit.Of(n == 1)) }),
+			"is_group_changed('a')", "1", bindGroups(func(n int64) int64 { return int64(bit.Of(n == 1)) }),
 		},
 		{
 			"previous_row_value(x any)", "What `x` was for the last row that reached this call, and NULL for the first.",
@@ -41,8 +40,8 @@ func rowFunctions() []Function {
 func numberInGroup(n int64) int64 { return n }
 
 // bindGroups binds a function of a row's number in its run of equal keys. NULL equals NULL here.
-func bindGroups(t schema.Field, result func(number int64) int64) Binder {
-	return Of(typed.Spec{Type: t, SeesNulls: true, Safe: true, Effect: typed.Stateful, NewKernel: func() typed.Kernel {
+func bindGroups(result func(number int64) int64) Binder {
+	return Of(typed.Spec{Type: bigIntType, SeesNulls: true, Safe: true, Effect: typed.Stateful, NewKernel: func() typed.Kernel {
 		var last batch.Batch // the keys of the last row of the batch before
 		var number int64
 		return func(c *typed.Call) {

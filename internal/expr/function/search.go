@@ -16,7 +16,7 @@ func searchFunctions() []Function {
 		{
 			"index(s text, find text, [start integer])",
 			"The position of `find` in `s`, at or after `start`. NULL, not 0, if it is not there.",
-			"index('banana', 'an', 3)", "4", withDefaults(Total(nullableIntegerType, index), 2, 1),
+			"index('banana', 'an', 3)", "4", withDefaults(infallible(nullableIntegerType, index), 2, 1),
 		},
 		{"contains(s text, find text)", "Whether `find` is in `s`.", "contains('banana', 'nan')", "1", bindTest(bytes.Contains)},
 		{"starts_with(s text, find text)", "Whether `s` starts with `find`.", "starts_with('banana', 'ba')", "1", bindTest(bytes.HasPrefix)},
@@ -83,10 +83,9 @@ func index(c *typed.Call) {
 func bindSplitPart(args []*typed.Node) (*typed.Node, error) {
 	delimiter := args[1].Constant()
 	if delimiter == nil || len(delimiter.Data) != 1 {
-		return Total(nullableTextType, splitPart)(args)
+		return infallible(nullableTextType, splitPart)(args)
 	}
-	var set ascii.Set
-	set.Add(delimiter.Data[0])
+	set := ascii.SetOf(func(b byte) bool { return b == delimiter.Data[0] })
 	return Of(typed.Spec{Type: nullableTextType, Safe: true, NewKernel: func() typed.Kernel {
 		var delimiters ascii.Marks
 		return func(c *typed.Call) {

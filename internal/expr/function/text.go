@@ -24,10 +24,10 @@ func textFunctions() []Function {
 		{
 			"substr(s text, start integer, [length integer])",
 			"The part of `s` from `start`, which counts from the end if negative. NULL if `start` is past the end.",
-			"substr('94025-3373', 7, 4)", "3373", withDefaults(Total(nullableTextType, substr), 2, math.MaxInt32),
+			"substr('94025-3373', 7, 4)", "3373", withDefaults(infallible(nullableTextType, substr), 2, math.MaxInt32),
 		},
-		{"left(s text, n integer)", "The first `n` characters.", "left('Penstock', 3)", "Pen", Total(textType, left)},
-		{"right(s text, n integer)", "The last `n` characters.", "right('Penstock', 5)", "stock", Total(textType, right)},
+		{"left(s text, n integer)", "The first `n` characters.", "left('Penstock', 3)", "Pen", infallible(textType, left)},
+		{"right(s text, n integer)", "The last `n` characters.", "right('Penstock', 5)", "stock", infallible(textType, right)},
 		{
 			"concat(values any...)", "The values end to end, as `||` joins them.", "concat('A', NULL, 1)", "A1",
 			func(args []*typed.Node) (*typed.Node, error) { return operator.Concat(args...) },
@@ -51,18 +51,18 @@ func textFunctions() []Function {
 		{"reverse(s text)", "The characters from last to first.", "reverse('née')", "eén", rewriting(reverse)},
 		{
 			"ascii(s text)", "The code of the first character, -1 if it is not ASCII, and NULL for empty text.",
-			"ascii('A')", "65", Total(nullableIntegerType, firstCode),
+			"ascii('A')", "65", infallible(nullableIntegerType, firstCode),
 		},
 		{
 			"chr(code integer)", "The character with a code from 0 to 255, and otherwise NULL.",
-			"chr(65)", "A", Total(nullableTextType, chr),
+			"chr(65)", "A", infallible(nullableTextType, chr),
 		},
 	}
 }
 
 // rewriting binds a function that appends a new form of its one text argument.
 func rewriting(appendValue func(out, s []byte) []byte) Binder {
-	return Total(textType, func(c *typed.Call) {
+	return infallible(textType, func(c *typed.Call) {
 		c.EachText(func(out []byte, row int) []byte { return appendValue(out, c.Text(0, row)) })
 	})
 }

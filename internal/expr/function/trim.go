@@ -34,7 +34,7 @@ func trimFunctions() []Function {
 }
 
 func bindTrim(trim func(s []byte, set string) []byte) Binder {
-	return withDefaults(Total(textType, func(c *typed.Call) {
+	return withDefaults(infallible(textType, func(c *typed.Call) {
 		c.EachText(func(out []byte, row int) []byte {
 			return typed.Append(out, trim(c.Text(0, row), borrow(c.Text(1, row))))
 		})

@@ -8,7 +8,7 @@ import (
 // The limits of one expression.
 const (
 	MaxDepth    = 200
-	MaxOperands = 50_000
+	maxOperands = 50_000
 )
 
 // The ranks of the operators, loosest first.
@@ -233,8 +233,8 @@ func (p *Parser) list(function string) []Node {
 
 func (p *Parser) prefixed() Node {
 	t := p.Next()
-	if p.nodes++; p.nodes > MaxOperands {
-		p.fail(t.Pos, "the expression has more than %d operands", MaxOperands)
+	if p.nodes++; p.nodes > maxOperands {
+		p.fail(t.Pos, "the expression has more than %d operands", maxOperands)
 	}
 	switch {
 	case t.Is("NOT"):

@@ -38,7 +38,7 @@ func (c *compiler) length(x variant) value {
 // item is x[key].
 func (c *compiler) item(x, key variant) value {
 	switch {
-	case x.name == "_input" || x.name == "output" || x.name == "localVariable":
+	case x.isItem():
 		return c.readItem(x.name, c.text(key, "a column's name"))
 	case x.kind == kindDict:
 		return c.find(x, key, func() value { return c.giveUp(c.on) })

@@ -192,11 +192,8 @@ func (f *frame) has(name string) bool {
 	return has
 }
 
-// hostNames are those that the stage gives a script.
-var hostNames = []string{"_input", "output", "_ctx", "log", "INPUT_DATA", "localVariable"}
-
 func (c *compiler) bind(name string, v value) {
-	if slices.Contains(hostNames, name) {
+	if slices.Contains(host.Names, name) {
 		c.refuse("an assignment to %s", name)
 	}
 	c.frame.names[name] = c.overwrite(c.frame.names[name], v)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/penstock-etl/penstock/internal/python/ast"
+	"github.com/penstock-etl/penstock/internal/python/host"
 	py "github.com/penstock-etl/penstock/internal/python/object"
 	"github.com/penstock-etl/penstock/internal/python/stdlib/decimal"
 )
@@ -117,7 +118,7 @@ func (c *compiler) lookUp(name string) value {
 			return c.constant(v.Value(decimal.StateOf(c.in)))
 		}
 	}
-	if slices.Contains(hostNames, name) && c.frame == c.setup {
+	if slices.Contains(host.Names, name) && c.frame == c.setup {
 		c.refuse("%s in the setup", name)
 	}
 	return c.one(variant{form: form{kind: kindNamed}, name: name, object: py.Builtins().Members[name]})
@@ -175,7 +176,7 @@ func (c *compiler) shortCircuit(e *ast.Binary) value {
 
 func (c *compiler) attribute(x variant, name string) value {
 	switch {
-	case x.name == "_input" || x.name == "output" || x.name == "localVariable":
+	case x.isItem():
 		return c.readItem(x.name, c.attributeName(name))
 	case x.kind == kindNamed && x.object != nil:
 		var member py.Value

@@ -7,16 +7,21 @@ import (
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/decimal"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
+	"github.com/penstock-etl/penstock/internal/python/host"
 	py "github.com/penstock-etl/penstock/internal/python/object"
 	"github.com/penstock-etl/penstock/schema"
 )
 
 // attributeName refuses a name that, after a dot, may be a method of an item and not a column.
 func (c *compiler) attributeName(name string) string {
-	if strings.HasPrefix(name, "__") || slices.Contains([]string{"get", "clear", "update", "copy", "keys", "values", "items"}, name) {
+	if strings.HasPrefix(name, "__") || slices.Contains(host.ItemMethods, name) {
 		c.refuse("the method %s of an item", name)
 	}
 	return name
+}
+
+func (x variant) isItem() bool {
+	return x.name == "_input" || x.name == "output" || x.name == "localVariable"
 }
 
 // readItem reads an attribute of _input, output or localVariable.

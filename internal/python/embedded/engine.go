@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/penstock-etl/penstock/internal/machine"
@@ -26,7 +27,8 @@ type engine struct {
 func New(script *host.Script) (host.Engine, error) {
 	unit := lower.Unit{
 		Setup: script.Setup.Tree, Script: script.Body.Tree, Builtins: stdlib.Builtins(), Import: stdlib.Import,
-		Given: []string{"_input", "_ctx", "log", "INPUT_DATA", "localVariable"}, Shared: []string{"output"},
+		Given:       slices.DeleteFunc(slices.Clone(host.Names), func(name string) bool { return name == "output" }),
+		Shared:      []string{"output"},
 		Splice:      script.Splice,
 		CPythonOnly: []string{"INPUT_TABLE"},
 	}

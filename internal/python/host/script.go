@@ -12,6 +12,12 @@ import (
 	"github.com/penstock-etl/penstock/schema"
 )
 
+// Names are those that the host gives a script, and ItemMethods those after an item's dot that may not be columns.
+var (
+	Names       = []string{"_input", "output", "_ctx", "log", "INPUT_DATA", "localVariable"}
+	ItemMethods = []string{"get", "clear", "update", "copy", "keys", "values", "items"}
+)
+
 // Source is the setup or the script.
 type Source struct {
 	// Name is what messages call it: a file, or the option that holds it.

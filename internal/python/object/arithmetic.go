@@ -110,11 +110,11 @@ func general(op Op, a, b Value, suffix string) Value {
 
 func operandError(op Op, a, b Value, suffix string) error {
 	isSequence := func(v Value) bool {
-		return slices.Contains([]*Type{StrType, ListType, TupleType, BytesType}, TypeOf(v))
+		return slices.Contains([]*Type{StrType, ListType, tupleType, bytesType}, TypeOf(v))
 	}
 	symbol := opSymbols[op] + suffix
 	switch left := TypeOf(a); {
-	case op == Add && left == BytesType:
+	case op == Add && left == bytesType:
 		return TypeError.Errorf("can't concat %s to bytes", TypeName(b))
 	case op == Add && isSequence(a):
 		return TypeError.Errorf(`can only concatenate %s (not "%s") to %[1]s`, left.Name, TypeName(b))
@@ -174,7 +174,7 @@ func magnitude(x Int) uint64 {
 func numberBinary(op Op, a, b Value) Value {
 	if IsInt(a) && IsInt(b) {
 		result := bigBinary(op, AsBig(a), AsBig(b))
-		if TypeOf(a) == BoolType && TypeOf(b) == BoolType && (op == And || op == Or || op == Xor) {
+		if TypeOf(a) == boolType && TypeOf(b) == boolType && (op == And || op == Or || op == Xor) {
 			return result.Truth()
 		}
 		return result

@@ -18,8 +18,8 @@ var builtins = sync.OnceValue(func() *Module {
 	m := &Module{Name: "builtins", Members: map[string]Value{
 		"NotImplemented": NotImplemented, "Ellipsis": ellipsis, "IOError": OSError, "__name__": Str("__main__"),
 	}}
-	m.Types(ObjectType, TypeType, IntType, BoolType, FloatType, StrType, BytesType, byteArrayType, TupleType, ListType,
-		DictType, SetType, frozenSetType, rangeType, sliceType, propertyType, superType)
+	m.Types(ObjectType, TypeType, IntType, boolType, FloatType, StrType, bytesType, byteArrayType, tupleType, ListType,
+		DictType, setType, frozenSetType, rangeType, sliceType, propertyType, superType)
 	m.Types(exceptionTypes...)
 	for parent, names := range otherExceptionTypes {
 		for _, name := range names {
@@ -39,7 +39,7 @@ func chr(code int) Value {
 	if !utf8.ValidRune(rune(code)) {
 		panic(Unsupported("surrogate code points"))
 	}
-	return Char(rune(code))
+	return charOf(rune(code))
 }
 
 func ord(v Value) Value {

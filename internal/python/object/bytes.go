@@ -29,7 +29,7 @@ func bytesLike(v Value) (string, bool) {
 }
 
 // IsBytes reports whether v is a bytes or a bytearray.
-func IsBytes(v Value) bool { return TypeOf(v) == BytesType || TypeOf(v) == byteArrayType }
+func IsBytes(v Value) bool { return TypeOf(v) == bytesType || TypeOf(v) == byteArrayType }
 
 // AsBytes returns the content of v, which must be a bytes or a bytearray.
 func AsBytes(v Value) string {
@@ -118,9 +118,9 @@ func mapItems(items []Value, convert func(Value) Value) Tuple {
 }
 
 func borrowStrMethod(name string) {
-	BytesType.Members[name] = &Builtin{
+	bytesType.Members[name] = &Builtin{
 		Signature: Signature{Name: name, Params: []string{"*", "**"}, Optional: []bool{true, true}, VarArgs: true, VarKeywords: true},
-		owner:     BytesType,
+		owner:     bytesType,
 		fn: func(a Args) Value {
 			args, keywords := a.Rest(0), a.Keywords()
 			if len(args) > 1 && IsInt(args[1]) && (name == "count" || strings.HasSuffix(name, "find") || strings.HasSuffix(name, "index")) {
@@ -144,11 +144,11 @@ func init() {
 	for name := range strings.FieldsSeq(borrowed) {
 		borrowStrMethod(name)
 	}
-	BytesType.Lacks = "expandtabs maketrans translate"
+	bytesType.Lacks = "expandtabs maketrans translate"
 	byteArrayType.Lacks = borrowed + " expandtabs maketrans translate splitlines fromhex clear copy insert pop remove reverse"
-	BytesType.Constructor("(source=, encoding=, errors=)", func(a Args) Value { return Bytes(newBytes(a)) })
+	bytesType.Constructor("(source=, encoding=, errors=)", func(a Args) Value { return Bytes(newBytes(a)) })
 	byteArrayType.Constructor("(source=, encoding=, errors=)", func(a Args) Value { return &byteArray{data: []byte(newBytes(a))} })
-	BytesType.Static("fromhex(string)", func(a Args) Value {
+	bytesType.Static("fromhex(string)", func(a Args) Value {
 		var data []byte
 		for group := range strings.FieldsSeq(a.Str(0)) {
 			var err error
@@ -158,10 +158,10 @@ func init() {
 		}
 		return Bytes(data)
 	})
-	Methods[Bytes](BytesType)("splitlines(keepends=)", func(b Bytes, a Args) Value {
+	Methods[Bytes](bytesType)("splitlines(keepends=)", func(b Bytes, a Args) Value {
 		return textAsBytes(StrList(splitLines(AsStr(bytesAsText(b)), "\r\n", a.Flag(0))))
 	})
-	for _, t := range []*Type{BytesType, byteArrayType} {
+	for _, t := range []*Type{bytesType, byteArrayType} {
 		method := Methods[Value](t)
 		method("decode(encoding=, errors=)", func(b Value, a Args) Value {
 			return Str(Decode(AsBytes(b), a.StrOr(0, "utf-8"), a.StrOr(1, "strict")))

@@ -288,14 +288,14 @@ func (in *Interp) NewFunction(s *Signature, code Value, defaults []Value, genera
 // Class returns the type of functions.
 func (*Function) Class() *Type { return functionType }
 
-// ShortName is the function's name without those of what encloses it.
-func (f *Function) ShortName() string { return f.Name[strings.LastIndexByte(f.Name, '.')+1:] }
+// shortName is the function's name without those of what encloses it.
+func (f *Function) shortName() string { return f.Name[strings.LastIndexByte(f.Name, '.')+1:] }
 
 // GetAttr returns an attribute that the script set, or the function's name.
 func (f *Function) GetAttr(name string) Value {
 	v := f.attrs.Get(Str(name))
 	if v == nil && name == "__name__" {
-		return Str(f.ShortName())
+		return Str(f.shortName())
 	}
 	return v
 }

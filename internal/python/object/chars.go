@@ -5,6 +5,8 @@ import (
 	"sync/atomic"
 	"unicode/utf8"
 	"unsafe"
+
+	"github.com/penstock-etl/penstock/internal/ascii"
 )
 
 // longText is the size from which the cost of going through a whole str is worth avoiding.
@@ -42,27 +44,16 @@ var lastLongASCII atomic.Pointer[string]
 
 func isASCII(s string) bool {
 	if len(s) < longText {
-		return scanASCII(s)
+		return ascii.Only([]byte(s))
 	}
 	if known := lastLongASCII.Load(); known != nil && startsAlike(s, *known) && len(s) <= len(*known) {
 		return true
 	}
-	ascii := scanASCII(s)
-	if ascii {
+	only := ascii.Only([]byte(s))
+	if only {
 		lastLongASCII.Store(new(s))
 	}
-	return ascii
-}
-
-func scanASCII(s string) bool {
-	var seen byte
-	for ; len(s) >= 8; s = s[8:] {
-		seen |= s[0] | s[1] | s[2] | s[3] | s[4] | s[5] | s[6] | s[7]
-	}
-	for i := range len(s) {
-		seen |= s[i]
-	}
-	return seen < utf8.RuneSelf
+	return only
 }
 
 // CharCount is len(s).
@@ -93,8 +84,8 @@ var asciiChars = func() (chars [utf8.RuneSelf]Value) {
 	return chars
 }()
 
-// Char returns a one-character str.
-func Char(r rune) Value {
+// charOf returns a one-character str.
+func charOf(r rune) Value {
 	if r < utf8.RuneSelf {
 		return asciiChars[r]
 	}

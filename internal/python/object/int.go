@@ -262,7 +262,7 @@ func init() {
 		}
 		return parseInt(a.V[0], base)
 	})
-	BoolType.Constructor("(x=)", func(a Args) Value { return Bool(a.Flag(0)) })
+	boolType.Constructor("(x=)", func(a Args) Value { return Bool(a.Flag(0)) })
 	method := Methods[Value](IntType)
 	method("bit_length()", func(v Value, _ Args) Value { return Int(AsBig(v).BitLen()) })
 	method("to_bytes(length=, byteorder=, *, signed=)", intToBytes)

@@ -16,10 +16,10 @@ import (
 
 const (
 	maxDepth = 1000 // CPython's default recursion limit
-	// MaxBytes bounds the size of one str or bytes.
-	MaxBytes = 256 << 20
-	// MaxItems bounds the length of one list, tuple, dict or set.
-	MaxItems = 50_000_000
+	// maxBytes bounds the size of one str or bytes.
+	maxBytes = 256 << 20
+	// maxItems bounds the length of one list, tuple, dict or set.
+	maxItems = 50_000_000
 	// checkEvery is the number of steps between looks at the limits.
 	checkEvery = 1 << 16
 )
@@ -185,15 +185,15 @@ func TimedOut(limit time.Duration) *Abort {
 
 // CheckBytes stops a script that is about to build text of the given size.
 func CheckBytes(size int) {
-	if size > MaxBytes {
-		panic(LimitReached("the script builds a value of more than %d MiB", MaxBytes>>20))
+	if size > maxBytes {
+		panic(LimitReached("the script builds a value of more than %d MiB", maxBytes>>20))
 	}
 }
 
 // CheckItems stops a script that is about to build a collection of the given length.
 func CheckItems(count int) {
-	if count > MaxItems {
-		panic(LimitReached("the script builds a collection of more than %d items", MaxItems))
+	if count > maxItems {
+		panic(LimitReached("the script builds a collection of more than %d items", maxItems))
 	}
 }
 

@@ -87,7 +87,7 @@ func tryIter(v Value) *Iterator {
 			}
 			r, size := utf8.DecodeRuneInString(string(x))
 			x = x[size:]
-			return Char(r)
+			return charOf(r)
 		})
 	case Bytes, *byteArray:
 		return indexIterator(v, 0, Len(v), 1)
@@ -145,7 +145,7 @@ func Items(v Value) (items []Value) {
 		return x.Items
 	case Tuple:
 		return x
-	case *Range:
+	case *intRange:
 		CheckItems(x.length)
 	}
 	for item := range Each(v) {
@@ -193,8 +193,8 @@ func Unpack(v Value, count, star int) Value {
 	return items
 }
 
-// Range is range.
-type Range struct {
+// intRange is range.
+type intRange struct {
 	Base
 	in                        *Interp
 	start, stop, step, length int
@@ -203,10 +203,10 @@ type Range struct {
 var rangeType = NewType("range", ObjectType)
 
 // Class returns range.
-func (*Range) Class() *Type { return rangeType }
+func (*intRange) Class() *Type { return rangeType }
 
 // Truth reports whether the range has items.
-func (r *Range) Truth() Bool { return r.length > 0 }
+func (r *intRange) Truth() Bool { return r.length > 0 }
 
 // stepsBetween counts the values from start up to, or down to, stop.
 func stepsBetween(start, stop, step int) int {
@@ -219,8 +219,8 @@ func stepsBetween(start, stop, step int) int {
 	return (stop-start-1)/step + 1
 }
 
-func (in *Interp) newRange(start, stop, step int) *Range {
-	return &Range{in: in, start: start, stop: stop, step: step, length: stepsBetween(start, stop, step)}
+func (in *Interp) newRange(start, stop, step int) *intRange {
+	return &intRange{in: in, start: start, stop: stop, step: step, length: stepsBetween(start, stop, step)}
 }
 
 func init() {
@@ -238,9 +238,9 @@ func init() {
 		}
 		return a.In.newRange(start, stop, step)
 	})
-	method := Methods[*Range](rangeType)
-	method("__len__()", func(r *Range, _ Args) Value { return Int(r.length) })
-	method("__iter__()", func(r *Range, _ Args) Value {
+	method := Methods[*intRange](rangeType)
+	method("__len__()", func(r *intRange, _ Args) Value { return Int(r.length) })
+	method("__iter__()", func(r *intRange, _ Args) Value {
 		i := -1
 		return NewIterator(nil, func() Value {
 			if i++; i >= r.length {
@@ -250,26 +250,26 @@ func init() {
 			return Int(r.start + i*r.step)
 		})
 	})
-	method("__getitem__(index)", func(r *Range, a Args) Value {
+	method("__getitem__(index)", func(r *intRange, a Args) Value {
 		if s, ok := a.V[0].(*Slice); ok {
 			start, stop, step := s.bounds(r.length)
 			return r.in.newRange(r.start+start*r.step, r.start+stop*r.step, r.step*step)
 		}
 		return Int(r.start + position(a.V[0], r.length, "range object", "")*r.step)
 	})
-	method("__contains__(item)", func(r *Range, a Args) Value {
+	method("__contains__(item)", func(r *intRange, a Args) Value {
 		if !IsInt(a.V[0]) {
 			return Bool(Contains(Iter(r), a.V[0]))
 		}
 		offset := a.Int(0) - r.start
 		return Bool(offset%r.step == 0 && offset/r.step >= 0 && offset/r.step < r.length)
 	})
-	method("__eq__(other)", func(r *Range, a Args) Value {
-		o, ok := a.V[0].(*Range)
+	method("__eq__(other)", func(r *intRange, a Args) Value {
+		o, ok := a.V[0].(*intRange)
 		return Bool(ok && r.length == o.length && (r.length == 0 || r.start == o.start && (r.length == 1 || r.step == o.step)))
 	})
-	method("__hash__()", func(r *Range, _ Args) Value { return Int(r.length) })
-	method("__repr__()", func(r *Range, _ Args) Value {
+	method("__hash__()", func(r *intRange, _ Args) Value { return Int(r.length) })
+	method("__repr__()", func(r *intRange, _ Args) Value {
 		parts := Tuple{Int(r.start), Int(r.stop), Int(r.step)}
 		if r.step == 1 {
 			parts = parts[:2]

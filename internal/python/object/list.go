@@ -160,7 +160,7 @@ func SearchMethods(t *Type) {
 		if i := indexOf(items[start:max(start, stop)], a.V[0]); i >= 0 {
 			return Int(start + i)
 		}
-		if t == TupleType {
+		if t == tupleType {
 			panic(ValueError.Errorf("tuple.index(x): x not in tuple"))
 		}
 		panic(ValueError.Errorf("%s is not in %s", Repr(a.V[0]), t.Name))
@@ -182,10 +182,10 @@ func listPop(l *List, a Args) Value {
 }
 
 func init() {
-	TupleType.Constructor("(iterable=)", func(a Args) Value { return Tuple(Collect(a.Or(0, Tuple{}))) })
+	tupleType.Constructor("(iterable=)", func(a Args) Value { return Tuple(Collect(a.Or(0, Tuple{}))) })
 	ListType.Constructor("(iterable=)", func(a Args) Value { return NewList(Collect(a.Or(0, Tuple{}))) })
 	ListType.Members["__hash__"] = None
-	SearchMethods(TupleType)
+	SearchMethods(tupleType)
 	SearchMethods(ListType)
 	method := Methods[*List](ListType)
 	method("append(object)", func(l *List, a Args) Value { l.Append(a.V[0]); return nil })

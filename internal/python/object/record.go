@@ -20,7 +20,7 @@ func (r *Record) Truth() Bool { return len(r.Items) > 0 }
 
 // NewRecordType returns a named tuple type, whose last fields have the given defaults.
 func NewRecordType(name string, fields []string, defaults []Value) *Type {
-	t, required := NewType(name, TupleType), len(fields)-len(defaults)
+	t, required := NewType(name, tupleType), len(fields)-len(defaults)
 	signature := Signature{Name: name + ".__new__", Params: fields, Optional: make([]bool, len(fields)), Positional: len(fields)}
 	for i, field := range fields {
 		signature.Optional[i] = i >= required

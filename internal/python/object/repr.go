@@ -89,7 +89,7 @@ func (p *printer) value(v Value) {
 		}
 	case *Set:
 		p.set(x)
-	case *Singleton:
+	case *singleton:
 		p.text(x.name)
 	case *Type:
 		p.text("<class '" + strings.TrimPrefix(x.Module+"."+x.Name, ".") + "'>")

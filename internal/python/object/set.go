@@ -4,7 +4,7 @@ import "slices"
 
 // The two types of set.
 var (
-	SetType       = NewType("set", ObjectType)
+	setType       = NewType("set", ObjectType)
 	frozenSetType = NewType("frozenset", ObjectType)
 )
 
@@ -13,7 +13,7 @@ func (s *Set) Class() *Type {
 	if s.frozen {
 		return frozenSetType
 	}
-	return SetType
+	return setType
 }
 
 // sought lets a set be looked for among frozensets.
@@ -43,7 +43,7 @@ func asSet(v Value) *Set {
 
 func isSetLike(v Value) bool {
 	t := TypeOf(v)
-	return t == SetType || t == frozenSetType || t == keysType || t == itemsType
+	return t == setType || t == frozenSetType || t == keysType || t == itemsType
 }
 
 func within(part, whole Value) bool {
@@ -118,7 +118,7 @@ func defineSetQueries(t *Type) {
 }
 
 func init() {
-	defineSetQueries(SetType)
+	defineSetQueries(setType)
 	defineSetQueries(frozenSetType)
 	Methods[*Set](frozenSetType)("__hash__()", func(s *Set, _ Args) Value {
 		var h int64
@@ -127,8 +127,8 @@ func init() {
 		}
 		return Int(h)
 	})
-	SetType.Members["__hash__"] = None
-	method := Methods[*Set](SetType)
+	setType.Members["__hash__"] = None
+	method := Methods[*Set](setType)
 	method("add(item)", func(s *Set, a Args) Value { s.Add(a.V[0]); return nil })
 	method("discard(item)", func(s *Set, a Args) Value { s.remove(sought(a.V[0])); return nil })
 	method("clear()", func(s *Set, _ Args) Value { *s = Set{}; return nil })

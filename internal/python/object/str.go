@@ -333,7 +333,7 @@ func init() {
 	})
 	method("replace(old, new, count=)", func(s Str, a Args) Value {
 		old, replacement := a.Str(0), a.Str(1)
-		if growth := len(replacement) - len(old); growth*(len(s)+1) > MaxBytes {
+		if growth := len(replacement) - len(old); growth*(len(s)+1) > maxBytes {
 			CheckBytes(growth * strings.Count(string(s), old))
 		}
 		return Str(strings.Replace(string(s), old, replacement, a.IntOr(2, -1)))

@@ -154,10 +154,10 @@ func getSpecialItem(v, key Value) Value {
 
 func charAt(s string, index Value) Value {
 	if i, ok := index.(Int); ok && i >= 0 && int(i) < len(s) && isASCII(s) {
-		return Char(rune(s[i]))
+		return charOf(rune(s[i]))
 	}
 	r, _ := utf8.DecodeRuneInString(s[ByteOffset(s, position(index, CharCount(s), "string", "")):])
-	return Char(r)
+	return charOf(r)
 }
 
 // SetItem is v[key] = item, or del v[key] if item is nil.
@@ -241,7 +241,7 @@ func Contains(container, item Value) bool {
 var containerMethods = []string{"__len__", "__iter__", "__getitem__", "__contains__"}
 
 func init() {
-	for _, t := range []*Type{StrType, BytesType, ListType, TupleType, DictType} {
+	for _, t := range []*Type{StrType, bytesType, ListType, tupleType, DictType} {
 		method := Methods[Value](t)
 		method("__len__()", func(v Value, _ Args) Value { return Int(Len(v)) })
 		method("__iter__()", func(v Value, _ Args) Value { return Iter(v) })

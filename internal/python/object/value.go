@@ -67,22 +67,22 @@ func (Base) Truth() Bool { return true }
 // Hash is part of starlark.Value; see [Hash] for Python's.
 func (Base) Hash() (uint32, error) { return 0, nil }
 
-// Singleton is a value that has only an identity.
-type Singleton struct {
+// singleton is a value that has only an identity.
+type singleton struct {
 	Base
 	name  string
 	class *Type
 }
 
 // Class returns the singleton's type.
-func (s *Singleton) Class() *Type { return s.class }
+func (s *singleton) Class() *Type { return s.class }
 
 var (
 	// NotImplemented is what an operator's method returns to let the other operand try.
-	NotImplemented Value = &Singleton{name: "NotImplemented", class: NewType("NotImplementedType", ObjectType)}
+	NotImplemented Value = &singleton{name: "NotImplemented", class: NewType("NotImplementedType", ObjectType)}
 	// OpaqueTraceback stands for a traceback object, which scripts can only pass on.
-	OpaqueTraceback Value = &Singleton{name: "<traceback object>", class: &Type{Name: "traceback", Lacks: "tb_frame tb_lasti tb_lineno tb_next"}}
-	ellipsis        Value = &Singleton{name: "Ellipsis", class: NewType("ellipsis", ObjectType)}
+	OpaqueTraceback Value = &singleton{name: "<traceback object>", class: &Type{Name: "traceback", Lacks: "tb_frame tb_lasti tb_lineno tb_next"}}
+	ellipsis        Value = &singleton{name: "Ellipsis", class: NewType("ellipsis", ObjectType)}
 )
 
 // The core types.
@@ -91,11 +91,11 @@ var (
 	TypeType   = NewType("type", ObjectType)
 	NoneType   = NewType("NoneType", ObjectType)
 	IntType    = NewType("int", ObjectType)
-	BoolType   = NewType("bool", IntType)
+	boolType   = NewType("bool", IntType)
 	FloatType  = NewType("float", ObjectType)
 	StrType    = NewType("str", ObjectType)
-	BytesType  = NewType("bytes", ObjectType)
-	TupleType  = NewType("tuple", ObjectType)
+	bytesType  = NewType("bytes", ObjectType)
+	tupleType  = NewType("tuple", ObjectType)
 	ListType   = NewType("list", ObjectType)
 	DictType   = NewType("dict", ObjectType)
 )
@@ -112,11 +112,11 @@ func TypeOf(v Value) *Type {
 	case starlark.NoneType:
 		return NoneType
 	case Bool:
-		return BoolType
+		return boolType
 	case Tuple:
-		return TupleType
+		return tupleType
 	case Bytes:
-		return BytesType
+		return bytesType
 	case Object:
 		return v.Class()
 	}

@@ -34,14 +34,18 @@ func refuse(at ast.Node, what string) {
 	panic(&Error{Line: at.Line(), Message: what, Unsupported: true})
 }
 
+// Normalize returns a source as the parser sees it: with line feeds alone, and no byte order mark.
+func Normalize(source string) string {
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(source, "\ufeff"))
+}
+
 // Parse returns the statements of a script, or an [*Error].
 func Parse(source string) (body []ast.Stmt, err error) {
 	if !utf8.ValidString(source) {
 		return nil, &Error{Line: 1, Message: "the script is not valid UTF-8"}
 	}
-	source = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(source, "\ufeff"))
 	if failure := catch(func() {
-		p := &parser{tokens: (&lexer{src: source, line: 1}).scanFile()}
+		p := &parser{tokens: (&lexer{src: Normalize(source), line: 1}).scanFile()}
 		for p.peek().kind != endToken {
 			body = append(body, p.statement()...)
 		}

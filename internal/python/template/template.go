@@ -9,7 +9,9 @@ import (
 	"errors"
 	"fmt"
 	"html"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -165,8 +167,8 @@ func attributeCode(item, attr string) string {
 }
 
 func onlyKnown(keyword string, attributes map[string]string, known ...string) error {
-	for name := range attributes {
-		if !strings.Contains(" "+strings.Join(known, " ")+" ", " "+name+" ") {
+	for _, name := range slices.Sorted(maps.Keys(attributes)) {
+		if !slices.Contains(known, name) {
 			return fmt.Errorf("%s has no parameter %s; want %s", keyword, name, strings.Join(known, ", "))
 		}
 	}

@@ -17,7 +17,7 @@ func init() { structTimeType.Lacks = "tm_zone tm_gmtoff" }
 func (m *Moment) structTime() *py.Record {
 	f, summer := m.fields(), py.Value(py.Int(-1))
 	if m.Zone != nil && m.Zone.location != nil {
-		summer = py.ToInt(py.Bool(time.UnixMicro(m.Instant()).In(m.Zone.location).IsDST()))
+		summer = py.ToInt(py.Bool(time.UnixMicro(m.instant()).In(m.Zone.location).IsDST()))
 	}
 	r := &py.Record{Of: structTimeType}
 	for _, n := range append(f[:microField], m.weekday(), calendar.YearDay(m.days())) {

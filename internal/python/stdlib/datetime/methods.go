@@ -85,7 +85,7 @@ func defineCommon(t *py.Type) {
 	method("strftime(format)", func(m *Moment, a py.Args) py.Value { return py.Str(m.strftime(a.Str(0))) })
 	method("__str__()", func(m *Moment, _ py.Args) py.Value { return py.Str(m.ISO(" ", "auto")) })
 	method("__repr__()", func(m *Moment, _ py.Args) py.Value { return py.Str(m.repr()) })
-	method("__hash__()", func(m *Moment, _ py.Args) py.Value { return py.Int(m.Instant()) })
+	method("__hash__()", func(m *Moment, _ py.Args) py.Value { return py.Int(m.instant()) })
 	method("__format__(spec)", func(m *Moment, a py.Args) py.Value {
 		if a.Str(0) == "" {
 			return py.Str(m.ISO(" ", "auto"))
@@ -155,7 +155,7 @@ func defineZoned(t *py.Type) {
 		return zoned(func(m *Moment) py.Value { return m.Zone })(m, py.Args{})
 	})
 	method := py.Methods[*Moment](t)
-	method("utcoffset()", zoned(func(m *Moment) py.Value { return delta{micros: m.Wall - m.Instant()} }))
+	method("utcoffset()", zoned(func(m *Moment) py.Value { return delta{micros: m.Wall - m.instant()} }))
 	method("tzname()", zoned(func(m *Moment) py.Value { return py.Str(m.strftime("%Z")) }))
 }
 

@@ -115,8 +115,8 @@ func (m *Moment) moved(wall int64) *Moment {
 	return &Moment{Of: m.Of, Wall: wall, Zone: m.Zone}
 }
 
-// Instant returns the microseconds since 1970 in UTC, or the reading of a naive moment.
-func (m *Moment) Instant() int64 {
+// instant returns the microseconds since 1970 in UTC, or the reading of a naive moment.
+func (m *Moment) instant() int64 {
 	if m.Zone == nil {
 		return m.Wall
 	}
@@ -142,7 +142,7 @@ func (m *Moment) since(other *Moment) (micros int64, ok bool) {
 	if m.Zone == other.Zone {
 		return m.Wall - other.Wall, true
 	}
-	return m.Instant() - other.Instant(), m.Zone != nil && other.Zone != nil
+	return m.instant() - other.instant(), m.Zone != nil && other.Zone != nil
 }
 
 // Cmp orders moments of one type.
@@ -212,7 +212,7 @@ func (m *Moment) ISO(sep, timespec string) string {
 	b = appendPadded(append(appendPadded(append(appendPadded(b, f[hourField], 2), ':'), f[minuteField], 2), ':'), f[secondField], 2)
 	b = appendPadded(append(b, '.'), f[microField], 6)[:start+length]
 	if m.Zone != nil {
-		b = append(b, offsetText(m.Wall-m.Instant(), ":")...)
+		b = append(b, offsetText(m.Wall-m.instant(), ":")...)
 	}
 	return string(b)
 }

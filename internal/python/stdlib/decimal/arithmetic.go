@@ -203,8 +203,8 @@ func (d *Decimal) quantize(exponent int32, rounding apd.Rounder) *Decimal {
 	return r
 }
 
-// Unscaled returns d times ten to the scale, rounded to a whole number. It must be finite.
-func (d *Decimal) Unscaled(scale int, rounding apd.Rounder) *big.Int {
+// unscaled returns d times ten to the scale, rounded to a whole number. It must be finite.
+func (d *Decimal) unscaled(scale int, rounding apd.Rounder) *big.Int {
 	r := d.copy()
 	rescale(&r.N, int32(-scale), rounding)
 	n := r.N.Coeff.MathBigInt()
@@ -217,7 +217,7 @@ func (d *Decimal) Unscaled(scale int, rounding apd.Rounder) *big.Int {
 func (d *Decimal) toInt(rounding apd.Rounder) py.Value {
 	switch d.N.Form {
 	case apd.Finite:
-		return py.FromBig(d.Unscaled(0, rounding))
+		return py.FromBig(d.unscaled(0, rounding))
 	case apd.Infinite:
 		panic(py.OverflowError.Errorf("cannot convert Infinity to integer"))
 	default:

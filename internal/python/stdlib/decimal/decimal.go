@@ -190,7 +190,7 @@ func (d *Decimal) hash() py.Value {
 	}
 	modulus := big.NewInt(py.HashModulus)
 	h := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(d.N.Exponent)), modulus)
-	h.Mul(h, d.Unscaled(int(-d.N.Exponent), ""))
+	h.Mul(h, d.unscaled(int(-d.N.Exponent), ""))
 	return py.Int(py.Hash(py.FromBig(h)))
 }
 

@@ -15,8 +15,8 @@ var decodeError = py.NewType("json.decoder.JSONDecodeError", py.ValueError)
 // Decoder reads JSON values from a text.
 type Decoder struct {
 	Text string
-	// Pos is the offset of the next byte to read.
-	Pos int
+	// pos is the offset of the next byte to read.
+	pos int
 	// Object, if set, replaces each dict once it is read.
 	Object func(*py.Dict) py.Value
 
@@ -50,14 +50,14 @@ func loads(source py.Value, a py.Args) py.Value {
 		d.fail("Unexpected UTF-8 BOM (decode using utf-8-sig)")
 	}
 	v := d.Value()
-	if d.peek(); d.Pos < len(d.Text) {
+	if d.peek(); d.pos < len(d.Text) {
 		d.fail("Extra data")
 	}
 	return v
 }
 
 func (d *Decoder) fail(message string) {
-	before := d.Text[:d.Pos]
+	before := d.Text[:d.pos]
 	line, column := strings.Count(before, "\n")+1, py.CharCount(before[strings.LastIndexByte(before, '\n')+1:])+1
 	e := decodeError.Errorf("%s: line %d column %d (char %d)", message, line, column, py.CharCount(before))
 	e.SetAttr("msg", py.Str(message))
@@ -70,8 +70,8 @@ func (d *Decoder) fail(message string) {
 
 // peek skips white space and returns the next byte, or 0 at the end.
 func (d *Decoder) peek() byte {
-	for ; d.Pos < len(d.Text); d.Pos++ {
-		if c := d.Text[d.Pos]; c != ' ' && c != '\n' && c != '\t' && c != '\r' {
+	for ; d.pos < len(d.Text); d.pos++ {
+		if c := d.Text[d.pos]; c != ' ' && c != '\n' && c != '\t' && c != '\r' {
 			return c
 		}
 	}
@@ -81,7 +81,7 @@ func (d *Decoder) peek() byte {
 func (d *Decoder) accept(c byte) bool {
 	found := d.peek() == c
 	if found {
-		d.Pos++
+		d.pos++
 	}
 	return found
 }
@@ -115,8 +115,8 @@ func (d *Decoder) value(depth int) py.Value {
 		return v
 	}
 	for _, word := range words {
-		if strings.HasPrefix(d.Text[d.Pos:], word.text) {
-			d.Pos += len(word.text)
+		if strings.HasPrefix(d.Text[d.pos:], word.text) {
+			d.pos += len(word.text)
 			return word.value
 		}
 	}
@@ -125,7 +125,7 @@ func (d *Decoder) value(depth int) py.Value {
 }
 
 func (d *Decoder) members(closing byte, member func()) {
-	if d.Pos++; d.accept(closing) {
+	if d.pos++; d.accept(closing) {
 		return
 	}
 	for member(); !d.accept(closing); member() {
@@ -173,24 +173,24 @@ func (d *Decoder) digitsAfter(start int, sets ...string) int {
 }
 
 func (d *Decoder) number() py.Value {
-	start := d.Pos
+	start := d.pos
 	whole := d.digitsAfter(start, "-")
 	if whole == start {
 		return nil
 	}
 	if digits := strings.TrimPrefix(d.Text[start:whole], "-"); digits[0] == '0' && len(digits) > 1 {
 		whole -= len(digits) - 1
-		d.Pos = whole
-	} else if d.Pos = d.digitsAfter(whole, "."); d.Pos < len(d.Text) && d.Text[d.Pos]|0x20 == 'e' {
-		d.Pos = d.digitsAfter(d.Pos, "eE", "+-")
+		d.pos = whole
+	} else if d.pos = d.digitsAfter(whole, "."); d.pos < len(d.Text) && d.Text[d.pos]|0x20 == 'e' {
+		d.pos = d.digitsAfter(d.pos, "eE", "+-")
 	}
-	switch text := d.Text[start:d.Pos]; {
-	case d.Pos == whole && d.parseInt != nil:
+	switch text := d.Text[start:d.pos]; {
+	case d.pos == whole && d.parseInt != nil:
 		return d.parseInt(text)
-	case d.Pos == whole && len(text) < 19:
+	case d.pos == whole && len(text) < 19:
 		n, _ := strconv.ParseInt(text, 10, 64)
 		return py.Int(n)
-	case d.Pos == whole:
+	case d.pos == whole:
 		return py.ToInt(py.Str(text))
 	case d.parseFloat != nil:
 		return d.parseFloat(text)
@@ -201,28 +201,28 @@ func (d *Decoder) number() py.Value {
 }
 
 func (d *Decoder) text() string {
-	start := d.Pos
+	start := d.pos
 	var unescaped []byte
 	plain := start + 1 // the start of the bytes not yet in unescaped
-	for d.Pos += 1 + ordinary(d.Text[plain:]); d.Pos < len(d.Text); {
-		switch c := d.Text[d.Pos]; {
+	for d.pos += 1 + ordinary(d.Text[plain:]); d.pos < len(d.Text); {
+		switch c := d.Text[d.pos]; {
 		case c == '"':
-			d.Pos++
+			d.pos++
 			if unescaped == nil {
-				return d.Text[plain : d.Pos-1]
+				return d.Text[plain : d.pos-1]
 			}
-			return string(append(unescaped, d.Text[plain:d.Pos-1]...))
+			return string(append(unescaped, d.Text[plain:d.pos-1]...))
 		case c < ' ':
 			d.fail("Invalid control character at")
-		case c == '\\' && d.Pos+1 < len(d.Text):
-			unescaped = append(unescaped, d.Text[plain:d.Pos]...)
+		case c == '\\' && d.pos+1 < len(d.Text):
+			unescaped = append(unescaped, d.Text[plain:d.pos]...)
 			unescaped = utf8.AppendRune(unescaped, d.escape())
-			plain = d.Pos
+			plain = d.pos
 		default:
-			d.Pos++
+			d.pos++
 		}
 	}
-	d.Pos = start
+	d.pos = start
 	d.fail("Unterminated string starting at")
 	return ""
 }
@@ -236,12 +236,12 @@ func ordinary(s string) (n int) {
 }
 
 func (d *Decoder) escape() rune {
-	if i := strings.IndexByte(escapeLetters, d.Text[d.Pos+1]); i >= 0 {
-		d.Pos += 2
+	if i := strings.IndexByte(escapeLetters, d.Text[d.pos+1]); i >= 0 {
+		d.pos += 2
 		return rune(escaped[i])
 	}
 	r := d.codeUnit()
-	if utf16.IsSurrogate(r) && strings.HasPrefix(d.Text[d.Pos:], `\u`) {
+	if utf16.IsSurrogate(r) && strings.HasPrefix(d.Text[d.pos:], `\u`) {
 		if whole := utf16.DecodeRune(r, d.codeUnit()); whole != utf8.RuneError {
 			return whole
 		}
@@ -253,14 +253,14 @@ func (d *Decoder) escape() rune {
 }
 
 func (d *Decoder) codeUnit() rune {
-	if d.Text[d.Pos+1] != 'u' {
+	if d.Text[d.pos+1] != 'u' {
 		d.fail(`Invalid \escape`)
 	}
-	d.Pos++
-	unit, err := strconv.ParseUint(d.Text[d.Pos+1:min(d.Pos+5, len(d.Text))], 16, 16)
-	if err != nil || d.Pos+5 > len(d.Text) {
+	d.pos++
+	unit, err := strconv.ParseUint(d.Text[d.pos+1:min(d.pos+5, len(d.Text))], 16, 16)
+	if err != nil || d.pos+5 > len(d.Text) {
 		d.fail(`Invalid \uXXXX escape`)
 	}
-	d.Pos += 5
+	d.pos += 5
 	return rune(unit)
 }
