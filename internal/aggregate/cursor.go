@@ -45,7 +45,7 @@ func (c *Cursor) Rows() (*batch.Batch, error) {
 		return c.rowsOf(g.home, batch.Values[int32](partial.Columns[0]), func(i int) []byte { return record.Key(records.Bytes(i)) })
 	}
 	c.findGroups(partial)
-	c.takeFirsts(partial.Columns, c.firstRows, func(i int) []byte { return record.Key(records.Bytes(int(c.firstRows[i]))) })
+	c.takeFirsts(partial.Columns, c.firstRows, func(i int) []byte { return record.Key(records.Data[records.Offsets[c.firstRows[i]]:]) })
 	c.states.load(c.ids, partial)
 	return c.upTo(c.finish())
 }

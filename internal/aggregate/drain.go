@@ -73,9 +73,19 @@ func (d *drain) run(from, to int, heirs []*Table, take func(*drain) error) error
 	return nil
 }
 
+// takeKeys copies those of the page, whose groups ascend.
+func (d *drain) takeKeys() {
+	keys, n := d.table.keys.Keys(), len(d.groups)
+	if d.keys.Reset(schema.KindBytes, 0); n > 0 && int(d.groups[n-1]-d.groups[0]) == n-1 {
+		d.keys.AppendRange(keys, int(d.groups[0]), int(d.groups[0])+n)
+	} else {
+		d.keys.AppendRows(keys, d.groups)
+	}
+}
+
 // bequeath merges into an heir what it can of the page, and leaves the rest.
 func (d *drain) bequeath(heir *Table) {
-	d.keys.Take(d.table.keys.Keys(), d.groups)
+	d.takeKeys()
 	found := heir.keys.Find(&d.keys, &d.probe)
 	left := d.groups[:0]
 	d.given, d.taken = d.given[:0], d.taken[:0]
@@ -115,7 +125,7 @@ func (d *drain) sort() error {
 // pack passes the columns of partial to the sorter, behind the page's keys.
 func (d *drain) pack() error {
 	d.partial.Len = len(d.groups)
-	d.keys.Take(d.table.keys.Keys(), d.groups)
+	d.takeKeys()
 	d.codec.Pack(&d.keys, &d.partial, &d.records)
 	return d.table.grouping.sorter.Add(&d.records)
 }

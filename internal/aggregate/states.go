@@ -23,6 +23,8 @@ type states struct {
 	block   batch.Column // the values in hand
 	stride  int
 	groups  int
+	// hot says that a few groups take most rows, and so are in the cache however many there are.
+	hot bool
 	// partial has the kinds of a partial row: the firsts, their place if it is
 	// kept, and the columns of each call.
 	partial []schema.Kind
@@ -123,7 +125,7 @@ func (s *states) blobsSize() (size int) {
 // inBlocks visits ranges of the ids. If the fixed states are too many for the
 // cache, the ranges are short, and the states of the next are fetched meanwhile.
 func (s *states) inBlocks(ids []int32, visit func(from, to int)) {
-	if len(s.words) <= cachedWords {
+	if len(s.words) <= cachedWords || s.hot {
 		visit(0, len(ids))
 		return
 	}
@@ -176,6 +178,7 @@ func (s *states) view(values *batch.Column, from, to int) *batch.Column {
 
 // settle ends the updates. Saves may then overlap each other.
 func (s *states) settle() {
+	s.hot = false
 	for _, b := range s.blobs {
 		b.settle()
 	}
@@ -212,6 +215,7 @@ func loadField[T any](values []T, words lane, ids []int32) {
 // steps of 0 or 1, and merges their partial rows.
 func (s *states) load(ids []int32, partial *batch.Batch) {
 	groups := ids[len(ids)-1] + 1
+	s.words = s.words[:0] // every word that counts is loaded
 	s.clear()
 	s.grow(int(groups))
 	// A row that is not its group's first is loaded past the groups, and merged from there.
@@ -239,6 +243,7 @@ func (s *states) load(ids []int32, partial *batch.Batch) {
 
 // appendWords appends the fixed states of some groups.
 func (s *states) appendWords(words []uint64, ids []int32) []uint64 {
+	words = slices.Grow(words, len(ids)*s.stride)
 	s.inBlocks(ids, func(from, to int) {
 		for _, id := range ids[from:to] {
 			words = append(words, s.words[int(id)*s.stride:][:s.stride]...)

@@ -15,6 +15,7 @@ type largeHost struct{ stage.Env }
 type largeMemory struct{ stage.Memory }
 
 func (largeHost) Workers() int         { return 8 }
+func (largeHost) BatchRows() int       { return 1024 }
 func (largeHost) Memory() stage.Memory { return largeMemory{} }
 func (largeMemory) Limit() int64       { return 1 << 40 }
 func (largeMemory) Reserve(int64) bool { return true }

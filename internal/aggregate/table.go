@@ -24,6 +24,7 @@ type Table struct {
 	probe    hashtable.Probe
 	recent   *hashtable.Recent
 	firsts   batch.Batch
+	noBlanks batch.Column
 	arrivals []arrival
 	// morsel is the last one added, and batches counts those of it before the last.
 	morsel    int64
@@ -41,6 +42,8 @@ type Table struct {
 	// A table whose keys seldom repeat only costs time. Once it has patience groups
 	// and hardly more rows, it stays small enough for the cache for some rows.
 	rows, patience, smallFor int
+	// While even those hardly repeat, it takes each row of some batches as a group.
+	blindFor int
 }
 
 // arrival is the batch that had the first rows of the groups before end, back to the arrival before.
@@ -102,10 +105,10 @@ func (t *Table) add(morsel int64, rows *batch.Batch) error {
 		t.morsel, t.batches = morsel, 0
 	}
 	ids := t.group(rows, batch.Int128{Hi: morsel >> 32, Lo: uint64(morsel)<<32 | uint64(t.batches)})
+	t.noteBlanks(rows)
 	for i, column := range t.grouping.firsts {
 		t.addFirsts(i, rows.Columns[column])
 	}
-	t.noteBlanks(rows)
 	t.arguments = t.arguments[:0]
 	for i, call := range t.grouping.calls {
 		switch {
@@ -156,7 +159,11 @@ func endsInBlank(text []byte) bool { return len(text) > 0 && text[len(text)-1] =
 
 // find returns each row's group, and lists in probe.Added the rows that start one.
 func (t *Table) find(rows *batch.Batch) []int32 {
+	if t.blindFor > 0 {
+		return t.keys.List(t.encoder.Encode(rows), &t.probe)
+	}
 	ids, missed := t.recent.Find(t.keys, rows, func(some *batch.Batch) []int32 { return t.keys.Insert(t.encoder.Encode(some), &t.probe) })
+	t.states.hot = t.recent.KnewMost()
 	for i := 0; missed != nil && i < len(t.probe.Added); i++ {
 		t.probe.Added[i] = missed[t.probe.Added[i]]
 	}
@@ -167,9 +174,14 @@ func (t *Table) find(rows *batch.Batch) []int32 {
 func (t *Table) fit(batchRows int) error {
 	groups, full := t.keys.Len(), t.full(batchRows)
 	t.crowded = t.crowded || full && t.rows < 4*groups
-	if t.smallFor > 0 {
+	if t.blindFor > 0 {
+		t.blindFor, t.smallFor, full = t.blindFor-1, t.smallFor-batchRows, true
+	} else if t.smallFor > 0 {
+		const blindBatches = 15
 		t.smallFor -= batchRows
-		full = full || groups > pageRows
+		if full = full || groups > pageRows; groups > pageRows && 16*groups > 15*t.rows {
+			t.blindFor = blindBatches
+		}
 	} else if (full || groups > t.patience && !t.grouping.anyOrder) && groups > smallTable && 5*groups > 4*t.rows {
 		t.smallFor, t.patience = 8*max(groups, t.patience), 4*t.patience
 		defer t.renew()

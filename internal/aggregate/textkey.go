@@ -15,11 +15,21 @@ func isOneText(keys []key.Part) bool {
 	return len(keys) == 1 && keys[0].Field.Kind() == schema.KindText && !keys[0].Caseless && !keys[0].Descending
 }
 
-// addFirsts keeps one of the firsts of the groups that the last rows started.
+// addFirsts keeps one of the firsts of the groups that the last rows started. It comes after [Table.noteBlanks].
 func (t *Table) addFirsts(i int, values *batch.Column) {
 	first := t.firsts.Columns[i]
 	if i > 0 || !t.grouping.oneText {
 		first.AppendRows(values, t.probe.Added)
+		return
+	}
+	if added := len(t.probe.Added); !t.grouping.varied.Load() && !t.grouping.keys[0].Field.Padded() {
+		t.noBlanks.ResetToZeros(schema.KindText, added)
+		for i := 0; values.MayHaveNulls() && i < added; i++ {
+			if values.IsNull(int(t.probe.Added[i])) {
+				t.noBlanks.SetNull(i)
+			}
+		}
+		first.AppendRange(&t.noBlanks, 0, added)
 		return
 	}
 	for _, row := range t.probe.Added {

@@ -57,6 +57,9 @@ func NewRecent(keys []key.Part) *Recent {
 	return &Recent{keys: keys, entries: make([]spelling, len(keys)<<recentBits), ids: make([]int32, 1<<recentBits)}
 }
 
+// KnewMost reports whether it had the spelling of most of the last rows.
+func (r *Recent) KnewMost() bool { return r.entries != nil && r.failures == 0 }
+
 // Forget is for when the numbers change.
 func (r *Recent) Forget() { clear(r.ids) }
 

@@ -128,7 +128,9 @@ func (t *Table) Full() bool { return len(t.keys.Data) > MostBytes }
 
 // Clear removes the keys and keeps the memory.
 func (t *Table) Clear() {
-	clear(t.slots)
+	if t.hashed > 0 {
+		clear(t.slots)
+	}
 	clear(t.dense)
 	t.hashed = 0
 	t.keys.Reset(schema.KindBytes, 0)
@@ -177,4 +179,12 @@ func (t *Table) add(s slot, keys *batch.Column, row int, p *Probe) slot {
 	have.Len++
 	p.ids[row], p.Added = s.id, append(p.Added, int32(row))
 	return s
+}
+
+// List numbers each of some keys anew, whether the table has it or not, and in
+// that is like Insert. Until [Table.Clear], the table is then of use only for its Keys.
+func (t *Table) List(keys *batch.Column, p *Probe) []int32 {
+	p.ids, p.Added = batch.Sequence(p.ids[:0], t.Len(), t.Len()+keys.Len), batch.Sequence(p.Added[:0], 0, keys.Len)
+	t.keys.AppendRange(keys, 0, keys.Len)
+	return p.ids
 }

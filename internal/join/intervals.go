@@ -2,11 +2,11 @@ package join
 
 import (
 	"bytes"
-	"math"
 	"math/bits"
 	"slices"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/key"
 	"github.com/penstock-etl/penstock/internal/record"
 	"github.com/penstock-etl/penstock/schema"
 )
@@ -24,38 +24,7 @@ type intervals struct {
 	// lowRanks has the rank of each position's low bound, and reaches the greatest
 	// rank of a high bound up to that position in its key.
 	lowRanks, reaches []uint64
-	lowRank, highRank ranking
-}
-
-// ranking maps bounds to numbers that never contradict their order, though they may tie.
-type ranking struct{ prefix []byte }
-
-// rankingOf passes over the bytes with which all of some bounds start.
-func rankingOf(bounds *batch.Column, rows []int32) (r ranking) {
-	for i, row := range rows {
-		bound := bounds.Bytes(int(row))
-		if i == 0 {
-			r.prefix = bound
-		}
-		for !bytes.HasPrefix(bound, r.prefix) {
-			r.prefix = r.prefix[:min(len(r.prefix)-1, len(bound))]
-		}
-	}
-	return r
-}
-
-func (r ranking) of(bound []byte) uint64 {
-	rest, shared := bytes.CutPrefix(bound, r.prefix)
-	if !shared && bytes.Compare(bound, r.prefix) < 0 {
-		return 0
-	} else if !shared {
-		return math.MaxUint64
-	}
-	var rank uint64
-	for i, b := range rest[:min(len(rest), 8)] {
-		rank |= uint64(b) << (56 - 8*i)
-	}
-	return rank
+	lowRank, highRank key.Ranking
 }
 
 func newIntervals(s *step) *intervals {
@@ -85,14 +54,14 @@ func (v *intervals) high(row int32) []byte { return v.highs.Bytes(int(row)) }
 func (v *intervals) build(rows, starts []int32) {
 	v.rows, v.highest = rows, make([]int32, len(rows))
 	v.lowRanks, v.reaches = make([]uint64, len(rows)), make([]uint64, len(rows))
-	v.lowRank, v.highRank = rankingOf(v.lows, rows), rankingOf(v.highs, rows)
+	v.lowRank, v.highRank = key.RankingOf(v.lows), key.RankingOf(v.highs)
 	for id, to := range starts[1:] {
 		slices.SortFunc(rows[starts[id]:to], func(a, b int32) int { return bytes.Compare(v.low(a), v.low(b)) })
 		v.findHighest(starts[id], to)
 		var reach uint64
 		for at := starts[id]; at < to; at++ {
-			reach = max(reach, v.highRank.of(v.high(rows[at])))
-			v.lowRanks[at], v.reaches[at] = v.lowRank.of(v.low(rows[at])), reach
+			reach = max(reach, v.highRank.Of(v.high(rows[at])))
+			v.lowRanks[at], v.reaches[at] = v.lowRank.Of(v.low(rows[at])), reach
 		}
 	}
 }
@@ -121,7 +90,7 @@ func ascend(a, b []byte, strictly bool) bool {
 // intervals hardly overlap, their ranks leave only a few to be compared.
 func (v *intervals) search(from, to int32, low, high []byte, visit func(at int32)) {
 	const few = 8
-	end, reach := from+countUpTo(v.lowRanks[from:to], v.lowRank.of(low)), v.highRank.of(high)
+	end, reach := from+countUpTo(v.lowRanks[from:to], v.lowRank.Of(low)), v.highRank.Of(high)
 	start := end
 	for ; start > from && v.reaches[start-1] >= reach; start-- {
 		if end-start == few {

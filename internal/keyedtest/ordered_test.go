@@ -72,3 +72,29 @@ func arrange(rows [][]string, column int, how uint64) {
 		rows[i], rows[len(rows)-1-i] = rows[len(rows)-1-i], rows[i]
 	}
 }
+
+// The rows are many megabytes, of which the first are a sample. Later keys also lie below, above and beside those.
+func TestRowsThatAreDealtIntoPilesAreSortedStably(t *testing.T) {
+	const rows = 20_000
+	random, padding := rand.New(rand.NewPCG(8, 9)), strings.Repeat("x", 400)
+	in := table{fields: []string{"k VARCHAR NULL", "v VARCHAR"}}
+	for n := range rows {
+		k := fmt.Sprintf("key %d %s%d", random.IntN(3000), oneOf(random, "", "and a long end "), random.IntN(3))
+		if n%50 == 0 {
+			k = oneOf(random, null, k)
+		} else if n > rows/2 && n%7 == 0 {
+			k = oneOf(random, "", "a", "key", "kez", "z")
+		}
+		in.rows = append(in.rows, []string{k, strconv.Itoa(n) + padding})
+	}
+	in.rows[rows-1][1] = strings.Repeat("y", 100_000)
+	want := slices.SortedStableFunc(slices.Values(in.rows), byFirstCell) // which puts NULL last
+	firsts := slices.CompactFunc(slices.Clone(want), func(a, b []string) bool { return a[0] == b[0] })
+	for _, s := range []setting{{2, 0, 1 << 30}, {3, 0, 6 << 20}} {
+		for unique, want := range map[bool][][]string{false: want, true: firsts} {
+			var got result
+			mustRun(t, s, line(in, stages.Sort{Keys: []string{"k nulls last"}, Unique: unique}, collect{&got}))
+			expectRows(t, fmt.Sprint(s, unique), got.rows, want)
+		}
+	}
+}

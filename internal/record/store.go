@@ -14,16 +14,24 @@ import (
 // Ref locates a record in a [Store], in the low 48 bits. Later records have greater ones.
 type Ref uint64
 
+// Stretch is records that lie end to end, so that the Ref of each is that of the one before plus its length.
+type Stretch struct {
+	First Ref
+	Count int
+}
+
 // Store holds records in slabs that never move. Reads may overlap each other.
 type Store struct {
-	slabs    [][]byte
-	counts   []int // of the records in each slab that is in use
+	slabs [][]byte
+	// inUse has the records that Add put in each slab that is in use.
+	inUse    []Stretch
 	rows     int
 	bytes    int // of the records
 	size     int // of the slabs in use
 	slabSize int
 	// coming gives the next slab, if one is being made.
 	coming chan []byte
+	padded []byte
 }
 
 // NewStore returns an empty store whose slabs suit a memory limit.
@@ -40,41 +48,46 @@ func (s *Store) Bytes() int { return s.bytes }
 
 // SizeWith returns the bytes of the slabs in use once the records are added.
 func (s *Store) SizeWith(records *batch.Column) int {
-	if s.fits(records) {
+	if s.fits(len(records.Data)) {
 		return s.size
 	}
-	return s.size + s.nextSlabSize(records)
+	return s.size + s.nextSlabSize(len(records.Data))
 }
 
-func (s *Store) fits(records *batch.Column) bool {
-	last := len(s.counts) - 1
-	return last >= 0 && len(s.slabs[last])+len(records.Data) <= cap(s.slabs[last])
+func (s *Store) fits(size int) bool {
+	last := len(s.inUse) - 1
+	return last >= 0 && len(s.slabs[last])+size <= cap(s.slabs[last])
 }
 
 // nextSlabSize doubles the store at first, so that a small one stays small.
-func (s *Store) nextSlabSize(records *batch.Column) int {
-	return max(len(records.Data), min(s.size, s.slabSize))
-}
+func (s *Store) nextSlabSize(size int) int { return max(size, min(s.size, s.slabSize)) }
 
 // Add copies records. Each one's Ref is the one returned plus its offset in the column.
 func (s *Store) Add(records *batch.Column) Ref {
-	if !s.fits(records) {
-		next := len(s.counts)
+	first, room := s.claim(len(records.Data))
+	copy(room, records.Data)
+	s.inUse[len(s.inUse)-1].Count += records.Len
+	s.rows, s.bytes = s.rows+records.Len, s.bytes+len(records.Data)
+	return first
+}
+
+// claim returns the next bytes of a slab.
+func (s *Store) claim(size int) (Ref, []byte) {
+	if !s.fits(size) {
+		next := len(s.inUse)
 		if next == len(s.slabs) {
 			s.slabs = append(s.slabs, nil)
 		}
-		if cap(s.slabs[next]) < len(records.Data) {
-			s.slabs[next] = s.newSlab(s.nextSlabSize(records))
+		if cap(s.slabs[next]) < size {
+			s.slabs[next] = s.newSlab(s.nextSlabSize(size))
 		}
-		s.slabs[next], s.counts = s.slabs[next][:0], append(s.counts, 0)
+		s.slabs[next], s.inUse = s.slabs[next][:0], append(s.inUse, Stretch{First: Ref(next) << 32})
 		s.size += cap(s.slabs[next])
 	}
-	last := len(s.counts) - 1
-	first := Ref(last)<<32 | Ref(len(s.slabs[last]))
-	s.slabs[last] = append(s.slabs[last], records.Data...)
-	s.counts[last] += records.Len
-	s.rows, s.bytes = s.rows+records.Len, s.bytes+len(records.Data)
-	return first
+	last := len(s.inUse) - 1
+	at := len(s.slabs[last])
+	s.slabs[last] = s.slabs[last][:at+size]
+	return s.inUse[last].First + Ref(at), s.slabs[last][at:]
 }
 
 // newSlab also starts on the slab after it, once the store is large. Records are
@@ -100,7 +113,7 @@ func (s *Store) newSlab(size int) (slab []byte) {
 }
 
 // Clear removes the records and keeps the slabs.
-func (s *Store) Clear() { s.counts, s.rows, s.bytes, s.size = s.counts[:0], 0, 0, 0 }
+func (s *Store) Clear() { s.inUse, s.rows, s.bytes, s.size = s.inUse[:0], 0, 0, 0 }
 
 func (s *Store) from(ref Ref) []byte { return s.slabs[uint16(ref>>32)][uint32(ref):] }
 
@@ -113,12 +126,8 @@ func (s *Store) Record(ref Ref) []byte {
 	return record[:size(record)]
 }
 
-// Counts returns the number of records in each slab. The first record of slab
-// i is at [First](i), and each next one follows at the length of the one before.
-func (s *Store) Counts() []int { return s.counts }
-
-// First returns the Ref of a slab's first record.
-func First(slab int) Ref { return Ref(slab) << 32 }
+// Stretches returns all records that [Store.Add] was given, in order.
+func (s *Store) Stretches() []Stretch { return s.inUse }
 
 // Gather replaces records with copies of the listed ones. It stops once they
 // pass a size in bytes, but always takes the first.
@@ -166,11 +175,11 @@ func (s *Store) Prefetch(ref Ref, size int) {
 	prefetch.Span(unsafe.Pointer(&s.slabs[uint16(ref>>32)][uint32(ref)]), size)
 }
 
-// Drain passes the records to take in order, in columns of about a size, and
+// Drain passes the records of [Store.Add] to take in order, in columns of about a size, and
 // lets go of each slab once it has been passed. The store is of no use afterwards.
 func (s *Store) Drain(most int, take func(records *batch.Column) error) error {
 	records := batch.NewColumn(schema.KindBytes)
-	for i := range s.counts {
+	for i := range s.inUse {
 		for rest := s.slabs[i]; len(rest) > 0; {
 			records.AppendBytes(rest[:size(rest)])
 			if rest = rest[size(rest):]; len(rest) > 0 && len(records.Data) < most {

@@ -118,10 +118,10 @@ func readNumbers[T narrow.Integer](c *Codec, values []T, shift int, oneWidth boo
 }
 
 func (c *Codec) readDecimals(column *batch.Column, shift int, oneWidth bool) {
-	if oneWidth && c.forms[0]>>shift&widthBits != wide {
+	if !c.anyWide(shift, oneWidth) {
 		values := batch.Values[batch.Int128](column)
 		c.decimals = resized(c.decimals, len(values))
-		readNumbers(c, c.decimals, shift, true)
+		readNumbers(c, c.decimals, shift, oneWidth)
 		for row, value := range c.decimals[:len(values)] {
 			values[row] = narrow.Decimal(value)
 		}
@@ -141,6 +141,14 @@ func (c *Codec) readDecimals(column *batch.Column, shift int, oneWidth bool) {
 		}
 		c.cursors[row] += int32(width)
 	}
+}
+
+func (c *Codec) anyWide(shift int, oneWidth bool) bool {
+	forms := c.forms[:len(c.cursors)]
+	if oneWidth {
+		forms = forms[:1]
+	}
+	return slices.ContainsFunc(forms, func(word uint64) bool { return word>>(shift&63)&widthBits == wide })
 }
 
 // readText turns the sizes in a column's offsets into values.

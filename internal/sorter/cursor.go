@@ -3,9 +3,11 @@ package sorter
 import (
 	"bytes"
 	"math"
+	"slices"
 	"sort"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/record"
 	"github.com/penstock-etl/penstock/schema"
 )
@@ -20,7 +22,8 @@ type Cursor struct {
 	records  batch.Column
 	// continued says that the morsel's first key is the last of the morsel before.
 	continued bool
-	starts    []int32
+	// ties has the records that may have the key of the one before.
+	ties, starts []int32
 }
 
 // piece is some entries of a window.
@@ -99,27 +102,39 @@ func (s *Sorter) morselRows() int {
 
 // Read returns the records of the morsel, borrowed until the next Claim.
 func (c *Cursor) Read() *batch.Column {
+	c.ties = c.ties[:0]
 	for _, p := range c.pieces {
+		c.ties = appendTies(c.ties, p.entries[p.from:p.to], c.records.Len)
 		c.refs = appendRefs(c.refs[:0], p.entries[p.from:p.to])
 		p.store.GatherMore(c.refs, math.MaxInt, &c.records)
-		c.sorter.merge.leave(p.window)
+		c.sorter.later.leave(p.window)
 	}
 	c.pieces = c.pieces[:0]
 	return &c.records
 }
 
+// appendTies lists the first of some entries, and those that the sort left with the word of the one before.
+func appendTies(ties []int32, entries []entry, first int) []int32 {
+	count, before := len(ties), entries[0].word
+	ties = slices.Grow(ties, len(entries))[:count+len(entries)]
+	for i, e := range entries {
+		ties[count] = int32(first + i)
+		count, before = count+bit.Of(e.word == before), e.word
+	}
+	return ties[:count]
+}
+
 // Starts lists the records that Read returned which are the first of their key.
 func (c *Cursor) Starts() []int32 {
 	c.starts = c.starts[:0]
-	if !c.continued {
-		c.starts = append(c.starts, 0)
-	}
-	last := record.Key(c.records.Bytes(0))
-	for row := 1; row < c.records.Len; row++ {
-		if k := record.Key(c.records.Bytes(row)); !bytes.Equal(k, last) {
-			c.starts, last = append(c.starts, int32(row)), k
+	from := 0
+	for _, tie := range c.ties {
+		row := int(tie)
+		if row == 0 && c.continued || row > 0 && bytes.Equal(record.Key(c.records.Bytes(row)), record.Key(c.records.Bytes(row-1))) {
+			c.starts, from = batch.Sequence(c.starts, from, row), row+1
 		}
 	}
+	c.starts = batch.Sequence(c.starts, from, c.records.Len)
 	return c.starts
 }
 

@@ -4,11 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"sort"
-	"sync"
-	"sync/atomic"
 
 	"github.com/penstock-etl/penstock/batch"
-	"github.com/penstock-etl/penstock/internal/guard"
 	"github.com/penstock-etl/penstock/internal/narrow"
 	"github.com/penstock-etl/penstock/internal/record"
 	"github.com/penstock-etl/penstock/internal/spill"
@@ -18,27 +15,11 @@ import (
 // windowBlocks make a window, which so stays in cache while it is sorted and read.
 const windowBlocks = 8
 
-// window is a stretch of the sorted order, in memory.
-type window struct {
-	radix
-	longest int // of its records
-	// users counts the morsels that point into it, and the sorter while it is the current one.
-	users atomic.Int32
-	err   error
-	// The first is closed once the window has its records, and the second once they are sorted.
-	filled, ready chan struct{}
-}
-
-// merge turns runs into windows, a few ahead of their use. Filling a window
-// looks at few records, and only that is serial: each is then sorted by itself.
+// merge fills windows from runs. That looks at few records, since each window is then sorted by itself.
 type merge struct {
 	env     stage.Env
 	file    *spill.File
 	sources []*source // those that have records left, in the order of their runs
-
-	coming []*window
-	free   chan *window
-	busy   sync.WaitGroup
 }
 
 // source is the place that a merge has reached in one run.
@@ -63,81 +44,27 @@ func (s *source) offer(size int) []byte {
 	return s.key(s.offered - 1)
 }
 
-func newMerge(env stage.Env, file *spill.File, runs [][]spill.Block) *merge {
-	const mostAhead = 6
-	ahead := min(1+env.Workers(), mostAhead)
-	m := &merge{env: env, file: file, free: make(chan *window, ahead)}
+func mergeRuns(env stage.Env, file *spill.File, runs [][]spill.Block) *windows {
+	m := &merge{env: env, file: file}
 	for _, run := range runs {
 		m.sources = append(m.sources, &source{blocks: run, records: &batch.Column{}})
 	}
-	for range ahead {
-		m.prepare()
-	}
-	return m
+	return newWindows(env.Workers(), m.fill)
 }
 
-// prepare starts on the window after those that are coming.
-func (m *merge) prepare() {
-	var w *window
-	select {
-	case w = <-m.free:
-		w.store.Clear()
-	default:
-		w = &window{radix: radix{store: record.NewStore(m.env.Memory().Limit()), workers: 1}}
+func (m *merge) fill(w *window) (err error) {
+	if w.store == nil {
+		w.store = record.NewStore(m.env.Memory().Limit())
 	}
-	var turn chan struct{}
-	if len(m.coming) > 0 {
-		turn = m.coming[len(m.coming)-1].filled
-	}
-	w.filled, w.ready, w.longest = make(chan struct{}), make(chan struct{}), 0
-	m.coming = append(m.coming, w)
-	m.busy.Go(func() {
-		defer close(w.ready)
-		if turn != nil {
-			<-turn
-		}
-		w.err = guard.Call(func() error { return m.fill(w) })
-		close(w.filled)
-		w.err = cmp.Or(w.err, guard.Call(func() error { w.sort(); return nil }))
-	})
-}
-
-// next returns the next window, which is empty at the end.
-func (m *merge) next() (*window, error) {
-	w := m.coming[0]
-	<-w.ready
-	m.prepare()
-	m.coming = m.coming[1:]
-	w.users.Store(1)
-	return w, w.err
-}
-
-// leave ends one use of a window. A nil merge has only one, which stays.
-func (m *merge) leave(w *window) {
-	if m != nil && w.users.Add(-1) == 0 {
-		select {
-		case m.free <- w:
-		default:
-		}
-	}
-}
-
-// stop waits for the windows that are coming, so that the file may be closed.
-func (m *merge) stop() {
-	if m != nil {
-		m.busy.Wait()
-	}
-}
-
-func (m *merge) fill(w *window) error {
-	for size := windowBlocks * spill.BlockSize(m.env); w.store.Bytes() < size; {
-		if err := cmp.Or(m.load(), m.env.Context().Err()); err != nil || len(m.sources) == 0 {
+	w.store.Clear()
+	for size := windowBlocks * spill.BlockSize(m.env); w.store.Bytes() < size; m.takeLeast(w) {
+		if err = cmp.Or(m.load(), m.env.Context().Err()); err != nil || len(m.sources) == 0 {
 			m.sources = nil
-			return err
+			break
 		}
-		m.takeLeast(w)
 	}
-	return nil
+	w.stretches = w.store.Stretches()
+	return err
 }
 
 // load gives each source a block with records left, or drops it.

@@ -39,26 +39,44 @@ func (e entry) ref() record.Ref { return record.Ref(e.place & (1<<lengthShift - 
 // the records only for entries whose words tie.
 type radix struct {
 	store          *record.Store
+	stretches      []record.Stretch // the records to sort
 	entries, spare []entry
 	workers        int
 	helpers        *errgroup.Group
 }
 
-// sort orders the entries of all records in the store.
+func (r *radix) rows() (n int) {
+	for _, stretch := range r.stretches {
+		n += stretch.Count
+	}
+	return n
+}
+
+// sort lists the records as entries, and orders those.
 func (r *radix) sort() {
-	n := r.store.Len()
+	n := r.rows()
 	if cap(r.entries) < n {
+		room := n + max(n/32, min(n, 1<<16))
 		r.entries, r.spare = nil, nil // free them before their successors are made
-		r.entries, r.spare = hugepage.Make[entry](n+n/32), hugepage.Make[entry](n+n/32)
+		r.entries, r.spare = hugepage.Make[entry](room), hugepage.Make[entry](room)
 	}
 	r.entries, r.spare = r.entries[:n], r.spare[:n]
 	r.helpers = &errgroup.Group{}
 	r.helpers.SetLimit(r.workers)
-	rest := r.entries
-	for slab, count := range r.store.Counts() {
-		part := rest[:count]
-		rest = rest[count:]
-		r.helpers.Go(func() error { r.list(record.First(slab), part); return nil })
+	for rest, stretches := r.entries, r.stretches; len(stretches) > 0; {
+		count, rows := 0, 0
+		for ; count < len(stretches) && rows < fewestSplit; count++ {
+			rows += stretches[count].Count
+		}
+		some, part := stretches[:count], rest[:rows]
+		stretches, rest = stretches[count:], rest[rows:]
+		r.helpers.Go(func() error {
+			for _, stretch := range some {
+				r.list(stretch.First, part[:stretch.Count])
+				part = part[stretch.Count:]
+			}
+			return nil
+		})
 	}
 	_ = r.helpers.Wait() // nothing here fails
 	r.helpers.Go(func() error { r.sortRange(r.entries, r.spare, 0, false); return nil })

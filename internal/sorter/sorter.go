@@ -1,9 +1,10 @@
 // Package sorter is the stable external sort of records by their keys.
 //
-// Records gather in memory in the order they are added. When the budget is used
-// up they are sorted, on all cores, and written out as a run; in the end the
-// runs are merged, a window of keys at a time. Records with equal keys keep their
-// order throughout, so the result does not depend on how much memory there was.
+// Records gather in memory, and once they are many in piles by ranges of keys.
+// When the budget is used up they are sorted, on all cores, and written out as a
+// run. In the end the piles, or the merged runs, are sorted a window of keys at a
+// time, just ahead of the readers. Records with equal keys keep their order
+// throughout, so the result does not depend on how much memory there was.
 //
 // Add every record, call [Sorter.Finish], and read with [Sorter.NewCursor].
 //
@@ -15,6 +16,7 @@ package sorter
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -37,8 +39,10 @@ type Sorter struct {
 	mu        sync.Mutex
 	allowance *spill.Allowance
 	runs      [][]spill.Block
+	piles     atomic.Pointer[piles] // of the records in memory, if they are dealt
+	sampled   bool
 
-	// walk has the records that are being added and then, if there are runs, each stretch of them.
+	// walk has the records that are being added and then, if there are runs or piles, each window of them.
 	walk
 	continued bool // the next key is that of the last record claimed
 }
@@ -63,17 +67,30 @@ func (s *Sorter) Add(records *batch.Column) error {
 	if records.Len == 0 {
 		return nil
 	}
+	longest := narrow.Longest(records)
+	var chosen []uint8
+	if p := s.piles.Load(); p != nil {
+		chosen = p.choose(records)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	store := s.store
-	rows := store.Len() + records.Len
-	if rows > mostRows || !s.allowance.Covers(store.SizeWith(records)+2*entrySize*rows) {
+	rows := s.store.Len() + records.Len
+	if rows > mostRows || !s.allowance.Covers(s.store.SizeWith(records)+2*entrySize*rows) {
 		if err := s.writeRun(); err != nil {
 			return err
 		}
 	}
-	store.Add(records)
-	s.longest = max(s.longest, narrow.Longest(records))
+	s.longest = max(s.longest, longest)
+	if p := s.piles.Load(); p != nil {
+		if chosen == nil { // the piles are new
+			chosen = p.choose(records)
+		}
+		s.store.Deal(records, &p.piles, chosen)
+		return nil
+	}
+	if s.store.Add(records); !s.sampled && s.store.Bytes() >= sampleBytes {
+		s.startDealing()
+	}
 	return nil
 }
 
@@ -86,6 +103,10 @@ func (s *Sorter) rowsInBlock() int {
 func (s *Sorter) writeRun() error {
 	if s.store.Len() == 0 {
 		return nil
+	}
+	s.stretches = s.store.Stretches()
+	if p := s.piles.Load(); p != nil {
+		s.stretches = p.takeAll()
 	}
 	s.sort()
 	entries, step := s.entries, s.rowsInBlock()
@@ -128,7 +149,12 @@ func appendRefs(refs []record.Ref, entries []entry) []record.Ref {
 
 // Finish ends the input.
 func (s *Sorter) Finish() error {
+	if len(s.runs) == 0 && s.piles.Load() != nil {
+		s.later = s.pileWindows()
+		return nil
+	}
 	if len(s.runs) == 0 {
+		s.stretches = s.store.Stretches()
 		s.sort()
 		s.spare = nil
 		return nil
@@ -143,7 +169,7 @@ func (s *Sorter) Finish() error {
 			return err
 		}
 	}
-	s.merge = newMerge(s.env, s.file, s.runs)
+	s.later = mergeRuns(s.env, s.file, s.runs)
 	return nil
 }
 
@@ -153,7 +179,7 @@ func (s *Sorter) mergePass(width int) (err error) {
 	defer func() { err = errors.Join(err, old.Close()) }()
 	s.file, s.runs = spill.NewFile(s.env), nil
 	for ; len(runs) > 0; runs = runs[min(width, len(runs)):] {
-		some := walk{window: &window{}, merge: newMerge(s.env, old, runs[:min(width, len(runs))])}
+		some := walk{window: &window{}, later: mergeRuns(s.env, old, runs[:min(width, len(runs))])}
 		run := s.NewRun()
 		next, err := some.Peek()
 		for next != nil && err == nil {
@@ -162,7 +188,7 @@ func (s *Sorter) mergePass(width int) (err error) {
 				next, err = some.Peek()
 			}
 		}
-		if some.merge.stop(); err != nil {
+		if some.later.stop(); err != nil {
 			return err
 		}
 		if err := s.AddRun(run); err != nil {
@@ -174,13 +200,14 @@ func (s *Sorter) mergePass(width int) (err error) {
 
 func (s *Sorter) free() {
 	s.window = &window{radix: radix{store: record.NewStore(0)}}
+	s.piles.Store(nil)
 	s.allowance.Release()
 }
 
 // Close frees the memory and the disk space.
 func (s *Sorter) Close() error {
-	s.merge.stop()
+	s.later.stop()
 	s.free()
-	s.merge, s.runs = nil, nil
+	s.later, s.runs = nil, nil
 	return s.file.Close()
 }

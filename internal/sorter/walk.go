@@ -5,19 +5,19 @@ import "github.com/penstock-etl/penstock/internal/prefetch"
 // walk is a place in the sorted order, which moves from window to window.
 type walk struct {
 	*window
-	merge *merge // nil if there is only one window
-	next  int    // the first entry that is not claimed
-	ended bool   // the merge has no more windows
+	later *windows // nil if there is only one
+	next  int      // the first entry that is not claimed
+	ended bool     // there are no more windows
 }
 
 // more moves on to the next window if need be, and reports whether a record is left.
 func (w *walk) more() (bool, error) {
-	if w.next < len(w.entries) || w.merge == nil || w.ended {
+	if w.next < len(w.entries) || w.later == nil || w.ended {
 		return w.next < len(w.entries), nil
 	}
-	w.merge.leave(w.window)
+	w.later.leave(w.window)
 	var err error
-	w.window, err = w.merge.next()
+	w.window, err = w.later.advance()
 	if w.next, w.ended = 0, err != nil || len(w.entries) == 0; w.ended {
 		w.entries = nil
 	}

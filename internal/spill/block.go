@@ -14,12 +14,13 @@ import (
 // A block is little-endian 32-bit words (version, rows, columns, and for each
 // column its kind, its width and the sizes of its bitmap and data) and then each
 // column's bitmap, numbers and text. The numbers are its values or offsets: narrow,
-// or with a width of 0 as they are in memory. Every part starts at a multiple of
+// with a width of 0 as they are in memory, or with that of onlyNulls left out. Every part starts at a multiple of
 // alignment, and has the slack after it that lets it be read in whole blocks.
 const (
 	version   = 1
 	alignment = 16
 	word      = 4
+	onlyNulls = 255
 )
 
 func aligned(n int) int { return (n + alignment - 1) &^ (alignment - 1) }
@@ -65,14 +66,16 @@ func encode(out []byte, b *batch.Batch, narrowed bool) []byte {
 	for _, c := range b.Columns {
 		part(c.Valid, 0)
 		width := 0
-		if narrowed {
+		if narrowed && isOnlyNulls(c) {
+			width = onlyNulls
+		} else if narrowed {
 			width = narrow.Width(c)
 		}
-		if at, size := len(out), width*b.Len; width > 0 && size+narrow.Word < len(plainNumbers(c)) {
+		if at, size := len(out), width*b.Len; width != onlyNulls && width > 0 && size+narrow.Word < len(plainNumbers(c)) {
 			out = out[:at+size]
 			narrow.Put(unsafe.Pointer(&out[at]), width, c, width)
 			part(nil, narrow.Word)
-		} else {
+		} else if width != onlyNulls {
 			width = 0
 			part(plainNumbers(c), 0)
 		}
@@ -82,6 +85,10 @@ func encode(out []byte, b *batch.Batch, narrowed bool) []byte {
 		words(int(c.Kind), width, len(c.Valid), len(c.Data))
 	}
 	return out
+}
+
+func isOnlyNulls(c *batch.Column) bool {
+	return c.MayHaveNulls() && (len(c.Data) == 0 || !c.Kind.IsVariable()) && !slices.ContainsFunc(c.Valid, func(bits byte) bool { return bits != 0 })
 }
 
 // decode returns a block's batch. It points into the block for all but narrow numbers.
@@ -109,6 +116,9 @@ func (into *Buffer) decode(block []byte) *batch.Batch {
 		kind, width := schema.Kind(next()), next()
 		*c = batch.Column{Kind: kind, Len: b.Len, Valid: part(next(), 0)}
 		switch widened := &into.widened[i]; {
+		case width == onlyNulls:
+			widened.ResetToZeros(kind, b.Len)
+			c.Data, c.Offsets = widened.Data, widened.Offsets
 		case width > 0:
 			widened.Reset(kind, b.Len)
 			narrow.Get(widened, unsafe.Pointer(&part(width*b.Len, narrow.Word)[0]), width)

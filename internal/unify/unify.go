@@ -65,14 +65,15 @@ type Mapping struct {
 type Converter struct {
 	Mapping
 	casts    []*cast.Cast
-	defaults []*batch.Column
+	defaults []*batch.Column // nil for NULL
+	repeated []batch.Column
 	out      batch.Batch
 	faults   []batch.Fault
 }
 
 // NewConverter returns a converter.
 func (m Mapping) NewConverter() (*Converter, error) {
-	c := &Converter{Mapping: m, casts: make([]*cast.Cast, len(m.Sources))}
+	c := &Converter{Mapping: m, casts: make([]*cast.Cast, len(m.Sources)), repeated: make([]batch.Column, len(m.Sources))}
 	c.out.Columns, c.defaults = make([]*batch.Column, len(m.Sources)), make([]*batch.Column, len(m.Sources))
 	for i, source := range m.Sources {
 		var err error
@@ -81,8 +82,6 @@ func (m Mapping) NewConverter() (*Converter, error) {
 			c.casts[i], err = cast.New(m.From.Fields[source], to)
 		case to.Default != nil:
 			c.defaults[i], err = text.ParseValue(to, *to.Default)
-		default:
-			c.defaults[i] = batch.Nulls(to.Kind(), 1)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("column %s: %w", m.To.Fields[i].Name, err)
@@ -97,12 +96,15 @@ func (m Mapping) NewConverter() (*Converter, error) {
 func (c *Converter) Convert(in *batch.Batch) (*batch.Batch, error) {
 	c.out.Len, c.faults = in.Len, c.faults[:0]
 	for i, source := range c.Sources {
-		switch have := c.out.Columns[i]; {
+		switch have := &c.repeated[i]; {
 		case source >= 0:
 			c.out.Columns[i], c.faults = c.casts[i].Apply(in.Columns[source], c.faults)
-		case have == nil || have.Len != in.Len:
-			c.out.Columns[i] = &batch.Column{}
-			c.out.Columns[i].Repeat(c.defaults[i], 0, in.Len)
+		case c.defaults[i] == nil:
+			have.ResetToNulls(c.To.Fields[i].Kind(), in.Len)
+			c.out.Columns[i] = have
+		case have.Len != in.Len || in.Len == 0:
+			have.Repeat(c.defaults[i], 0, in.Len)
+			c.out.Columns[i] = have
 		}
 	}
 	if len(c.faults) > 0 {
