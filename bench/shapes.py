@@ -42,6 +42,7 @@ SHAPES = {
     "non_ascii": Shape("SELECT order_id, translate(comment, 'aeiorst', 'äé配ö送ßя') AS comment, status FROM orders"),
     "columns_500": Shape(f"SELECT {each('(hash(order_id, {i}) % 1000)::INTEGER', 500)} FROM orders", one_in=20),
     "long_text": Shape("SELECT order_id, repeat(comment, 40) AS comment FROM orders", one_in=10),
+    "json_text": Shape("SELECT order_id, to_json({id: customer_id, s: status, r: region, q: quantity})::VARCHAR AS note FROM orders"),
     "mostly_null": Shape(f"SELECT order_id, {each('if(hash(order_id, {i}) % 10 = 0, price, NULL)', 30)} FROM orders"),
     "gzip": Shape(name="in.csv.gz"),
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/penstock-etl/penstock/internal/text"
 )
 
-var useKernel = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPCLMULQDQ && cpu.X86.HasPOPCNT
+var useKernel = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPCLMULQDQ && cpu.X86.HasPOPCNT
 
 // kernelState is the scanner's state as the assembly keeps it.
 type kernelState struct {
@@ -20,8 +20,8 @@ type kernelState struct {
 	delimiter, quote       byte
 }
 
-// scanBlocks indexes 64 bytes at a time, and reads one byte more. For each doubled quote it lists
-// the start of its cell. It stops before a block with any other quote that neither starts nor ends
+// scanBlocks indexes 64 bytes at a time, and reads one byte more. It lists the start of each cell
+// with a doubled quote, once for each block. It stops before a block with any other quote that neither starts nor ends
 // a cell. It reads the bound before the first, and may write 64 too many.
 //
 //go:noescape
@@ -56,7 +56,11 @@ func (s *scanner) runKernel(at, to int) int {
 		last := max(listed-1, 0)
 		s.awkward = s.awkward[:last+len(slices.Compact(s.awkward[last:listed+k.doubled]))]
 		s.bounds, s.inQuote = s.bounds[:n+count], k.inQuote != 0
-		if s.start = s.end(); at+block <= end {
+		switch s.start = s.end(); {
+		case at+block > end:
+		case s.data[at+block-1] == k.quote && s.data[at+block] == k.quote:
+			at = s.run(at, at+1) // which may bring both into one block
+		default:
 			at = s.run(at, at+block)
 		}
 	}

@@ -156,7 +156,12 @@ doubled:
 	MOVQ    kernelState_doubled(BX), AX
 	MOVL    R11, (R13)(AX*4)
 	INCQ    kernelState_doubled(BX)
-	BLSRQ   DX, DX
+
+	// The next one that counts is past the cell's end.
+	BLSMSKQ DX, AX
+	ANDNQ   R8, AX, AX
+	BLSMSKQ AX, AX
+	ANDNQ   DX, AX, DX
 	JNE     doubled
 
 count:

@@ -1,6 +1,39 @@
 package delimited
 
-import "cmp"
+import (
+	"bytes"
+	"cmp"
+)
+
+// unquote appends the text of a cell. It reports false if text follows
+// the closing quote.
+func (d *Dialect) unquote(dst, cell []byte) (_ []byte, ok bool) {
+	inQuote := d.Quote != 0 && len(cell) > 0 && cell[0] == d.Quote
+	marks := specials{d.Escape, d.Escape, d.Escape, d.Escape, d.Escape}
+	if inQuote {
+		marks, cell = specials{d.Quote, d.Quote, d.Quote, d.Quote, cmp.Or(d.Escape, d.Quote)}, cell[1:]
+	} else if d.Escape == 0 {
+		return append(dst, cell...), true
+	}
+	if last := len(cell) - 1; useKernel && d.Escape == 0 && last >= 0 && cell[last] == d.Quote {
+		if text, ok := halveQuotes(dst, cell[:last], d.Quote); ok {
+			return text, true
+		}
+	}
+	for {
+		at := marks.find(cell)
+		dst, cell = append(dst, cell[:at]...), cell[at:]
+		switch {
+		case len(cell) == 0:
+			return dst, true
+		case inQuote && cell[0] == d.Quote && (len(cell) == 1 || cell[1] != d.Quote):
+			return dst, len(cell) == 1 || len(bytes.Trim(cell[1:], " \t")) == 0
+		case len(cell) > 1:
+			cell = cell[1:]
+		}
+		dst, cell = append(dst, cell[0]), cell[1:]
+	}
+}
 
 // appendCell writes a text with the quotes or escapes it needs. It reports false
 // if the dialect has no way to write it.
@@ -11,7 +44,9 @@ func (e *encoder) appendCell(dst, value []byte, special, quoted bool) (_ []byte,
 	if e.Quote == 0 {
 		return e.appendEscaped(dst, value, quoted)
 	}
-	dst = append(dst, e.Quote)
+	if dst = append(dst, e.Quote); useKernel && special && e.Escape == 0 {
+		return append(doubleQuotes(dst, value, e.Quote), e.Quote), true
+	}
 	doubled, before := specials{e.Quote, e.Quote, e.Quote, e.Quote, cmp.Or(e.Escape, e.Quote)}, cmp.Or(e.Escape, e.Quote)
 	for special {
 		at := doubled.find(value)

@@ -2,7 +2,6 @@ package delimited
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"math/bits"
 	"slices"
@@ -175,32 +174,6 @@ func (d *Dialect) startsWithDelimiter(data []byte) bool {
 func (s *scanner) markAwkward() {
 	if n := len(s.awkward); n == 0 || s.awkward[n-1] != int32(s.start) {
 		s.awkward = append(s.awkward, int32(s.start))
-	}
-}
-
-// unquote appends the text of an awkward cell. It reports false if text follows
-// the closing quote.
-func (d *Dialect) unquote(dst, cell []byte) (_ []byte, ok bool) {
-	inQuote := d.Quote != 0 && len(cell) > 0 && cell[0] == d.Quote
-	if inQuote {
-		cell = cell[1:]
-	}
-	marks := specials{d.Escape, d.Escape, d.Escape, d.Escape, d.Escape}
-	if inQuote {
-		marks = specials{d.Quote, d.Quote, d.Quote, d.Quote, cmp.Or(d.Escape, d.Quote)}
-	}
-	for {
-		at := marks.find(cell)
-		dst, cell = append(dst, cell[:at]...), cell[at:]
-		switch {
-		case len(cell) == 0:
-			return dst, true
-		case inQuote && cell[0] == d.Quote && (len(cell) == 1 || cell[1] != d.Quote):
-			return dst, len(cell) == 1 || len(bytes.Trim(cell[1:], " \t")) == 0
-		case len(cell) > 1:
-			cell = cell[1:]
-		}
-		dst, cell = append(dst, cell[0]), cell[1:]
 	}
 }
 
