@@ -10,7 +10,11 @@
 // not change it, and copy whatever must outlive the call.
 package batch
 
-import "github.com/penstock-etl/penstock/schema"
+import (
+	"slices"
+
+	"github.com/penstock-etl/penstock/schema"
+)
 
 // Batch is some rows, as columns of equal length. It does not know its schema;
 // the link that carries it does.
@@ -116,4 +120,14 @@ func Sequence(rows []int32, from, to int) []int32 {
 		rows = append(rows, int32(row))
 	}
 	return rows
+}
+
+// Without appends to rows the numbers from 0 to n-1 that no fault names.
+func Without(rows []int32, n int, faults []Fault) []int32 {
+	had := len(rows)
+	rows = Sequence(rows, 0, n)
+	for _, fault := range faults {
+		rows[had+fault.Row] = -1
+	}
+	return rows[:had+len(slices.DeleteFunc(rows[had:], func(row int32) bool { return row < 0 }))]
 }

@@ -55,6 +55,27 @@ func NewColumn(kind schema.Kind) *Column {
 	return c
 }
 
+// Nulls returns a column of n rows that are all NULL.
+func Nulls(kind schema.Kind, n int) *Column {
+	c := &Column{}
+	c.ResetToNulls(kind, n)
+	return c
+}
+
+// ResetToZeros is like [Column.Reset], and makes every value zero or empty.
+func (c *Column) ResetToZeros(kind schema.Kind, n int) {
+	c.Reset(kind, n)
+	clear(c.Data)
+	clear(c.Offsets)
+}
+
+// ResetToNulls is like [Column.Reset], and makes every value NULL.
+func (c *Column) ResetToNulls(kind schema.Kind, n int) {
+	c.ResetToZeros(kind, n)
+	c.Valid = extend(c.Valid, (n+7)/8)
+	clear(c.Valid)
+}
+
 // Reset readies the column for n values of a kind, none of them NULL, in the
 // buffers it already has. The caller then writes every value: through [Values],
 // or for text and bytes by appending to Data and setting Offsets[1:].

@@ -1,7 +1,7 @@
 // Package commit makes the outputs of a run appear whole or not at all.
 //
 // A [Set] stages each file and folder in an area: a private, locked folder
-// named .penstock-ID beside the target, one for each directory written to. An
+// named .penstock-run-ID beside the target, one for each directory written to. An
 // area whose lock is free belongs to a dead run, and the next run clears it.
 //
 // [Set.Commit] goes in this order:

@@ -111,11 +111,11 @@ func (s *station) call(in *batch.Batch, last bool, do func() error) error {
 	s.node.Time.Add(int64(time.Since(start) - s.offClock))
 	if s.halted != nil {
 		s.reset()
-		return s.unlessSwallowed(s.halted)
+		return unlessUnwanted(s.halted)
 	}
 	err = s.noteEnough(s.node, err)
 	if sendErr := s.send(last && err == nil, true); sendErr != nil {
-		return s.unlessSwallowed(sendErr)
+		return unlessUnwanted(sendErr)
 	}
 	if err != nil {
 		return s.judge(s.node, s.node.blame(err))
@@ -126,7 +126,7 @@ func (s *station) call(in *batch.Batch, last bool, do func() error) error {
 // errUnwanted ends a stage's call after a failure that turned out not to count.
 var errUnwanted = errors.New("no more rows are wanted")
 
-func (s *station) unlessSwallowed(err error) error {
+func unlessUnwanted(err error) error {
 	if errors.Is(err, errUnwanted) {
 		return nil
 	}
