@@ -2,10 +2,12 @@ package change
 
 import (
 	"bytes"
-	"encoding/binary"
+	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/bit"
+	"github.com/penstock-etl/penstock/internal/narrow"
+	"github.com/penstock-etl/penstock/internal/text"
 )
 
 // matches is rows of an old batch, each with the row of a new one that has its key.
@@ -13,6 +15,7 @@ type matches struct {
 	old, fresh []int32
 	// differs has, for each, a value other than 0 if they differ.
 	differs []uint64
+	padded  [2][]byte
 }
 
 func (m *matches) add(old, fresh int) {
@@ -69,16 +72,19 @@ func compareValues[T batch.Fixed](m *matches, old, fresh *batch.Column) {
 // compareTexts reads a short one as two words, which takes no branch on its length.
 func (m *matches) compareTexts(old, fresh *batch.Column) {
 	const short = 16
+	before := unsafe.Pointer(unsafe.SliceData(text.WithSlack(old.Data, &m.padded[0])))
+	after := unsafe.Pointer(unsafe.SliceData(text.WithSlack(fresh.Data, &m.padded[1])))
+	rows, marks := m.fresh[:len(m.old)], m.differs[:len(m.old)]
 	for i, row := range m.old {
-		before, after := old.Bytes(int(row)), fresh.Bytes(int(m.fresh[i]))
+		x, y := (*[2]int32)(old.Offsets[row:]), (*[2]int32)(fresh.Offsets[rows[i]:])
 		var differs uint64
-		if size := len(before); size <= short && cap(before) >= short && cap(after) >= short {
-			a, b, keep := (*[short]byte)(before[:short]), (*[short]byte)(after[:short]), &bit.FirstBytes[size]
-			differs = uint64(size^len(after)) | (binary.LittleEndian.Uint64(a[:])^binary.LittleEndian.Uint64(b[:]))&keep[0] |
-				(binary.LittleEndian.Uint64(a[8:])^binary.LittleEndian.Uint64(b[8:]))&keep[1]
+		if size := uint32(x[1] - x[0]); size <= short {
+			a, b, keep := unsafe.Add(before, x[0]), unsafe.Add(after, y[0]), &bit.FirstBytes[size]
+			differs = uint64(size^uint32(y[1]-y[0])) | (narrow.Load(a)^narrow.Load(b))&keep[0] |
+				(narrow.Load(unsafe.Add(a, 8))^narrow.Load(unsafe.Add(b, 8)))&keep[1]
 		} else {
-			differs = uint64(bit.Of(!bytes.Equal(before, after)))
+			differs = uint64(bit.Of(!bytes.Equal(old.Data[x[0]:x[1]], fresh.Data[y[0]:y[1]])))
 		}
-		m.differs[i] |= differs & -bit.Valid(old.Valid, int(row))
+		marks[i] |= differs
 	}
 }

@@ -128,7 +128,7 @@ type Sifted struct {
 // StartSifted is like Start, for a stage that has no use for pairs that are equal in some columns.
 func (p *Pairing) StartSifted(env stage.Env, compared []int, newEmitter func() Emitter) *Sifted {
 	sorted := p.Start(env, newEmitter)
-	return &Sifted{sorted, p.Keys, newSieve(env, sorted.Sorter, record.Kinds(p.Mappings[0].To), compared, untouched)}
+	return &Sifted{sorted, p.Keys, newSieve(env, sorted, record.Kinds(p.Mappings[0].To), compared, untouched)}
 }
 
 // NewProcessor returns one worker's processor for an input.

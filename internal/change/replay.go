@@ -50,7 +50,11 @@ func NewReplay(env stage.Env, d Dimension, derived []*typed.Node, carried *schem
 		dimension: d, derived: derived, carried: len(carried.Fields), kinds: record.Kinds(sorted),
 		keyed: sorter.New(env, keyedShare), keyedKinds: append(record.Kinds(carried), d.Schema.Fields[d.Surrogate].Kind()),
 	}
-	r.Fold = sorter.NewFold(env, sorted, nil, 1, r.replay)
+	keys := slices.Clone(d.Keys)
+	for i := range keys {
+		keys[i].Column++ // past the number
+	}
+	r.Fold = sorter.NewFold(env, sorted, keys, 1, r.replay)
 	compared, whole := slices.Concat(d.Overwritten, d.Versioned), []fate{}
 	for i := range compared {
 		compared[i]++ // past the number
@@ -58,7 +62,7 @@ func NewReplay(env stage.Env, d Dimension, derived []*typed.Node, carried *schem
 	if d.Whole {
 		whole = []fate{untouched, confirmed}
 	}
-	if r.sieve = newSieve(env, r.Sorter, r.kinds, compared, whole...); r.carried > 0 {
+	if r.sieve = newSieve(env, r.Operator, r.kinds, compared, whole...); r.carried > 0 {
 		r.sieve.release() // output 1 needs every incoming row
 	}
 	return r

@@ -36,7 +36,7 @@ const (
 // batches, and the new rows keep step with it. Only otherwise is it indexed.
 type sieve struct {
 	env      stage.Env
-	sorter   *sorter.Sorter
+	sorter   *sorter.Operator
 	kinds    []schema.Kind
 	compared []int
 	// sorts tells, by their fate, which old rows the sorter needs.
@@ -48,6 +48,8 @@ type sieve struct {
 	// indexSize is the bytes that those would take in the index, and indexKeys those of their keys.
 	indexSize, indexKeys int
 	indexed              atomic.Bool
+	// precedes says that they are the whole old image, which the sorter then takes as it is.
+	precedes bool
 
 	store  *record.Store // nil if everything goes through
 	table  *hashtable.Table
@@ -59,7 +61,7 @@ type sieve struct {
 }
 
 // newSieve takes the fates, besides contested, of the old rows that must be sorted.
-func newSieve(env stage.Env, to *sorter.Sorter, kinds []schema.Kind, compared []int, sorted ...fate) *sieve {
+func newSieve(env stage.Env, to *sorter.Operator, kinds []schema.Kind, compared []int, sorted ...fate) *sieve {
 	s := &sieve{
 		env: env, sorter: to, kinds: kinds, compared: compared, allowance: spill.NewAllowance(env, sieveShare),
 		store: record.NewStore(env.Memory().Limit()), table: hashtable.NewLean(), changed: spill.NewSpool(env),
@@ -96,7 +98,10 @@ type sifter struct {
 }
 
 func (s *sieve) newSifter() *sifter {
-	return &sifter{sieve: s, codec: record.NewCodec(s.kinds), holder: s.ordered.NewHolder(true)}
+	return &sifter{
+		sieve: s, codec: record.NewCodec(s.kinds), holder: s.ordered.NewHolder(true),
+		step: step{oldRows: oldRows{keys: &batch.Column{}}, loaded: -1},
+	}
 }
 
 // oldRows is some rows of the old image. Those that are past must be sorted whatever comes.
@@ -160,6 +165,7 @@ func (s *sieve) hold(records, keys *batch.Column) error {
 	}
 	if s.store != nil && !s.hasRoomFor(records, keys) {
 		held := s.release()
+		s.fates = nil
 		if err := held.Drain(spill.BlockSize(s.env), s.sorter.Add); err != nil {
 			return err
 		}
@@ -191,14 +197,15 @@ func (s *sieve) endOld() error {
 	if s.indexed.Load() {
 		return s.ordered.Close()
 	}
-	s.fates = hugepage.Make[fate](s.ordered.Rows())
+	s.fates, s.precedes = hugepage.Make[fate](s.ordered.Rows()), true
+	s.sorter.Precede(s.ordered, s.newPicker)
 	return nil
 }
 
-// release gives up the memory, and returns the old rows.
+// release gives up the index, and returns the old rows.
 func (s *sieve) release() *record.Store {
 	held := s.store
-	s.store, s.table, s.always, s.refs, s.fates = nil, nil, nil, nil, nil
+	s.store, s.table, s.always, s.refs = nil, nil, nil, nil
 	s.allowance.Release()
 	s.ordered.End()
 	s.indexed.Store(true)
@@ -226,6 +233,9 @@ func (s *sifter) takeNew(t stage.Task, keys *batch.Column, rows *batch.Batch) er
 	}
 	if s.decide(ids); !slices.Equal(s.kept, s.guessed) {
 		s.pack(keys, rows, s.kept)
+	}
+	if s.precedes {
+		return s.sorter.Add(&s.records)
 	}
 	return s.changed.Add(record.AsBatch(&s.records))
 }
@@ -290,14 +300,11 @@ func (s *sifter) decide(ids []int32) {
 
 // finish passes on what is left of both images.
 func (s *sieve) finish() error {
-	if s.store == nil {
+	if s.store == nil || s.precedes {
+		s.release()
 		return nil
 	}
-	sortOld := s.sortOrdered
-	if s.indexed.Load() {
-		sortOld = s.sortIndexed
-	}
-	err := sortOld()
+	err := s.sortIndexed()
 	s.release()
 	var buffer spill.Buffer
 	for i := 0; i < s.changed.Len() && err == nil; i++ {
@@ -328,5 +335,6 @@ func (s *sieve) sortIndexed() error {
 
 func (s *sieve) close() error {
 	s.release()
+	s.fates = nil
 	return errors.Join(s.ordered.Close(), s.changed.Close())
 }

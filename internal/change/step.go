@@ -6,11 +6,12 @@ import (
 	"slices"
 	"sort"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/hashtable"
+	"github.com/penstock-etl/penstock/internal/key"
 	"github.com/penstock-etl/penstock/internal/record"
+	"github.com/penstock-etl/penstock/internal/sorter"
 	"github.com/penstock-etl/penstock/internal/spill"
 )
 
@@ -35,6 +36,10 @@ func (s *sifter) compareInStep(keys *batch.Column, rows *batch.Batch) ([]int32, 
 	p.ids, p.excess = slices.Grow(p.ids[:0], keys.Len)[:keys.Len], p.excess-loadsForEach
 	for row := range p.ids {
 		k := keys.Bytes(row)
+		if len(k) <= 8 && p.next < p.keys.Len && key.Word(p.keys.Bytes(p.next)) == key.Word(k) {
+			s.match(row)
+			continue
+		}
 		found, sure := p.look(k)
 		if !sure {
 			var err error
@@ -43,22 +48,25 @@ func (s *sifter) compareInStep(keys *batch.Column, rows *batch.Batch) ([]int32, 
 			}
 		}
 		if p.ids[row] = hashtable.None; found {
-			if p.ids[row] = int32(p.first + p.next); p.past.Data[p.next] == 0 {
-				s.matches.add(p.next, row)
-			}
-			p.next++
+			s.match(row)
 		}
 	}
 	s.matches.settle(p.rows, rows, s.compared, s.same)
 	return p.ids, nil
 }
 
+// match pairs a new row with the next old one.
+func (s *sifter) match(row int) {
+	p := &s.step
+	if p.ids[row] = int32(p.first + p.next); p.past.Data[p.next] == 0 {
+		s.matches.add(p.next, row)
+	}
+	p.next++
+}
+
 // look moves to a key if it is among the next few. It is also sure of one that lies between two of those.
 func (p *step) look(k []byte) (found, sure bool) {
 	const few = 8
-	if p.keys == nil {
-		return false, false
-	}
 	for at, end := p.next, min(p.next+few, p.keys.Len); at < end; at++ {
 		if order := bytes.Compare(p.keys.Bytes(at), k); order >= 0 {
 			p.next = at
@@ -74,7 +82,7 @@ func (s *sifter) seek(k []byte, rows *batch.Batch) (found bool, err error) {
 	if i == s.ordered.Len() {
 		return false, nil
 	}
-	if p.keys == nil || i != p.loaded {
+	if i != p.loaded {
 		s.matches.settle(p.rows, rows, s.compared, s.same)
 		if p.excess++; p.excess > s.ordered.Len() {
 			return false, errOutOfStep
@@ -129,34 +137,18 @@ func (s *sieve) index() error {
 	return nil
 }
 
-// sortOrdered passes on the old rows that the sorter needs. No two have one key, so their order is of no concern.
-func (s *sieve) sortOrdered() error {
-	var workers errgroup.Group
-	batches, parts := s.ordered.Len(), s.env.Workers()
-	for part := range parts {
-		workers.Go(func() (err error) {
-			sifter := s.newSifter()
-			for i := part * batches / parts; i < (part+1)*batches/parts && err == nil; i++ {
-				err = sifter.sortBatch(i)
-			}
-			return err
-		})
-	}
-	return workers.Wait()
-}
-
-func (s *sifter) sortBatch(i int) error {
-	held, first, err := s.ordered.Batch(i, &s.step.buffer)
-	if err != nil {
-		return err
-	}
-	old := oldRowsOf(held)
-	s.kept = s.kept[:0]
-	for row, past := range batch.Values[bool](old.past) {
-		if past || s.sorts[s.fates[first+row]] {
-			s.kept = append(s.kept, int32(row))
+// newPicker keeps the ordered rows that the sorter needs, once the fates are known.
+func (s *sieve) newPicker() sorter.Picker {
+	var kept []int32
+	var picked batch.Batch
+	return func(held *batch.Batch, first int) *batch.Batch {
+		old, count := oldRowsOf(held), 0
+		kept = slices.Grow(kept[:0], held.Len)[:held.Len]
+		for row, past := range batch.Values[bool](old.past) {
+			kept[count] = int32(row)
+			count += bit.Of(past) | bit.Of(s.sorts[s.fates[first+row]])
 		}
+		picked.Take(old.rows, kept[:count])
+		return &picked
 	}
-	s.pack(old.keys, old.rows, s.kept)
-	return s.sorter.Add(&s.records)
 }

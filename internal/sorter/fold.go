@@ -42,48 +42,54 @@ func (f *Fold) Finish(ctx context.Context, input int) error {
 	return f.visit(nil, nil)
 }
 
-// visitAll visits each morsel while another goroutine unpacks the next.
+// loading is a claimed morsel that a goroutine of its own makes ready.
+type loading struct {
+	*Morsel
+	rows   *batch.Batch
+	starts []int32
+	done   chan error
+}
+
+func (l *loading) load() error {
+	err := l.Load()
+	if err == nil {
+		l.rows, l.starts = l.Rows(), l.Starts()
+	}
+	return err
+}
+
+// visitAll visits each morsel while the next few are loaded.
 func (f *Fold) visitAll(ctx context.Context) error {
+	const inHand = 6
 	if err := f.Sorter.Finish(); err != nil {
 		return err
 	}
-	type morsel struct {
-		*Morsel
-		rows   *batch.Batch
-		starts []int32
+	var loads sync.WaitGroup
+	defer loads.Wait()
+	var queue []*loading
+	claim := func(l *loading) error {
+		more, err := l.Claim()
+		if more {
+			queue = append(queue, l)
+			loads.Go(func() { l.done <- guard.Call(l.load) })
+		}
+		return err
 	}
-	const inHand = 4
-	free, ready := make(chan *morsel, inHand), make(chan *morsel, inHand)
 	for range inHand {
-		free <- &morsel{Morsel: f.NewMorsel()}
-	}
-	var readErr error
-	var reading sync.WaitGroup
-	defer reading.Wait()
-	defer close(free)
-	reading.Go(func() {
-		defer close(ready)
-		readErr = guard.Call(func() error {
-			for m := range free {
-				if more, err := m.Claim(); !more {
-					return err
-				}
-				if err := m.Load(); err != nil {
-					return err
-				}
-				m.rows, m.starts = m.Rows(), m.Starts()
-				ready <- m
-			}
-			return nil
-		})
-	})
-	for m := range ready {
-		if err := cmp.Or(f.visit(m.rows, m.starts), ctx.Err()); err != nil {
+		if err := claim(&loading{Morsel: f.NewMorsel(), done: make(chan error, 1)}); err != nil {
 			return err
 		}
-		free <- m
 	}
-	return readErr
+	for ; len(queue) > 0; queue = queue[1:] {
+		l := queue[0]
+		if err := <-l.done; err != nil {
+			return err
+		}
+		if err := cmp.Or(f.visit(l.rows, l.starts), ctx.Err(), claim(l)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // NewReader returns one worker's reader of Out.

@@ -20,6 +20,7 @@ type Morsel struct {
 	codec    *record.Codec
 	encoder  *key.Encoder
 	buffer   spill.Buffer
+	pick     Picker
 
 	hasRecords, hasBatch bool
 	batch                int
@@ -36,7 +37,11 @@ type Morsel struct {
 
 // NewMorsel returns one of the morsels that, between them, go over every row.
 func (o *Operator) NewMorsel() *Morsel {
-	return &Morsel{operator: o, cursor: o.NewCursor(o.Together), codec: record.NewCodec(o.kinds), encoder: key.NewEncoder(o.parts)}
+	m := &Morsel{operator: o, cursor: o.NewCursor(o.Together), codec: record.NewCodec(o.kinds), encoder: key.NewEncoder(o.parts)}
+	if o.newPicker != nil {
+		m.pick = o.newPicker()
+	}
+	return m
 }
 
 // Claim moves to the next stretch while no other morsel does, or reports that none is left.
@@ -75,7 +80,11 @@ func (m *Morsel) Load() error {
 	if err != nil {
 		return err
 	}
-	if m.rows, m.changes = unmark(marked); m.hasRecords {
+	if m.rows, m.changes = unmark(marked); m.pick != nil {
+		m.rows = m.pick(m.rows, m.operator.ordered.batches[m.batch].firstRow)
+		m.changes = m.changes[:m.rows.Len]
+	}
+	if m.hasRecords {
 		m.mergeRecords()
 	}
 	return nil

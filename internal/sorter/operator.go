@@ -31,7 +31,8 @@ type Operator struct {
 	lastInput int
 
 	// ordered has the rows that came before any of the sorter's.
-	ordered *Ordered
+	ordered   *Ordered
+	newPicker func() Picker // nil if they all count
 	// nextBatch is the first of them that is not wholly claimed. If a part is, that ends with the key cut.
 	nextBatch int
 	cut       []byte
@@ -50,6 +51,15 @@ func newOperator(env stage.Env, s *schema.Schema, parts []key.Part, inputs int, 
 		return o.Add(&records)
 	})
 	return o
+}
+
+// Picker returns, on one worker, the rows to keep of an ordered batch that has some rows before it.
+type Picker func(held *batch.Batch, firstRow int) *batch.Batch
+
+// Precede is for an operator that is given only records. It puts before those
+// what is picked from other ordered rows, whose keys are unique, and takes those over.
+func (o *Operator) Precede(ordered *Ordered, newPicker func() Picker) {
+	o.ordered, o.newPicker = ordered, newPicker
 }
 
 // NewProcessor returns one worker's processor.
