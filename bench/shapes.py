@@ -22,6 +22,7 @@ from peers import report
 class Shape(NamedTuple):
     query: str = "FROM orders"
     written: str = ""  # DuckDB's options for writing the input
+    spelled: str = "*"  # how the input has the columns, if not as DuckDB would write them
     name: str = "in.csv"
     delimiter: str = ","
     date_format: str = "%Y-%m-%d"
@@ -38,6 +39,8 @@ SHAPES = {
     "crlf": Shape(written=", NEW_LINE '\\r\\n'"),
     "day_first": Shape("SELECT * EXCLUDE updated_at FROM orders", delimiter=";", date_format="%d/%m/%Y"),
     "floats": Shape(f"SELECT {each('sqrt(order_id + {i}) / 7', 6)} FROM orders"),
+    "scientific": Shape(f"SELECT {each('(1 + hash(order_id, {i}) % 999999) / 1000', 6)} FROM orders", spelled="printf('%e', COLUMNS(*))"),
+    "padded": Shape(f"SELECT {each('(hash(order_id, {i}) % 100000)::INTEGER', 6)} FROM orders", spelled="printf('%10d', COLUMNS(*))"),
     "wide_decimals": Shape(f"SELECT {each('(hash(order_id, {i}) || $$.$$ || order_id)::DECIMAL(38,10)', 4)} FROM orders"),
     "non_ascii": Shape("SELECT order_id, translate(comment, 'aeiorst', 'äé配ö送ßя') AS comment, status FROM orders"),
     "columns_500": Shape(f"SELECT {each('(hash(order_id, {i}) % 1000)::INTEGER', 500)} FROM orders", one_in=20),
@@ -56,7 +59,8 @@ def prepare(shape: Shape, rows: int, data: Path, folder: Path) -> None:
     con.execute(f"CREATE VIEW orders AS FROM read_parquet({['orders.parquet'] * 10}) LIMIT {max(rows // shape.one_in, 10)}")
     con.execute(f"CREATE TABLE shape AS {shape.query}")
     options = f"HEADER, DELIMITER '{shape.delimiter}', DATEFORMAT '{shape.date_format}'{shape.written}"
-    con.execute(f"COPY shape TO '{folder / shape.name}' ({options}); COPY shape TO '{folder / 'values.parquet'}'")
+    con.execute(f"COPY (SELECT {shape.spelled} FROM shape) TO '{folder / shape.name}' ({options})")
+    con.execute(f"COPY shape TO '{folder / 'values.parquet'}'")
     types = {name: kind for name, kind, *_ in con.execute("DESCRIBE shape").fetchall()}
     (folder / "types.json").write_text(json.dumps(types))
     stages = {"read": {"type": "Sequential File", "path": shape.name}, "write": {"type": "Sequential File", "path": "penstock"}}

@@ -79,7 +79,7 @@ func (t *Target) newEncoder() (*encoder, error) {
 		}
 		c := output{field: f, input: i, formatter: formatter, bareEmpty: f.Kind() == schema.KindText && e.Null != nil && e.null != ""}
 		c.quoted = e.QuoteAll && !slices.Contains(e.Unquoted, f.Name)
-		c.direct = !f.Kind().IsVariable() && !c.quoted && !e.mayClash(f, spelling)
+		c.direct = !f.Kind().IsVariable() && !e.mayClash(f, spelling)
 		e.columns, e.fixed = append(e.columns, c), e.fixed+len(e.Delimiter)+len(e.null)+len(`""`)
 		if c.direct {
 			e.fixed += formatter.Widest()
@@ -127,7 +127,7 @@ func (e *encoder) appendLines(dst []byte, in *batch.Batch) []byte {
 			c.values = &c.formatted
 		}
 		// Without quotes a value may be rejected, which needs its own row.
-		if c.sparse = e.Quote != 0 && c.condense(); !c.direct {
+		if c.sparse = e.Quote != 0 && !c.quoted && c.condense(); !c.direct {
 			e.texts = append(e.texts, c.values)
 			if c.special = e.specials.find(c.written().Data); e.Encoding != nil {
 				e.checkEncoding(c)
@@ -215,19 +215,30 @@ func (e *encoder) putColumn(c *output, from int, last bool) {
 		after = e.lineEnd
 	}
 	e.slots.Separator = after[0]
-	switch {
-	case c.sparse:
+	if c.sparse {
 		e.putSparse(c, from)
-	case c.values.MayHaveNulls():
-		e.before = append(e.before[:0], e.slots.Ends...)
-		e.putValues(c, from)
-		e.putNulls(c.values, from)
-	default:
-		e.putValues(c, from)
+	} else {
+		e.putAll(c, from)
 	}
 	for _, more := range []byte(after[1:]) {
 		addToAll(&e.slots, more)
 	}
+}
+
+func (e *encoder) putAll(c *output, from int) {
+	if c.values.MayHaveNulls() {
+		e.before = append(e.before[:0], e.slots.Ends...)
+	}
+	if separator := e.slots.Separator; c.quoted { // the closing quote stands in for the separator
+		addToAll(&e.slots, e.Quote)
+		e.slots.Separator = e.Quote
+		e.putValues(c, from)
+		addToAll(&e.slots, separator)
+		e.slots.Separator = separator
+	} else {
+		e.putValues(c, from)
+	}
+	e.putNulls(c.values, from)
 }
 
 func addToAll(slots *text.Slots, c byte) {
@@ -282,9 +293,6 @@ func (e *encoder) putTexts(c *output, from int) {
 	values, ends := c.written(), e.slots.Ends
 	offsets := values.Offsets[from:][:len(ends)+1]
 	roomy := cap(values.Data) - text.Slack
-	if c.quoted {
-		roomy = -1
-	}
 	// A value of this size may be the empty text, or look like NULL.
 	doubtful := len(e.null)
 	for line := 0; line < len(ends); line++ {
@@ -325,7 +333,9 @@ func (e *encoder) putCarefully(c *output, values *batch.Column, row, line int) {
 			likeNull = !c.bareEmpty
 		}
 		var ok bool
-		if cell, ok = e.appendCell(cell, value, special, c.quoted || likeNull); !ok {
+		if c.quoted { // its quotes are put for the whole column
+			cell = e.appendEnclosed(cell, value, special)
+		} else if cell, ok = e.appendCell(cell, value, special, likeNull); !ok {
 			e.reject(c, row, ", which needs quotes, and quote is none")
 		}
 	}

@@ -44,8 +44,13 @@ func (e *encoder) appendCell(dst, value []byte, special, quoted bool) (_ []byte,
 	if e.Quote == 0 {
 		return e.appendEscaped(dst, value, quoted)
 	}
-	if dst = append(dst, e.Quote); useKernel && special && e.Escape == 0 {
-		return append(doubleQuotes(dst, value, e.Quote), e.Quote), true
+	return append(e.appendEnclosed(append(dst, e.Quote), value, special), e.Quote), true
+}
+
+// appendEnclosed writes a text as it stands between quotes.
+func (e *encoder) appendEnclosed(dst, value []byte, special bool) []byte {
+	if useKernel && special && e.Escape == 0 {
+		return doubleQuotes(dst, value, e.Quote)
 	}
 	doubled, before := specials{e.Quote, e.Quote, e.Quote, e.Quote, cmp.Or(e.Escape, e.Quote)}, cmp.Or(e.Escape, e.Quote)
 	for special {
@@ -54,7 +59,7 @@ func (e *encoder) appendCell(dst, value []byte, special, quoted bool) (_ []byte,
 			dst, value = append(append(dst, value[:at]...), before, value[at]), value[at+1:]
 		}
 	}
-	return append(append(dst, value...), e.Quote), true
+	return append(dst, value...)
 }
 
 // appendEscaped is for a dialect without quotes. An escape before the first

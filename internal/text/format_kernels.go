@@ -82,6 +82,11 @@ func putIntegers[T integer](s *Slots, values []T) {
 				break
 			}
 		}
+		if values[i] < 0 && int64(values[i]) > -1e8 {
+			if i += putSignedIntegers(buffer, ends[i:], values[i:], table, separator); i == len(ends) {
+				break
+			}
+		}
 		at, minus := unsafe.Add(buffer, ends[i]), bit.Of(values[i] < 0)
 		putByte(at, 0, '-')
 		n := minus + table.putUnsigned(unsafe.Add(at, minus), uint64(values[i])^-uint64(minus)+uint64(minus))
@@ -101,6 +106,26 @@ func putSmallIntegers[T integer](buffer unsafe.Pointer, ends []int32, values []T
 		end += putDigits(unsafe.Add(buffer, end), table.split(uint64(values[i])))
 		putByte(buffer, end, separator)
 		ends[i] = int32(end + 1)
+	}
+	return len(ends)
+}
+
+// putSignedIntegers does not branch on the sign.
+//
+//go:noinline
+func putSignedIntegers[T integer](buffer unsafe.Pointer, ends []int32, values []T, table *digitTable, separator byte) int {
+	values = values[:len(ends)]
+	for i, end := range ends {
+		sign := int64(values[i]) >> 63
+		size := uint64(int64(values[i]) ^ sign - sign)
+		if size >= 1e8 {
+			return i
+		}
+		putByte(buffer, int(end), '-')
+		at := int(end) - int(sign)
+		at += putDigits(unsafe.Add(buffer, at), table.split(size))
+		putByte(buffer, at, separator)
+		ends[i] = int32(at + 1)
 	}
 	return len(ends)
 }

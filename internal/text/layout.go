@@ -62,7 +62,9 @@ type Layout struct {
 	source   string
 	elements []element
 	clock    bool
-	fixed    *fixedLayout // nil unless every part has its place
+	// The kernels' views of it are nil unless it is of their kind.
+	fixed  *fixedLayout
+	placed *placedDate
 }
 
 // CompileLayout compiles a format.
@@ -85,7 +87,7 @@ func CompileLayout(format string) (*Layout, error) {
 	case !l.has(minute) && (l.has(hour24, hour12) && l.has(second) || l.monthStandsForMinute()):
 		return nil, fmt.Errorf("the format %q has no minutes: MI is the minute, and MM the month", format)
 	}
-	l.fixed = fixLayout(l.elements)
+	l.fixed, l.placed = fixLayout(l.elements), placeDate(l.elements)
 	return l, nil
 }
 
@@ -254,18 +256,38 @@ func cutDigits(s []byte, least, most int) (value int, rest []byte, ok bool) {
 	return value, s[n:], n >= least
 }
 
+// monthsByName has each month's short name and number, at a hash that no other has.
+var monthsByName = func() (table [32]uint32) {
+	for month := time.January; month <= time.December; month++ {
+		name := shortName((*[3]byte)([]byte(month.String())))
+		table[monthHash(name)] = name | uint32(month)<<24
+	}
+	return table
+}()
+
+func shortName(s *[3]byte) uint32 {
+	return uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | 0x202020
+}
+
+func monthHash(name uint32) uint32 { return (name>>8 + name>>16) & 31 }
+
+// monthNamed returns 0 if three letters start no month's name.
+func monthNamed(s *[3]byte) int {
+	entry := monthsByName[monthHash(shortName(s))]
+	return int(entry>>24) * bit.Of(entry&0xffffff == shortName(s))
+}
+
 // cutMonth reads an English month's name, whole or in three letters.
 func cutMonth(s []byte) (month int, rest []byte, ok bool) {
-	const shortNames = "janfebmaraprmayjunjulaugsepoctnovdec"
 	if len(s) < 3 {
 		return 0, s, false
 	}
-	short := [3]byte{s[0] | 0x20, s[1] | 0x20, s[2] | 0x20}
-	at := strings.Index(shortNames, borrow(short[:]))
-	if at%3 != 0 {
+	if month = monthNamed((*[3]byte)(s)); month == 0 {
 		return 0, s, false
 	}
-	month = at/3 + 1
+	if len(s) == 3 || s[3] < 'A' {
+		return month, s[3:], true
+	}
 	for _, name := range []string{time.Month(month).String(), "Sept"} {
 		if len(s) >= len(name) && isAnyOf(s[:len(name)], name) {
 			return month, s[len(name):], true

@@ -218,12 +218,14 @@ func (p *Parser) floatBits(value float64) uint64 {
 	return math.Float64bits(value)
 }
 
+// bitWords has the words for 0 and for 1, in any letter case.
+var bitWords = [2][]string{{"false", "0", "f", "no", "n"}, {"true", "1", "t", "yes", "y"}}
+
 func parseBit(s []byte) (uint64, flaw) {
-	switch {
-	case isAnyOf(s, "true", "1", "t", "yes", "y"):
-		return 1, sound
-	case isAnyOf(s, "false", "0", "f", "no", "n"):
-		return 0, sound
+	for value, words := range bitWords {
+		if isAnyOf(s, words...) {
+			return uint64(value), sound
+		}
 	}
 	return 0, malformed
 }

@@ -19,17 +19,37 @@ func skipMinus(at unsafe.Pointer, n int) (_ unsafe.Pointer, _ int, mask uint64) 
 	return unsafe.Add(at, minus), n - minus, -uint64(minus)
 }
 
+// bitWord is one of [bitWords]. A cell spells it if its bits under the mask are the word's.
+type bitWord struct {
+	word, mask uint64
+	size       int
+	value      uint8
+}
+
+// bitWordAt tells the words apart by their first letter, and by whether more follow.
+func bitWordAt(first byte, size int) int { return int(first&31) | bit.Of(size > 1)<<5 }
+
+var tabledBitWords = func() (table [64]bitWord) {
+	for value, words := range bitWords {
+		for _, word := range words {
+			entry := bitWord{size: len(word), value: uint8(value)}
+			for i, c := range []byte(word) {
+				anyCase := 0x20 * bit.Of(!isDigit(c))
+				entry.word, entry.mask = entry.word|uint64(c)<<(8*i), entry.mask|uint64(0xff^anyCase)<<(8*i)
+			}
+			table[bitWordAt(word[0], len(word))] = entry
+		}
+	}
+	return table
+}()
+
 func parseBits(out []uint8, cells cursor, rows []int32) []int32 {
 	left := 0
-	const lowerCase = 0x20 * eachByte
 	for _, row := range rows {
 		at, n := cells.cell(int(row))
 		word := load(at)
-		isTrue := bit.Of(n == 4) & bit.Of(uint32(word|lowerCase) == 't'|'r'<<8|'u'<<16|'e'<<24)
-		isFalse := bit.Of(n == 5) & bit.Of((word|lowerCase)<<24>>24 == 'f'|'a'<<8|'l'<<16|'s'<<24|'e'<<32)
-		isDigit := bit.Of(n == 1) & bit.Of(byte(word)|1 == '1')
-		out[row] = uint8(isTrue | isDigit&int(word))
-		if isTrue|isFalse|isDigit == 0 {
+		want := &tabledBitWords[bitWordAt(byte(word), n)&63]
+		if out[row] = want.value; (word^want.word)&want.mask != 0 || n != want.size || n == 0 {
 			rows[left], left = row, left+1
 		}
 	}
@@ -162,11 +182,16 @@ func parseFloats[T float32 | float64](out []T, cells cursor, mark byte, rows []i
 				continue
 			}
 		}
-		whole, decimals, ok := splitAtMark(at, n, mark)
+		size, exponent := cutExponent(at, n)
+		whole, decimals, ok := splitAtMark(at, size, mark)
 		if ok && decimals <= 19 && whole+decimals <= 19+bit.Of(*(*byte)(at) == '0') {
 			digits, _ := digitRun(at, whole)
-			if fraction, ok := digitRun(unsafe.Add(at, min(whole+1, n)), decimals); ok {
-				out[row] = nearestQuotient[T](digits*powersOfTen[decimals]+fraction, powersOfTen[decimals]) * signs[minus&1]
+			fraction, ok := digitRun(unsafe.Add(at, min(whole+1, size)), decimals)
+			if digits, down := digits*powersOfTen[decimals]+fraction, decimals-exponent; ok && uint(down) <= 19 {
+				out[row] = nearestQuotient[T](digits, powersOfTen[down]) * signs[minus&1]
+				continue
+			} else if ok && down < 0 && whole+decimals-down <= 19 {
+				out[row] = nearestQuotient[T](digits*powersOfTen[-down], 1) * signs[minus&1]
 				continue
 			}
 		}
@@ -182,9 +207,24 @@ func parseFloats[T float32 | float64](out []T, cells cursor, mark byte, rows []i
 	return rows[:left]
 }
 
+// cutExponent takes an end such as e-07 off n characters, and returns how many are left.
+func cutExponent(at unsafe.Pointer, n int) (size, exponent int) {
+	if n < 5 {
+		return n, 0
+	}
+	end := (*[4]byte)(unsafe.Add(at, n-4))
+	if end[0]|0x20 != 'e' || (end[1]-'+')&^2 != 0 || !isDigit(end[2]) || !isDigit(end[3]) { // the minus is two after the plus
+		return n, 0
+	}
+	return n - 4, (10*int(end[2]-'0') + int(end[3]-'0')) * (',' - int(end[1]))
+}
+
 // nearestQuotient divides to 62 bits or more and keeps the remainder as a last
 // bit, so that the one rounding, to T, is right.
 func nearestQuotient[T float32 | float64](dividend, divisor uint64) T {
+	if dividend < 1<<24 && divisor <= 1e10 || dividend < 1<<53 && unsafe.Sizeof(T(0)) == 8 { // both are exact
+		return T(int64(dividend)) / T(divisor)
+	}
 	up, down := bits.LeadingZeros64(dividend|1), bits.LeadingZeros64(divisor)
 	dividend <<= up
 	quotient, remainder := bits.Div64(dividend>>2, dividend<<62, divisor<<down)

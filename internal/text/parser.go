@@ -52,6 +52,7 @@ type Parser struct {
 	digits  []byte
 	roomy   []byte // cells that came without slack
 	rows    []int32
+	tidied  batch.Column
 
 	vector   *vector
 	prepared bool // whether vector was looked for
@@ -146,7 +147,8 @@ func (p *Parser) Parse(dst *batch.Column, cells Cells, faults []batch.Fault) []b
 		return p.parseVariable(dst, &cells, faults)
 	}
 	var bad []batch.Fault
-	for _, miss := range p.runKernel(dst, cells.cursor(), p.sift(dst, &cells)) {
+	tidy := p.tidy(cells)
+	for _, miss := range p.runKernel(dst, tidy.cursor(), p.sift(dst, &tidy)) {
 		row := int(miss)
 		s := TrimSpace(cells.At(row))
 		if len(s) == 0 && cells.EmptyIsNull {

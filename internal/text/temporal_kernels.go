@@ -182,12 +182,14 @@ func (p *Parser) parseTemporals(dst *batch.Column, cells cursor, rows []int32) [
 	switch fixed := p.fixedLayout(); {
 	case p.kind == schema.KindTime && p.spelling.Layout == nil:
 		return parseClocks(batch.Values[int64](dst), cells, p.fractionDigits(), rows)
+	case fixed == nil && p.kind == schema.KindDate && p.spelling.Layout.placed != nil:
+		return p.spelling.Layout.placed.parse(batch.Values[int32](dst), cells, rows)
 	case fixed == nil:
 		return rows
 	case p.kind == schema.KindDate:
 		return parseDates(batch.Values[int32](dst), cells, fixed, rows)
 	default:
-		return parseTimestamps(batch.Values[int64](dst), cells, fixed, p.fractionDigits(), rows)
+		return parseTimestamps(batch.Values[int64](dst), cells, fixed, p.fractionDigits(), p.field.Timezone, rows)
 	}
 }
 
@@ -203,21 +205,39 @@ func parseDates(out []int32, cells cursor, layout *fixedLayout, rows []int32) []
 	return rows[:left]
 }
 
-func parseTimestamps(out []int64, cells cursor, layout *fixedLayout, mostDigits int, rows []int32) []int32 {
+func parseTimestamps(out []int64, cells cursor, layout *fixedLayout, mostDigits int, zoned bool, rows []int32) []int32 {
 	left, months := 0, tabledMonths()
 	for _, row := range rows {
 		at, n := cells.cell(int(row))
 		day, size, ok := layout.cutDay(at, months)
+		var offset int64
+		if zoned && n > size+6 {
+			n, offset = cutOffset(at, n)
+		}
 		gap, rest := *(*byte)(unsafe.Add(at, size)), n-size-1
 		if ok && rest > 0 && (gap == ' ' && rest == 8 || !layout.clock && (gap == ' ' || gap == 'T')) {
 			micros, ok := clockAt(unsafe.Add(at, size+1), rest, mostDigits)
-			if out[row] = int64(day)*batch.MicrosPerDay + micros; ok && (!layout.clock || *(*byte)(unsafe.Add(at, size+3)) == ':') {
+			if out[row] = int64(day)*batch.MicrosPerDay + micros - offset; ok && (!layout.clock || *(*byte)(unsafe.Add(at, size+3)) == ':') {
 				continue
 			}
 		}
 		rows[left], left = row, left+1
 	}
 	return rows[:left]
+}
+
+// cutOffset takes an end such as +02 or -05:30 off six characters or more, unless a Z comes before it. It returns how many are left.
+func cutOffset(at unsafe.Pointer, n int) (size int, micros int64) {
+	size, clock := n-6, load(unsafe.Add(at, n-5))<<24>>24|clockZeros>>40<<40
+	if byte(clock>>16) != ':' {
+		size, clock = n-3, clock>>24&0xffff|clockZeros>>16<<16
+	}
+	sign := *(*byte)(unsafe.Add(at, size))
+	seconds, ok := secondsOf(clock)
+	if !ok || sign != '+' && sign != '-' || *(*byte)(unsafe.Add(at, size-1)) == 'Z' {
+		return n, 0
+	}
+	return size, seconds * microsPerSecond * (',' - int64(sign))
 }
 
 // clockAt reads n characters as H:MM, with optional seconds and fraction.

@@ -130,11 +130,11 @@ func randomDigits(r *rand.Rand, most int) string {
 }
 
 // randomText is near to a value of the field, and now and then damaged.
-func randomText(r *rand.Rand, f *schema.Field, layout *Layout) string {
+func randomText(r *rand.Rand, f *schema.Field, layout *Layout, grouped bool) string {
 	var s string
 	switch kind := f.Kind(); {
 	case kind == schema.KindBool:
-		s = []string{"0", "1", "true", "FALSE", "no", "2"}[r.IntN(6)]
+		s = []string{"0", "1", "true", "FALSE", "no", "2", "Y", "n", "Yes", "T", "f", "\x11", "\x10", "ye", "nos"}[r.IntN(15)]
 	case kind.IsTemporal():
 		micros := r.Int64N(8e15) - 3e15
 		s = string(layout.Append(nil, micros))
@@ -147,17 +147,26 @@ func randomText(r *rand.Rand, f *schema.Field, layout *Layout) string {
 		if kind != schema.KindDate && r.IntN(2) == 0 {
 			s += "." + randomDigits(r, 7)
 		}
+		if r.IntN(3) == 0 {
+			s += []string{"Z", "+02", "-05:30", "+00:00", "+24", "-01:60", "Z+01", " +01", "+0530"}[r.IntN(9)]
+		}
 	case kind == schema.KindText:
 		s = strings.Repeat([]string{"a", "é", "b "}[r.IntN(3)], r.IntN(4)*r.IntN(12))
 	default:
 		s = []string{"", "", "-"}[r.IntN(3)] + randomDigits(r, []int{3, 8, 21, 40}[r.IntN(4)])
 		if r.IntN(2) == 0 && kind != schema.KindBytes {
-			s += "." + randomDigits(r, []int{2, 6, 20}[r.IntN(3)]) + []string{"", "", "", "", "e-12", "E3", "_1"}[r.IntN(7)]
+			s += "." + randomDigits(r, []int{2, 6, 20}[r.IntN(3)]) + []string{"", "", "", "", "e-12", "E3", "_1", "e+07", "E-00", "e+18", "e,01"}[r.IntN(11)]
 		}
+		if grouped && len(s) > 0 && r.IntN(4) > 0 {
+			s = string(groupThousands([]byte(s), 0, ','))
+		}
+	}
+	if r.IntN(3) == 0 {
+		s = strings.Repeat(" ", r.IntN(12)) + s + strings.Repeat(" ", r.IntN(3))
 	}
 	if r.IntN(5) == 0 && s != "" && f.Kind() != schema.KindText {
 		i := r.IntN(len(s))
-		s = s[:i] + []string{"", "0", "3", "9", ":", "/", ".", " ", "-", "é", "Z"}[r.IntN(11)] + s[i+1:]
+		s = s[:i] + []string{"", "0", "3", "9", ":", "/", ".", " ", "-", "é", "Z", ","}[r.IntN(12)] + s[i+1:]
 	}
 	return s
 }
@@ -165,10 +174,12 @@ func randomText(r *rand.Rand, f *schema.Field, layout *Layout) string {
 func TestKernelsAgreeWithTheGeneralForms(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for _, declared := range []string{
-		"BIT", "TINYINT", "SMALLINT UNSIGNED", "INTEGER", "INTEGER UNSIGNED", "BIGINT", "BIGINT UNSIGNED", "DECIMAL(3,0)", "DECIMAL(9,6)", "DECIMAL(38,19)", "REAL", "DOUBLE",
+		"BIT", "TINYINT", "TINYINT UNSIGNED", "SMALLINT", "SMALLINT UNSIGNED", "INTEGER", "INTEGER UNSIGNED", "BIGINT", "BIGINT UNSIGNED", "DECIMAL(3,0)", "DECIMAL(9,6)", "DECIMAL(38,19)", "REAL", "DOUBLE",
 		"DECIMAL(5,2)", "DECIMAL(18,0)", "DECIMAL(20,7)", "DECIMAL(38,10)", "DECIMAL(38,20)", "DECIMAL(38,0)", "DECIMAL(38,37)", "DECIMAL(60,4)",
-		"DATE", "DATE|DD.MM.YYYY", "DATE|MM/DD/YYYY", "DATE|DD MON YYYY", "TIME", "TIME(3)", "TIMESTAMP", "TIMESTAMP WITH TIME ZONE",
-		"TIMESTAMP|DD/MM/YYYY HH24:MI:SS", "TIMESTAMP|MM/DD/YYYY", "VARCHAR", "VARCHAR(9)", "CHAR(9)", "VARBINARY(9)",
+		"DATE", "DATE|DD.MM.YYYY", "DATE|MM/DD/YYYY", "DATE|DD MON YYYY", "DATE|DD-MON-YY", "DATE|YYYYMMDD", "DATE|MMDDYY", "DATE|MON DD, YYYY",
+		"TIME", "TIME(3)", "TIMESTAMP", "TIMESTAMP WITH TIME ZONE",
+		"TIMESTAMP|DD/MM/YYYY HH24:MI:SS", "TIMESTAMP|MM/DD/YYYY", "TIMESTAMP WITH TIME ZONE|DD/MM/YYYY HH24:MI:SS",
+		"VARCHAR", "VARCHAR(9)", "CHAR(9)", "VARBINARY(9)",
 	} {
 		declared, format, _ := strings.Cut(declared, "|")
 		f := field(t, declared, schema.Nullable(), schema.Format(format))
@@ -182,12 +193,17 @@ func TestKernelsAgreeWithTheGeneralForms(t *testing.T) {
 		if err != nil {
 			layout = isoDate()
 		}
-		texts := batch.NewColumn(schema.KindText)
-		for range 5000 {
-			texts.AppendText(randomText(r, f, layout))
+		for _, spelling := range []Spelling{{}, {Thousands: ','}} {
+			texts := batch.NewColumn(schema.KindText)
+			for spelling.Thousands == 0 && texts.Len < 100 { // so that the cells are not tidied
+				texts.AppendText("1")
+			}
+			for range 5000 {
+				texts.AppendText(randomText(r, f, layout, spelling.Thousands != 0))
+			}
+			checkKernels(t, f, spelling, texts)
+			withoutVectors(func() { checkKernels(t, f, spelling, texts) })
 		}
-		checkKernels(t, f, texts)
-		withoutVectors(func() { checkKernels(t, f, texts) })
 	}
 }
 
@@ -197,9 +213,9 @@ func withoutVectors(do func()) {
 	do()
 }
 
-func checkKernels(t *testing.T, f *schema.Field, texts *batch.Column) {
+func checkKernels(t *testing.T, f *schema.Field, spelling Spelling, texts *batch.Column) {
 	t.Helper()
-	parser, _ := NewParser(f, Spelling{})
+	parser, _ := NewParser(f, spelling)
 	formatter, _ := NewFormatter(f, Spelling{})
 	var values, written batch.Column
 	faults := parser.Parse(&values, CellsOf(texts), nil)
@@ -249,7 +265,7 @@ func TestNumbersHalfwayBetweenFloatsRoundAsTheStandardLibraryDoes(t *testing.T) 
 			halfway.SetMantExp(halfway, r.IntN(68)-8-precision)
 			texts.AppendText(halfway.Text('f', max(0, 16+r.IntN(4)-len(halfway.Text('f', 0)))))
 		}
-		checkKernels(t, field(t, declared), texts)
+		checkKernels(t, field(t, declared), Spelling{}, texts)
 	}
 }
 
@@ -285,7 +301,7 @@ func TestEveryTabledDay(t *testing.T) {
 			}
 		}
 	}
-	checkKernels(t, field(t, "DATE NULL"), texts)
+	checkKernels(t, field(t, "DATE NULL"), Spelling{}, texts)
 }
 
 func TestValidAgreesWithTheStandardLibrary(t *testing.T) {

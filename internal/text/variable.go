@@ -3,6 +3,7 @@ package text
 import (
 	"bytes"
 	"encoding/hex"
+	"strings"
 	"unicode/utf8"
 	"unsafe"
 
@@ -11,13 +12,15 @@ import (
 	"github.com/penstock-etl/penstock/schema"
 )
 
+var blanks, zeroBytes = strings.Repeat(" ", 256), strings.Repeat("\x00", 256)
+
 // appendVariable is the general form for text and bytes. After a flaw dst is as it was.
 func (p *Parser) appendVariable(dst, s []byte) ([]byte, flaw) {
 	start := len(dst)
 	var length int
-	var padding byte
+	padding := zeroBytes
 	if p.kind == schema.KindText {
-		length, padding = countRunes(s), ' '
+		length, padding = countRunes(s), blanks
 		for p.padded && length > p.size && s[len(s)-1] == ' ' {
 			s, length = s[:len(s)-1], length-1
 		}
@@ -36,8 +39,8 @@ func (p *Parser) appendVariable(dst, s []byte) ([]byte, flaw) {
 	if p.size > 0 && length > p.size {
 		return dst[:start], tooLong
 	}
-	for ; p.padded && length < p.size; length++ {
-		dst = append(dst, padding)
+	for ; p.padded && length < p.size; length += len(padding) {
+		dst = append(dst, padding[:min(p.size-length, len(padding))]...)
 	}
 	return dst, sound
 }

@@ -29,7 +29,7 @@ type vector struct {
 	size uint64
 	// above is one more than the greatest magnitude.
 	above uint64
-	// width is the bytes of a value.
+	// width is the bytes that a value is read into.
 	width int
 	dates bool
 }
@@ -38,12 +38,12 @@ const noByte = 0x80
 
 // newVector returns nil for a field that the assembly cannot read.
 func (p *Parser) newVector() *vector {
-	v := &vector{width: p.kind.Width(), minus: '-', most: 9 * eachByte}
+	v := &vector{width: max(p.kind.Width(), 4), minus: '-', most: 9 * eachByte}
 	switch scale := p.field.Scale; {
-	case !useVectors || v.width < 4:
+	case !useVectors:
 		return nil
 	case p.kind.IsInteger():
-		v.above, v.minus = 1e8, v.minus<<(8*bit.Of(p.kind.IsUnsigned()))
+		v.above, v.minus = min(largestMagnitude(p.kind, false), 1e8-1)+1, v.minus<<(8*bit.Of(p.kind.IsUnsigned()))
 		v.orderNumber(-1)
 	case p.kind == schema.KindDecimal128 && scale == 0:
 		v.above = powersOfTen[min(p.size, 8)]
@@ -84,12 +84,31 @@ func (v *vector) orderDate(layout *fixedLayout) {
 	}
 }
 
+func (v *vector) readInto(dst *batch.Column, from cursor, start, n int) (read, empty uint64) {
+	if dst.Kind.Width() == v.width {
+		return v.read(from, start, n, unsafe.Pointer(&dst.Data[start*v.width]))
+	}
+	var wide [64]int32
+	if read, empty = v.read(from, start, n, unsafe.Pointer(&wide)); dst.Kind.Width() == 1 {
+		narrow(batch.Values[int8](dst)[start:], wide[:n])
+	} else {
+		narrow(batch.Values[int16](dst)[start:], wide[:n])
+	}
+	return read, empty
+}
+
+func narrow[T int8 | int16](out []T, values []int32) {
+	for i := range out[:len(values)] {
+		out[i] = T(values[i])
+	}
+}
+
 // sift marks the NULLs, reads what the assembly can, and lists the rows that are left.
 func (p *Parser) sift(dst *batch.Column, cells *Cells) []int32 {
 	if !p.prepared {
 		p.vector, p.prepared = p.newVector(), true
 	}
-	from, v, width := cells.cursor(), p.vector, p.kind.Width()
+	from, v := cells.cursor(), p.vector
 	if first := cells.At(0); p.kind == schema.KindTimestamp && v != nil && len(first) > 10 && !p.fixedLayout().clock {
 		v.clockMarks = v.clockMarks&^0xff | uint64(" T"[bit.Of(first[10] == 'T')])
 	}
@@ -102,7 +121,7 @@ func (p *Parser) sift(dst *batch.Column, cells *Cells) []int32 {
 		looked := 0
 		if v != nil && n >= 4 {
 			looked = n &^ 3
-			read, nulls = v.read(from, start, looked, unsafe.Pointer(&dst.Data[start*width]))
+			read, nulls = v.readInto(dst, from, start, looked)
 		}
 		if !cells.EmptyIsNull {
 			nulls = 0

@@ -68,3 +68,13 @@ func countDigits(at unsafe.Pointer, n int) int {
 	}
 	return n
 }
+
+// countSpaces is [countDigits] for spaces.
+func countSpaces(at unsafe.Pointer, n int) int {
+	for i := 0; i < n; i += 8 {
+		if others := load(unsafe.Add(at, i)) ^ ' '*eachByte; others != 0 {
+			return min(n, i+bits.TrailingZeros64(others)>>3)
+		}
+	}
+	return n
+}
