@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"encoding/binary"
-	"encoding/hex"
 	"fmt"
 	"math/big"
 
@@ -90,49 +89,6 @@ func (c *converter) fixed(width int, one func(out, value []byte, row int)) []byt
 	return c.data
 }
 
-func (c *converter) decimals(width int) []byte {
-	switch c.in.Kind {
-	case schema.KindInt32:
-		return signExtend(c, batch.Values[int32](c.in), width/8)
-	case schema.KindInt64:
-		return signExtend(c, batch.Values[int64](c.in), width/8)
-	}
-	return c.fixed(width, func(out, value []byte, row int) {
-		var sign byte
-		if len(value) > 0 {
-			sign = byte(int8(value[0]) >> 7)
-		}
-		for len(value) > width && value[0] == sign && value[1]&0x80 == sign&0x80 {
-			value = value[1:]
-		}
-		if len(value) > width {
-			c.fault(row, "got a number of %d bytes, want %s", len(value), c.want.TypeName())
-			return
-		}
-		for i := range out {
-			if out[i] = sign; i < len(value) {
-				out[i] = value[len(value)-1-i]
-			}
-		}
-	})
-}
-
-func signExtend[T int32 | int64](c *converter, values []T, words int) []byte {
-	c.data = resize(c.data, 8*words*len(values))
-	if words == 2 {
-		out := unsafecast.Slice[batch.Int128](c.data)[:len(values)]
-		for i, v := range values {
-			out[i] = decimal.FromInt64(int64(v))
-		}
-		return c.data
-	}
-	out := unsafecast.Slice[batch.Int256](c.data)
-	for i, v := range values {
-		out[i] = decimal.Widen(decimal.FromInt64(int64(v)))
-	}
-	return c.data
-}
-
 // times takes INT96 to microseconds, and nanoseconds too if the field rounds.
 func (c *converter) times(leaf *node, stored arrow.TemporalWithUnit) (arrow.DataType, []byte) {
 	if leaf.Type.V == format.Int96 {
@@ -176,14 +132,20 @@ func (c *converter) micros(nanos batch.Int128, row int) int64 {
 	return int64(rounded.Lo) * decimal.Pow10Int64(6-digits)
 }
 
+// uuidPlaces has where the two digits of each byte go.
+var uuidPlaces = [16]int{0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34}
+
 func (c *converter) uuids() ([]byte, []int32) {
-	c.data, c.offsets = c.data[:0], append(c.offsets[:0], 0)
+	const digits = "0123456789abcdef"
+	c.data, c.offsets = resize(c.data, c.in.Len*uuidLength)[:0], append(c.offsets[:0], 0)
 	for row := range c.in.Len {
-		if v := c.in.Bytes(row); !c.in.IsNull(row) {
-			for _, part := range [...][]byte{v[:4], v[4:6], v[6:8], v[8:10], v[10:]} {
-				c.data = append(hex.AppendEncode(c.data, part), '-')
+		if !c.in.IsNull(row) {
+			c.data = c.data[:len(c.data)+uuidLength]
+			text := (*[uuidLength]byte)(c.data[len(c.data)-uuidLength:])
+			text[8], text[13], text[18], text[23] = '-', '-', '-', '-'
+			for i, b := range (*[16]byte)(c.in.Bytes(row)) {
+				text[uuidPlaces[i]], text[uuidPlaces[i]+1] = digits[b>>4], digits[b&15]
 			}
-			c.data = c.data[:len(c.data)-1]
 		}
 		c.offsets = append(c.offsets, int32(len(c.data)))
 	}

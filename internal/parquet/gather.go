@@ -144,11 +144,7 @@ func appendPhysical(out, c *batch.Column, width int) {
 	case c.Kind.IsVariable():
 		out.AppendRange(&batch.Column{Kind: out.Kind, Len: c.Len, Data: c.Data, Offsets: c.Offsets}, 0, c.Len)
 	case c.Kind.IsDecimal() && out.Kind.IsVariable():
-		for value := range slices.Chunk(c.Data, c.Kind.Width()) {
-			out.Data = append(out.Data, value[:width]...)
-			slices.Reverse(out.Data[len(out.Data)-width:])
-			out.EndValue()
-		}
+		appendDecimals(out, c, width)
 	case c.Kind.Width() == width:
 		out.Data, out.Len = append(out.Data, c.Data...), out.Len+c.Len
 	case c.Kind.IsDecimal() && width == 4:

@@ -21,6 +21,8 @@ func statistics(values *batch.Column, f *schema.Field) (s format.Statistics) {
 	narrow := values.Kind == schema.KindInt32
 	switch {
 	case values.Len == 0:
+	case values.Kind.IsVariable() && f.Kind() == schema.KindDecimal128:
+		s.MinValue, s.MaxValue = decimalBounds(values)
 	case values.Kind.IsVariable():
 		s.MinValue, s.MaxValue = stringBounds(values, f.Kind().IsDecimal())
 	case values.Kind == schema.KindBool:
