@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"unsafe"
 
+	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/tabular"
 	"github.com/penstock-etl/penstock/internal/text"
 )
@@ -61,6 +62,7 @@ func (d *decoder) begin(block tabular.Block, at int) {
 	if d.closes = block.Closes; d.closes && block.Data[d.end-1] == ']' {
 		d.end--
 	}
+	d.valid = text.Valid(block.Data[:d.end])
 	// Texts that had to be rewritten go after the padding.
 	d.data = slices.Grow(append(block.Data[:d.end], padding[:]...), min(d.end, 1<<20))
 }
@@ -170,6 +172,7 @@ func (d *decoder) record(at int) int {
 // object is the hot loop. It takes the commonest values itself.
 func (d *decoder) object(parent *key, at int) int {
 	base, row := unsafe.Pointer(&d.data[0]), d.table.Rows()
+	unchecked := highBits * uint64(bit.Of(!d.valid))
 	for guess := &parent.first; ; {
 		k := guess.to
 		if k != nil && guess.starts(unsafe.Add(base, at)) && (guess.size <= stepBytes || guess.endsRight(d.data[at:])) {
@@ -186,7 +189,7 @@ func (d *decoder) object(parent *key, at int) int {
 			start, kind = at+1, tabular.Text
 			for end = start; ; end += 8 {
 				word := wordAt(base, end)
-				if stops := specials(word) | word&highBits; stops != 0 {
+				if stops := specials(word) | word&unchecked; stops != 0 {
 					end += firstByte(stops)
 					break
 				}

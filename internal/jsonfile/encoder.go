@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"unsafe"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/ascii"
 	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
 )
@@ -43,6 +43,8 @@ type output struct {
 
 	values             *batch.Column // of the batch in hand; text unless direct
 	formatted, escaped batch.Column
+	specials           ascii.Marks
+	padded             []byte
 }
 
 func (t *Target) newEncoder() (*encoder, error) {
@@ -81,39 +83,6 @@ func (t *Target) newEncoder() (*encoder, error) {
 	}
 	e.ending = slices.Grow(lead, text.Slack)
 	return e, nil
-}
-
-func appendEscape(dst []byte, c byte) []byte {
-	if i := strings.IndexByte(meanings, c); i >= 0 {
-		return append(dst, '\\', escapes[i])
-	}
-	return append(dst, '\\', 'u', '0', '0', '0'+c>>4, "0123456789abcdef"[c&15])
-}
-
-func appendEscaped(dst, s []byte) []byte {
-	for at := findSpecial(s, 0); at < len(s); at = findSpecial(s, 0) {
-		dst, s = appendEscape(append(dst, s[:at]...), s[at]), s[at+1:]
-	}
-	return append(dst, s...)
-}
-
-// escape rewrites the column's texts if any needs it, or if they lack slack.
-func (c *output) escape() {
-	src, dst := c.values, &c.escaped
-	special := findSpecial(src.Data, 0)
-	if special == len(src.Data) && cap(src.Data)-len(src.Data) >= text.Slack {
-		return
-	}
-	dst.Reset(schema.KindText, src.Len)
-	dst.CopyNulls(src)
-	copied := 0
-	for row, end := range src.Offsets[1:] {
-		for ; special < int(end); special = findSpecial(src.Data, copied) {
-			dst.Data, copied = appendEscape(append(dst.Data, src.Data[copied:special]...), src.Data[special]), special+1
-		}
-		dst.Offsets[row+1] = end + int32(len(dst.Data)-copied)
-	}
-	dst.Data, c.values = slices.Grow(append(dst.Data, src.Data[copied:]...), text.Slack), dst
 }
 
 // embed puts each of the column's JSON texts on one line.

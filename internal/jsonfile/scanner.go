@@ -1,12 +1,9 @@
 package jsonfile
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math/bits"
 	"strconv"
-	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
 	"unsafe"
 )
@@ -30,6 +27,8 @@ type scanner struct {
 	end  int
 	// spread says that a line end is white space, and not the end of a record.
 	spread bool
+	// valid says that all the block is known to be UTF-8.
+	valid bool
 	// escaped says whether the last string had a backslash.
 	escaped bool
 	scratch []byte
@@ -188,7 +187,7 @@ func (s *scanner) skipString(start int) int {
 	s.escaped = false
 	at := findSpecial(s.data, start+1)
 	for ; s.data[at] == '\\'; at = findSpecial(s.data, at+2) {
-		if s.escaped = true; s.data[at+1] == 'u' && hex4(s.data[at+2:]) < 0 || strings.IndexByte(escapes, s.data[at+1]) < 0 {
+		if s.escaped = true; meanings[s.data[at+1]] == 0 && (s.data[at+1] != 'u' || hex4(s.data[at+2:]) < 0) {
 			if at+len(`\u0000`) > s.end {
 				return s.fail(s.end, "the rest of an escape")
 			}
@@ -200,54 +199,10 @@ func (s *scanner) skipString(start int) int {
 		return s.fail(at, "a closing quote")
 	case c != '"':
 		return s.fail(at, "an escape in place of a control character")
-	case !utf8.Valid(s.data[start:at]):
+	case !s.valid && !utf8.Valid(s.data[start:at]):
 		return s.fail(start, wantUTF8)
 	}
 	return at + 1
-}
-
-// The letters that may follow a backslash, and what they stand for.
-const (
-	escapes  = `"\/bfnrtu`
-	meanings = "\"\\/\b\f\n\r\t"
-)
-
-// hex4 reads four hexadecimal digits, or returns a negative number.
-func hex4(s []byte) (r rune) {
-	for _, c := range s[:4] {
-		switch {
-		case c-'0' <= 9:
-			r = r<<4 | rune(c-'0')
-		case c|0x20-'a' <= 5:
-			r = r<<4 | rune(c|0x20-'a'+10)
-		default:
-			return -1
-		}
-	}
-	return r
-}
-
-// unescape appends the text of a string whose syntax is right. It reports
-// false if that has half of a surrogate pair, which is no character.
-func unescape(dst, s []byte) (_ []byte, whole bool) {
-	for whole = true; ; {
-		at := bytes.IndexByte(s, '\\')
-		if at < 0 {
-			return append(dst, s...), whole
-		}
-		if dst, s = append(dst, s[:at]...), s[at:]; s[1] != 'u' {
-			dst, s = append(dst, meanings[strings.IndexByte(escapes, s[1])]), s[2:]
-			continue
-		}
-		r := hex4(s[2:])
-		if s = s[6:]; utf16.IsSurrogate(r) {
-			if bytes.HasPrefix(s, []byte(`\u`)) {
-				r, s = utf16.DecodeRune(r, hex4(s[2:])), s[6:]
-			}
-			whole = whole && r > 0xffff
-		}
-		dst = utf8.AppendRune(dst, r)
-	}
 }
 
 // compact appends a value whose syntax is right, without white space or trailing commas.

@@ -73,6 +73,12 @@ func WithSlack(data []byte, spare *[]byte) []byte {
 	return *spare
 }
 
+// AppendLoosely is append for a buffer that has the room. Both need [Slack].
+func AppendLoosely(data, value []byte) []byte {
+	CopyLoosely(unsafe.Add(unsafe.Pointer(unsafe.SliceData(data)), len(data)), unsafe.Pointer(unsafe.SliceData(value)), len(value))
+	return data[:len(data)+len(value)]
+}
+
 // CopyLoosely copies n bytes in whole blocks, so both sides need [Slack] after them.
 func CopyLoosely(to, from unsafe.Pointer, n int) {
 	for i := 0; ; {
