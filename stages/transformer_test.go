@@ -149,6 +149,9 @@ func TestLoopsThatAreCountedAheadMakeTheSameRows(t *testing.T) {
 	for id, s := range []any{"to be  or", nil, "", " ", "a,b,,c,", "é\u00a0ü\u3000あい\u2003", "one", strings.Repeat("long, text ", 9), ",", "x y"} {
 		texts = append(texts, []any{id, s, []any{2, nil, 0, -1, 7}[id%5]})
 	}
+	for length := 55; length < 60; length++ { // marks are read 57 at a time
+		texts = append(texts, []any{length, strings.Repeat("x", length), 1}, []any{length, strings.Repeat("x", length) + ", y", 1})
+	}
 	for while, value := range map[string]string{
 		"word(s, $iteration) IS NOT NULL":                  "word(s, $iteration)",
 		"word_ext(upper(s), $iteration, ',Ü') IS NOT NULL": "word_ext(upper(s), $iteration, ',Ü')",

@@ -159,13 +159,18 @@ func (w *words) split(texts, parts *batch.Column, ends []int) {
 // splitAt is a [typed.Splitter] for parts between marked bytes.
 func splitAt(marks *ascii.Marks, keepsEmpty bool, texts, parts *batch.Column, ends []int) {
 	parts.Reset(texts.Kind, 0)
-	data, offsets := parts.Data, parts.Offsets
+	source, data, offsets := texts.Data, parts.Data, parts.Offsets
 	for row := range ends {
-		if !texts.IsNull(row) {
-			for from, to := int(texts.Offsets[row]), int(texts.Offsets[row+1]); from <= to; {
-				end := marks.Next(from, to)
+		from, to := int(texts.Offsets[row]), int(texts.Offsets[row+1])
+		for window := from; window <= to && !texts.IsNull(row); window += ascii.Window {
+			cuts := marks.Within(window, min(window+ascii.Window, to))
+			if to-window < ascii.Window {
+				cuts |= 1 << ((to - window) & 63)
+			}
+			for ; cuts != 0; cuts &= cuts - 1 {
+				end := window + bits.TrailingZeros64(cuts)
 				if end > from || keepsEmpty {
-					data = typed.Append(data, texts.Data[from:end])
+					data = typed.Append(data, source[from:end])
 					offsets = append(offsets, int32(len(data)))
 				}
 				from = end + 1
