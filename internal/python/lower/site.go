@@ -35,7 +35,7 @@ type site struct {
 
 // Get makes a site a starlark.Mapping.
 func (s *site) Get(operand value) (value, bool, error) {
-	for _, constant := range s.before {
+	for _, constant := range s.before { //nolint:staticcheck // there is seldom one, and a copy of none is still a call
 		s.in.Stack = append(s.in.Stack, constant)
 	}
 	s.in.Stack = append(s.in.Stack, operand)
