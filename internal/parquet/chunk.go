@@ -151,6 +151,9 @@ func (r *chunkReader) unpack(body []byte, size int, unpacked *[]byte) ([]byte, e
 	if size < 0 {
 		return nil, errFewValues
 	}
+	if most, known := mostGrowth[r.codec]; known && size/most > len(body) {
+		return nil, damaged("a %s page: %w", r.codec, errSize)
+	}
 	*unpacked = resize(*unpacked, size)
 	return *unpacked, decompress(r.codec, *unpacked, body)
 }

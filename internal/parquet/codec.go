@@ -23,6 +23,9 @@ var codecs = map[string]format.CompressionCodec{
 	"snappy": format.Snappy, "zstd": format.Zstd, "gzip": format.Gzip, "lz4": format.Lz4Raw, "none": format.Uncompressed,
 }
 
+// mostGrowth is how many times its size a page can unpack to, so that a damaged size is not allocated. Brotli has no bound.
+var mostGrowth = map[format.CompressionCodec]int{format.Snappy: 22, format.Lz4: 256, format.Lz4Raw: 256, format.Gzip: 1033, format.Zstd: 1 << 15}
+
 var (
 	zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
 		return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
