@@ -85,16 +85,11 @@ func (o *ReadOptions) Check(declared *schema.Schema) error { return o.Places().C
 
 func (s *Source) expect(fields []*schema.Field) {
 	s.fields, s.matcher, s.allNullable = fields, header.NewMatcher(fields), true
-	s.padding = 0
+	s.padding = text.FilledBytes(fields)
 	for i, f := range fields {
 		s.allNullable = s.allNullable && f.Nullable
-		if s.padding += f.Kind().Width(); f.Padded() {
-			s.padding += f.Size()
-		}
 		if f.Default == nil {
 			s.required = i + 1
-		} else {
-			s.padding += len(*f.Default)
 		}
 	}
 }

@@ -111,15 +111,9 @@ func (t *Table) Discover(name string) *Column {
 
 // NewTable returns a table for a request, and the decoder that fills it.
 func NewTable(format Format, r *Request) (*Table, Decoder) {
-	t := &Table{named: map[string]*Column{}}
+	t := &Table{named: map[string]*Column{}, padding: text.FilledBytes(r.Fields)}
 	for _, f := range r.Fields {
 		t.Columns = append(t.Columns, &Column{Name: f.Name})
-		if t.padding += f.Kind().Width(); f.Padded() {
-			t.padding += f.Size()
-		}
-		if f.Default != nil {
-			t.padding += len(*f.Default)
-		}
 	}
 	t.decoder = format.NewDecoder(t, r)
 	return t, t.decoder

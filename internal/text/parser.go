@@ -121,6 +121,19 @@ func (p *Parser) Append(dst *batch.Column, s []byte) error {
 	return nil
 }
 
+// FilledBytes returns how many bytes a row of some fields may take even if its cells are empty.
+func FilledBytes(fields []*schema.Field) (size int) {
+	for _, f := range fields {
+		if size += f.Kind().Width(); f.Padded() {
+			size += f.Size()
+		}
+		if f.Default != nil {
+			size += len(*f.Default)
+		}
+	}
+	return size
+}
+
 // Default returns the field's default as a column of one row, or nil.
 func (p *Parser) Default() *batch.Column { return p.standIn }
 
