@@ -10,8 +10,11 @@ import (
 	"strconv"
 	"sync/atomic"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/aggregate"
+	"github.com/penstock-etl/penstock/internal/guard"
 	"github.com/penstock-etl/penstock/internal/key"
 	"github.com/penstock-etl/penstock/internal/record"
 	"github.com/penstock-etl/penstock/internal/sorter"
@@ -216,21 +219,29 @@ func unsignZeros[T float32 | float64](out, in *batch.Column) *batch.Column {
 	return out
 }
 
+// Finish takes two tallies at a time, so that one fills the cores where the other is serial.
 func (f *frequencies) Finish(ctx context.Context, input int) error {
+	var tallies errgroup.Group
+	tallies.SetLimit(2)
 	for _, t := range f.tallies {
-		visitors := make([]aggregate.Visitor, f.workers)
-		for i := range visitors {
-			texts, err := f.textsOf(t)
-			if err != nil {
-				return err
-			}
-			visitors[i] = f.newSifter(t, texts.formatters[0])
-		}
-		if err := errors.Join(t.Visit(ctx, visitors), t.Close()); err != nil {
-			return err
-		}
+		tallies.Go(func() error { return guard.Call(func() error { return f.rank(ctx, t) }) })
+	}
+	if err := tallies.Wait(); err != nil {
+		return err
 	}
 	return f.Fold.Finish(ctx, input)
+}
+
+func (f *frequencies) rank(ctx context.Context, t tally) error {
+	visitors := make([]aggregate.Visitor, f.workers)
+	for i := range visitors {
+		texts, err := f.textsOf(t)
+		if err != nil {
+			return err
+		}
+		visitors[i] = f.newSifter(t, texts.formatters[0])
+	}
+	return errors.Join(t.Visit(ctx, visitors), t.Close())
 }
 
 // newSifter passes to the sort those of a tally's counts that may be among the highest.
@@ -284,6 +295,9 @@ func (b *bestCounts) admits(most int, count int64, value []byte) bool {
 	const mostTracked = 1 << 14
 	if most == 0 || most > mostTracked {
 		return most > 0
+	}
+	if count == b.least.count && len(value) >= 8 && value[7] != ' ' && key.Word(value) > key.Word(b.least.start[:]) {
+		return false // as below, but quicker
 	}
 	r := rank{count: count}
 	if copy(r.start[:], bytes.TrimRight(value, " ")); compareRanks(r, b.least) > 0 {

@@ -64,7 +64,7 @@ type Grouping struct {
 	overflow *overflow
 }
 
-// New returns an empty grouping with a share of the memory budget. The calls must have a [Call.Result].
+// New returns an empty grouping with a share of the memory budget. The calls must have a [Call.resultField].
 func New(env stage.Env, keys []key.Part, calls []Call, share float64) *Grouping {
 	groupings := 1
 	for _, c := range calls {
@@ -77,7 +77,7 @@ func New(env stage.Env, keys []key.Part, calls []Call, share float64) *Grouping 
 
 func newGrouping(env stage.Env, keys []key.Part, calls []Call, share float64) *Grouping {
 	g := &Grouping{
-		env: env, keys: keys, calls: calls, share: share, ordered: slices.ContainsFunc(calls, Call.NeedsOrder),
+		env: env, keys: keys, calls: calls, share: share, ordered: slices.ContainsFunc(calls, Call.needsOrder),
 		oneText: isOneText(keys), distinct: map[int]*Grouping{}, sorter: sorter.New(env, share*sortersShare),
 	}
 	for _, part := range keys {
@@ -89,7 +89,7 @@ func newGrouping(env stage.Env, keys []key.Part, calls []Call, share float64) *G
 		}
 	}
 	for i, c := range calls {
-		result, _ := c.Result(len(keys) > 0)
+		result, _ := c.resultField(len(keys) > 0)
 		g.results = append(g.results, result)
 		if c.Function == First {
 			g.firsts, g.firstKinds, g.placed = append(g.firsts, c.Column), append(g.firstKinds, c.Field.Kind()), true
@@ -114,7 +114,7 @@ func columnsOf(keys []key.Part, calls []Call) []int {
 	return slices.Compact(columns)
 }
 
-// NewTable returns a table for one worker. If a call [Call.NeedsOrder], all
+// NewTable returns a table for one worker. If a call [Call.needsOrder], all
 // workers get the same one, and must add their rows in input order.
 func (g *Grouping) NewTable() *Table {
 	if g.ordered && len(g.tables) > 0 {

@@ -65,7 +65,7 @@ func Vet(compute []stage.Pair) error {
 	var mistakes mistake.List
 	for _, column := range compute {
 		mistakes.Absorb("", "compute "+column.Name+": ", expr.Vet(column.Value, func(name string) (bool, error) {
-			if Named(name) != 0 || strings.EqualFold(name, countDistinct) {
+			if functionNamed(name) != 0 || strings.EqualFold(name, countDistinct) {
 				return true, nil
 			}
 			return false, unknownFunction(name)
@@ -122,7 +122,7 @@ func (p *Program) check(column stage.Pair, part syntax.Node) (*typed.Node, error
 }
 
 func (p *Program) checkCall(column stage.Pair, part *syntax.Call) (*typed.Node, error) {
-	call := Call{Name: column.Name, Function: Named(part.Name), Distinct: part.Distinct, Separator: ","}
+	call := Call{Name: column.Name, Function: functionNamed(part.Name), Distinct: part.Distinct, Separator: ","}
 	if strings.EqualFold(part.Name, countDistinct) {
 		call.Function, call.Distinct = Count, true
 	}
@@ -152,7 +152,7 @@ func (p *Program) checkCall(column stage.Pair, part *syntax.Call) (*typed.Node, 
 			return nil, err
 		}
 	}
-	result, err := call.Result(len(p.keys) > 0)
+	result, err := call.resultField(len(p.keys) > 0)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", part.Name, err)
 	}
@@ -162,8 +162,8 @@ func (p *Program) checkCall(column stage.Pair, part *syntax.Call) (*typed.Node, 
 
 // unknownFunction leaves a name to the checker, unless it is a slip for an aggregate.
 func unknownFunction(name string) error {
-	if _, err := function.Find(name, nil); err != nil && mistake.Nearest(name, Names()) != "" {
-		return errors.New(mistake.Unknown("function", name, Names()))
+	if _, err := function.Find(name, nil); err != nil && mistake.Nearest(name, functionNames()) != "" {
+		return errors.New(mistake.Unknown("function", name, functionNames()))
 	}
 	return nil
 }
@@ -173,7 +173,7 @@ func (p *Program) addArgument(call *Call, source string, part syntax.Node) error
 	if err != nil {
 		return err
 	}
-	switch wanted := call.Function.Wants(node.Kind()); {
+	switch wanted := call.Function.wants(node.Kind()); {
 	case wanted == schema.VarChar || node.Untyped():
 		node, err = operator.ToText(node)
 	case wanted != "":

@@ -11,8 +11,8 @@ import (
 	"github.com/penstock-etl/penstock/internal/sorter"
 )
 
-// Cursor is one worker's reader of a finished grouping.
-type Cursor struct {
+// cursor is one worker's reader of a finished grouping.
+type cursor struct {
 	grouping  *Grouping
 	sorted    *sorter.Cursor
 	codec     *record.Codec
@@ -23,9 +23,9 @@ type Cursor struct {
 	seen      batch.Column // of a saved blob, which a result does not need
 }
 
-// NewCursor returns one of the cursors that, between them, read every group in key order.
-func (g *Grouping) NewCursor() *Cursor {
-	c := &Cursor{grouping: g, sorted: g.sorter.NewCursor(sorter.WholeGroups), states: g.newStates()}
+// newCursor returns one of the cursors that, between them, read every group in key order.
+func (g *Grouping) newCursor() *cursor {
+	c := &cursor{grouping: g, sorted: g.sorter.NewCursor(sorter.WholeGroups), states: g.newStates()}
 	c.codec = record.NewCodec(g.sortedKinds(c.states))
 	for range len(g.keys) + len(g.calls) {
 		c.out.Columns = append(c.out.Columns, &batch.Column{})
@@ -34,11 +34,11 @@ func (g *Grouping) NewCursor() *Cursor {
 }
 
 // Claim takes the next groups, while no other cursor does.
-func (c *Cursor) Claim() (bool, error) { return c.sorted.Claim() }
+func (c *cursor) Claim() (bool, error) { return c.sorted.Claim() }
 
 // Rows returns the claimed groups, borrowed until the next Claim. With an
 // error it returns those before the first that fails.
-func (c *Cursor) Rows() (*batch.Batch, error) {
+func (c *cursor) Rows() (*batch.Batch, error) {
 	records := c.sorted.Read()
 	g, partial := c.grouping, c.codec.Unpack(records)
 	if g.home != nil {
@@ -51,7 +51,7 @@ func (c *Cursor) Rows() (*batch.Batch, error) {
 }
 
 // rowsOf is like Rows for complete groups of a table. Encoded returns the key of the i-th of them.
-func (c *Cursor) rowsOf(t *Table, groups []int32, encoded func(i int) []byte) (*batch.Batch, error) {
+func (c *cursor) rowsOf(t *Table, groups []int32, encoded func(i int) []byte) (*batch.Batch, error) {
 	c.takeFirsts(t.firsts.Columns, groups, encoded)
 	c.states.groups, c.states.words = len(groups), t.states.appendWords(c.states.words[:0], groups)
 	sound, err := c.finish()
@@ -64,7 +64,7 @@ func (c *Cursor) rowsOf(t *Table, groups []int32, encoded func(i int) []byte) (*
 }
 
 // upTo returns the rows, without those from a failed group on.
-func (c *Cursor) upTo(sound int, err error) (*batch.Batch, error) {
+func (c *cursor) upTo(sound int, err error) (*batch.Batch, error) {
 	if err == nil {
 		return &c.out, nil
 	}
@@ -74,7 +74,7 @@ func (c *Cursor) upTo(sound int, err error) (*batch.Batch, error) {
 }
 
 // takeFirsts starts the rows, with the keys and the results of First.
-func (c *Cursor) takeFirsts(firsts []*batch.Column, rows []int32, encoded func(i int) []byte) {
+func (c *cursor) takeFirsts(firsts []*batch.Column, rows []int32, encoded func(i int) []byte) {
 	c.out.Len = len(rows)
 	c.takeKeys(firsts, rows, encoded)
 	keys := len(c.grouping.keys)
@@ -89,7 +89,7 @@ func (c *Cursor) takeFirsts(firsts []*batch.Column, rows []int32, encoded func(i
 
 // finish adds the results of the states in hand, and counts the groups before the first
 // that fails. That one is reported, so that the error is the same wherever a morsel ends.
-func (c *Cursor) finish() (sound int, failure error) {
+func (c *cursor) finish() (sound int, failure error) {
 	g, sound := c.grouping, c.out.Len
 	for call, out := range c.out.Columns[len(g.keys):] {
 		if g.calls[call].Function == First {
@@ -104,7 +104,7 @@ func (c *Cursor) finish() (sound int, failure error) {
 }
 
 // describe ends a message with the key of a claimed group, if groups have keys.
-func (c *Cursor) describe(group int) string {
+func (c *cursor) describe(group int) string {
 	parts := slices.Clone(c.grouping.keys)
 	if len(parts) == 0 {
 		return ""
@@ -117,7 +117,7 @@ func (c *Cursor) describe(group int) string {
 
 // findGroups gives each partial row its group, and each group the partial row
 // that has its first row.
-func (c *Cursor) findGroups(partial *batch.Batch) {
+func (c *cursor) findGroups(partial *batch.Batch) {
 	c.firstRows, c.ids = append(c.firstRows[:0], c.sorted.Starts()...), c.ids[:0]
 	id := -1
 	for row := range int32(partial.Len) {

@@ -38,11 +38,11 @@ var functions = map[string]Function{
 	"string_agg": Concat, "listagg": Concat, "group_concat": Concat,
 }
 
-// Named returns the function of a name in any letter case, or 0.
-func Named(name string) Function { return functions[strings.ToLower(name)] }
+// functionNamed returns the function of a name in any letter case, or 0.
+func functionNamed(name string) Function { return functions[strings.ToLower(name)] }
 
-// Names returns the names of all functions.
-func Names() []string { return slices.Sorted(maps.Keys(functions)) }
+// functionNames returns the names of all functions.
+func functionNames() []string { return slices.Sorted(maps.Keys(functions)) }
 
 // Call is a function of one input column.
 type Call struct {
@@ -58,8 +58,8 @@ type Call struct {
 	Separator string
 }
 
-// Wants returns the type to which an argument must be converted, or "" if it may stay as it is.
-func (f Function) Wants(argument schema.Kind) schema.Type {
+// wants returns the type to which an argument must be converted, or "" if it may stay as it is.
+func (f Function) wants(argument schema.Kind) schema.Type {
 	switch {
 	case f == Concat:
 		return schema.VarChar
@@ -69,15 +69,15 @@ func (f Function) Wants(argument schema.Kind) schema.Type {
 	return ""
 }
 
-// NeedsOrder reports whether the rows must be added in input order.
-func (c Call) NeedsOrder() bool { return c.Function == Last || c.Function == Concat }
+// needsOrder reports whether the rows must be added in input order.
+func (c Call) needsOrder() bool { return c.Function == Last || c.Function == Concat }
 
 // A sum has room for ten billion of the greatest values, and an average has the
 // decimals of a quotient in an expression.
 const extraSumDigits, extraAvgDecimals, leastAvgScale = 10, 4, 10
 
-// Result returns the type of the result. Grouped says that no group is empty.
-func (c Call) Result(grouped bool) (*schema.Field, error) {
+// resultField returns the type of the result. Grouped says that no group is empty.
+func (c Call) resultField(grouped bool) (*schema.Field, error) {
 	if c.Function == Count || c.Function == union {
 		return &schema.Field{Name: c.Name, Type: schema.BigInt}, nil
 	}

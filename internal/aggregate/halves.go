@@ -14,7 +14,7 @@ import (
 // Halves cuts the program where partial rows leave the tables for the sorter.
 // It returns nil if a call needs its values in order, or each only once.
 func (p *Program) Halves(env stage.Env) *stage.Halves {
-	if slices.ContainsFunc(p.calls, func(c Call) bool { return c.NeedsOrder() || c.Distinct }) {
+	if slices.ContainsFunc(p.calls, func(c Call) bool { return c.needsOrder() || c.Distinct }) {
 		return nil
 	}
 	return &stage.Halves{

@@ -99,11 +99,11 @@ func (o *Operator) Finish(ctx context.Context, _ int) error { return o.Grouping.
 
 // NewReader returns one worker's reader.
 func (o *Operator) NewReader() (stage.Reader, error) {
-	return &reader{o.NewCursor(), newEvaluation(o.program.results)}, nil
+	return &reader{o.newCursor(), newEvaluation(o.program.results)}, nil
 }
 
 type reader struct {
-	*Cursor
+	*cursor
 	results *evaluation
 }
 

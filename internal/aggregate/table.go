@@ -174,15 +174,16 @@ func (t *Table) find(rows *batch.Batch) []int32 {
 func (t *Table) fit(batchRows int) error {
 	groups, full := t.keys.Len(), t.full(batchRows)
 	t.crowded = t.crowded || full && t.rows < 4*groups
-	if t.blindFor > 0 {
+	switch {
+	case t.blindFor > 0:
 		t.blindFor, t.smallFor, full = t.blindFor-1, t.smallFor-batchRows, true
-	} else if t.smallFor > 0 {
+	case t.smallFor > 0:
 		const blindBatches = 15
 		t.smallFor -= batchRows
 		if full = full || groups > pageRows; groups > pageRows && 16*groups > 15*t.rows {
 			t.blindFor = blindBatches
 		}
-	} else if (full || groups > t.patience && !t.grouping.anyOrder) && groups > smallTable && 5*groups > 4*t.rows {
+	case (full || groups > t.patience && !t.grouping.anyOrder) && groups > smallTable && 5*groups > 4*t.rows:
 		t.smallFor, t.patience = 8*max(groups, t.patience), 4*t.patience
 		defer t.renew()
 		full = true

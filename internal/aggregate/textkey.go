@@ -45,7 +45,7 @@ func (t *Table) addFirsts(i int, values *batch.Column) {
 }
 
 // takeKeys fills the key columns from some rows of firsts, each of which has an encoded key.
-func (c *Cursor) takeKeys(firsts []*batch.Column, rows []int32, encoded func(i int) []byte) {
+func (c *cursor) takeKeys(firsts []*batch.Column, rows []int32, encoded func(i int) []byte) {
 	if !c.grouping.oneText {
 		for i := range c.grouping.keys {
 			c.out.Columns[i].Take(firsts[i], rows)

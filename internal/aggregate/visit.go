@@ -3,12 +3,12 @@ package aggregate
 import (
 	"cmp"
 	"context"
-	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/bit"
 )
 
 // Visitor is one goroutine's taker of groups.
@@ -37,7 +37,7 @@ func (g *Grouping) Visit(ctx context.Context, visitors []Visitor) error {
 	var claiming sync.Mutex
 	workers, ctx := errgroup.WithContext(ctx)
 	for _, visitor := range visitors {
-		groups := g.NewCursor()
+		groups := g.newCursor()
 		workers.Go(func() error {
 			for ctx.Err() == nil {
 				claiming.Lock()
@@ -62,17 +62,16 @@ func (g *Grouping) Visit(ctx context.Context, visitors []Visitor) error {
 
 // visitTables goes from the last table to the first. A group that no earlier table has is complete.
 func (g *Grouping) visitTables(ctx context.Context, visitors []Visitor) error {
-	cursors := make([]*Cursor, len(visitors))
+	cursors := make([]*cursor, len(visitors))
 	for i := range cursors {
-		cursors[i] = g.NewCursor()
+		cursors[i] = g.newCursor()
 	}
 	for last := len(g.tables) - 1; last >= 0; last-- {
 		t := g.tables[last]
 		err := t.drain(len(visitors), g.tables[:last], func(d *drain) error {
 			visitor := visitors[d.worker]
 			if visitor.Least != nil {
-				counts := t.states.lane(t.states.calls[0], t.states.words)
-				d.groups = slices.DeleteFunc(d.groups, func(id int32) bool { return *cell[int64](counts, id) < *visitor.Least })
+				d.keepCounts(*visitor.Least)
 			}
 			if len(d.groups) == 0 {
 				return ctx.Err()
@@ -90,4 +89,15 @@ func (g *Grouping) visitTables(ctx context.Context, visitors []Visitor) error {
 		g.tables = g.tables[:last]
 	}
 	return nil
+}
+
+// keepCounts leaves in the page the groups whose first call has counted at least some rows.
+func (d *drain) keepCounts(least int64) {
+	s, kept := d.table.states, 0
+	counts := s.lane(s.calls[0], s.words)
+	for _, id := range d.groups {
+		d.groups[kept] = id
+		kept += bit.Of(*cell[int64](counts, id) >= least)
+	}
+	d.groups = d.groups[:kept]
 }

@@ -2,7 +2,7 @@
 //
 // A [Chain] has a [Step] for each right input. The right inputs come first, and
 // each is held in a hash table. Left rows then stream through the steps and
-// grow by each one's columns.
+// grow by each one's columns, of which those that nothing reads stay blank.
 //
 // A right input that does not fit in memory is dealt into piles that do, by the
 // hash of its keys, and a key that is too large by itself is cut into chunks. Left

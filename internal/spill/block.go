@@ -17,7 +17,7 @@ import (
 // with a width of 0 as they are in memory, or with that of onlyNulls left out. Every part starts at a multiple of
 // alignment, and has the slack after it that lets it be read in whole blocks.
 const (
-	version   = 1
+	version   = 2
 	alignment = 16
 	word      = 4
 	onlyNulls = 255
