@@ -4,6 +4,7 @@ package secret
 
 import (
 	"cmp"
+	"iter"
 	"net/url"
 	"slices"
 	"strconv"
@@ -31,37 +32,71 @@ func (l *List) Add(value string) {
 			*l = append(*l, spelling)
 		}
 	}
-	// Longest first, so that a secret inside another leaves no part of it showing.
+	// Longest first, which bounds the search for a start.
 	slices.SortStableFunc(*l, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 }
 
-// Hide returns text with the secrets masked.
+// Hide returns text with the secrets masked. It finds them all before it masks any, since they may overlap.
 func (l List) Hide(text string) string {
-	for i := 0; len(l) > 0 && i < len(cutMarks); i++ {
-		pieces := strings.Split(text, cutMarks[i])
-		for j, piece := range pieces[:len(pieces)-1] {
-			pieces[j] = l.hideStart(piece)
-		}
-		text = strings.Join(pieces, cutMarks[i])
+	if len(l) == 0 {
+		return text
 	}
+	var spans []span
 	for _, value := range l {
-		text = strings.ReplaceAll(text, value, Mask)
+		for at := range places(text, value) {
+			spans = append(spans, span{at, at + len(value)})
+		}
 	}
-	return text
+	for _, mark := range cutMarks {
+		for at := range places(text, mark) {
+			if size := l.startThatEnds(text[:at]); size > 0 {
+				spans = append(spans, span{at - size, at})
+			}
+		}
+	}
+	return masked(text, spans)
 }
 
 // cutMarks follow a long value or row of which a message shows only the start.
 var cutMarks = []string{`"...`, "…"}
 
-// hideStart masks the start of a secret with which a text ends.
-func (l List) hideStart(text string) string {
+// places yields each offset at which a text has a part that is not empty.
+func places(text, part string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for from := 0; ; from++ {
+			skipped := strings.Index(text[from:], part)
+			if from += skipped; skipped < 0 || !yield(from) {
+				return
+			}
+		}
+	}
+}
+
+// startThatEnds returns the size of the start of a secret with which a text ends, or 0.
+func (l List) startThatEnds(text string) int {
 	const shortest = 4 // less is mostly there by chance
 	for size := min(len(text), len(l[0])); size >= shortest; size-- {
 		if end := text[len(text)-size:]; slices.ContainsFunc(l, func(value string) bool { return strings.HasPrefix(value, end) }) {
-			return text[:len(text)-size] + Mask
+			return size
 		}
 	}
-	return text
+	return 0
+}
+
+type span struct{ from, to int }
+
+// masked puts one mask in place of spans that overlap.
+func masked(text string, spans []span) string {
+	slices.SortFunc(spans, func(a, b span) int { return a.from - b.from })
+	var shown strings.Builder
+	done := 0
+	for _, s := range spans {
+		if s.from >= done {
+			shown.WriteString(text[done:s.from] + Mask)
+		}
+		done = max(done, s.to)
+	}
+	return shown.String() + text[done:]
 }
 
 // ShowIn reports whether a text has any of the secrets in it.

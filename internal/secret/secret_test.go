@@ -18,12 +18,17 @@ func TestHide(t *testing.T) {
 	var secrets secret.List
 	secrets.Add(`p@ss "Word`)
 	secrets.Add("p@ss")
+	secrets.Add("sswd")
+	secrets.Add(`wait…"...and`)
 	for text, want := range map[string]string{
 		`is p@ss "Word, or p@ss`:       "is ***, or ***",
 		`"p@ss \"Word" p%40ss+%22Word`: `"***" ***`,
 		`P@SS "WORD p@ss "word`:        "*** ***",
 		`got "xp%40ss+%2"... (99`:      `got "x***"... (99`,
 		`a:p%40s… b:p%4…`:              `a:***… b:p%4…`,
+		`p@sswd`:                       `***`,
+		`is wait…"...and.`:             `is ***.`,
+		`a:wait…"...a…`:                `a:***…`,
 	} {
 		if got := secrets.Hide(text); got != want {
 			t.Errorf("%s: got %s, want %s", text, got, want)
@@ -46,6 +51,9 @@ func TestNoMessageShowsAValueMadeFromASecret(t *testing.T) {
 		{`Transformer, derive: {x: "substr($key, 2, 9)", y: 1 / (length(n) - 3)}`, "", "zero"},
 		{`Copy`, `{name: n, type: INTEGER, source: upper}`, `got "***"...`},
 		{`Python Script, pass_through: true, script: "int(${LocalVariable.key}[1:9])"`, "", "ValueError: *** (left out"},
+		{`Python Script, pass_through: true, script: "int(localVariable.KEY[1:9])"`, "", "ValueError: *** (left out"},
+		{`Python Script, pass_through: true, script: "int(localVariable['url'][7:])"`, "", "ValueError: *** (left out"},
+		{`Python Script, pass_through: true, setup: "k = ${LocalVariable.key}", script: "del k; print(k)"`, "", "'k'"},
 		{`Python Script, pass_through: true, script: "x = ${LocalVariable.key}; raise ValueError('too late')"`, "", "ValueError: too late"},
 		{`Python Script, pass_through: true, script: "int(_input.n)"`, "", "'one'"},
 	} {

@@ -2,6 +2,7 @@ package host
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/penstock-etl/penstock/internal/secret"
@@ -42,16 +43,24 @@ func (s *Script) NewFailure(message string, frames []Frame, cause error) *Failur
 	return f
 }
 
+// aboutNames are the exceptions whose words name only parts of the script.
+var aboutNames = []string{"NameError", "UnboundLocalError", "ModuleNotFoundError"}
+
 // discreet leaves only the type in the exception of a script that reads a secret, since masking
 // would not know a value made from that. Words that the script itself spells out stay.
 func (s *Script) discreet(message string) string {
 	kind, words, _ := strings.Cut(message, ": ")
-	for _, v := range s.Variables {
-		if v.Secret && strings.Contains(s.Setup.Text+s.Body.Text, v.Token) && !strings.Contains(s.Setup.Written+s.Body.Written, strings.Trim(words, "'")) {
-			return fmt.Sprintf("%s: %s (left out, as the script reads the secret %s)", kind, secret.Mask, v.Name)
-		}
+	read := slices.IndexFunc(s.Variables, func(v Variable) bool { return v.Secret && s.mayRead(v) })
+	if read < 0 || slices.Contains(aboutNames, kind) || strings.Contains(s.Setup.Written+s.Body.Written, strings.Trim(words, "'")) {
+		return message
 	}
-	return message
+	return fmt.Sprintf("%s: %s (left out, as the script reads the secret %s)", kind, secret.Mask, s.Variables[read].Name)
+}
+
+func (s *Script) mayRead(v Variable) bool {
+	code := s.Setup.Text + s.Body.Text
+	return strings.Contains(code, v.Token) ||
+		strings.Contains(code, "localVariable") && strings.Contains(strings.ToLower(code), strings.ToLower(v.Name))
 }
 
 // At names a line of the source.
