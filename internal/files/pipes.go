@@ -92,9 +92,17 @@ func isPipe(path string) bool {
 	return IsLocal(path) && err == nil && info.Mode()&fs.ModeNamedPipe != 0
 }
 
+func isSameFile(a, b string) bool {
+	first, _ := os.Stat(a) // nil, if it fails, is the same as no file
+	second, _ := os.Stat(b)
+	return os.SameFile(first, second)
+}
+
 func (p *pipes) add(env stage.Env, name string) (*relay, error) {
-	if p.relays[name] != nil {
-		return nil, fmt.Errorf("another stage of this flow uses %s too, and a stream can serve only one; a Copy stage can share its rows", name)
+	for other := range p.relays {
+		if other == name || isSameFile(other, name) {
+			return nil, fmt.Errorf("another stage of this flow uses %s too, and a stream can serve only one; a Copy stage can share its rows", name)
+		}
 	}
 	p.relays[name] = newRelay(env)
 	return p.relays[name], nil

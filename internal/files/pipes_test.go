@@ -161,8 +161,10 @@ func TestAPipeThatIsLeftWaitingIsLimited(t *testing.T) {
 
 func TestAStreamServesOneStage(t *testing.T) {
 	makePipes(t, "a")
+	must(t, os.Symlink("a", "alias"))
 	for _, ends := range [][]stage.Type{
 		{csvAt("a"), csvAt("a")},
+		{csvAt("a"), csvAt("a.csv"), csvAt("alias"), csvAt("b.csv")},
 		{csvAt("a"), csvAt("a.csv"), csvAt("?"), csvAt("b.csv")},
 		{csvAt("-"), csvAt("a.csv"), csvAt("-"), csvAt("b.csv")},
 	} {
