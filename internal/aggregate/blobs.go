@@ -204,7 +204,7 @@ func (c *choice) keep(g *chosen, value []byte) {
 		c.arena = hugepage.Extend(c.arena, len(c.arena)+unit*int(g.room))
 	}
 	g.size, g.seen, g.valid = uint32(len(value)), true, true
-	appendLoosely(c.arena[unit*int(g.at):][:0], value)
+	text.AppendLoosely(c.arena[unit*int(g.at):][:0], value)
 }
 
 func (c *choice) save(ids []int32, out []*batch.Column) {

@@ -108,14 +108,8 @@ func (c *concat) appendTo(out *batch.Column, id int) {
 	log, data := c.log[:cap(c.log)], out.Data
 	for _, s := range c.sorted[first:end] {
 		value := log[s.at:][:s.size]
-		data = appendLoosely(appendLoosely(slices.Grow(data, len(value)+len(c.separator)+text.Slack), value), c.separator)
+		data = text.AppendLoosely(text.AppendLoosely(slices.Grow(data, len(value)+len(c.separator)+text.Slack), value), c.separator)
 	}
 	out.Data = data[:len(data)-len(c.separator)]
 	out.EndValue()
-}
-
-// appendLoosely needs slack in both, past the value's end.
-func appendLoosely(data, value []byte) []byte {
-	text.CopyLoosely(unsafe.Add(unsafe.Pointer(unsafe.SliceData(data)), len(data)), unsafe.Pointer(unsafe.SliceData(value)), len(value))
-	return data[:len(data)+len(value)]
 }
