@@ -86,3 +86,14 @@ func TestTextAndBytesOrderByTheirBytes(t *testing.T) {
 	})
 	checkOrder(t, [2]string{"VARBINARY", "VARBINARY"}, []string{"00", "0000", "0001", "01", "20", "2020", "ff", "ff00", "ffff"}, strings.Compare)
 }
+
+func TestKeysWithAVeryLongCommonStartAreRankedByWhatFollows(t *testing.T) {
+	long, keys := strings.Repeat("x", 2<<20), batch.NewColumn(schema.KindBytes)
+	for _, k := range []string{long + "b" + long, long + "a" + long, long + "c"} {
+		keys.AppendBytes([]byte(k))
+	}
+	r := RankingOf(keys)
+	if b, a, c := r.Of(keys.Bytes(0)), r.Of(keys.Bytes(1)), r.Of(keys.Bytes(2)); a >= b || b >= c {
+		t.Errorf("got the ranks %x, %x and %x, want them to ascend", a, b, c)
+	}
+}

@@ -17,10 +17,12 @@ func RankingOf(keys *batch.Column) (r Ranking) {
 		case len(k) == 0 || k[0] == 0 || k[0] == 0xff:
 		case r.prefix == nil:
 			r.prefix = bytes.Clone(k)
-		default:
-			for !bytes.HasPrefix(k, r.prefix) {
-				r.prefix = r.prefix[:min(len(r.prefix)-1, len(k))]
+		case !bytes.HasPrefix(k, r.prefix):
+			shared := 0
+			for shared < min(len(k), len(r.prefix)) && k[shared] == r.prefix[shared] {
+				shared++
 			}
+			r.prefix = r.prefix[:shared]
 		}
 	}
 	return r

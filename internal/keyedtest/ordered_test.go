@@ -3,6 +3,7 @@ package keyedtest
 import (
 	"fmt"
 	"math/rand/v2"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -96,5 +97,20 @@ func TestRowsThatAreDealtIntoPilesAreSortedStably(t *testing.T) {
 			mustRun(t, s, line(in, stages.Sort{Keys: []string{"k nulls last"}, Unique: unique}, collect{&got}))
 			expectRows(t, fmt.Sprint(s, unique), got.rows, want)
 		}
+	}
+}
+
+func TestLongKeysThatTieNeedNoDeepStack(t *testing.T) {
+	defer debug.SetMaxStack(debug.SetMaxStack(4 << 20))
+	long := strings.Repeat("x", 1<<19)
+	in := table{[]string{"k VARCHAR", "n INTEGER"}, [][]string{{long + "b" + long, "3"}, {long + "a", "1"}, {long + "b" + long, "4"}, {long, "0"}, {long + "b", "2"}}}
+	var got result
+	mustRun(t, settings[0], line(in, stages.Sort{Keys: []string{"k"}}, collect{&got}))
+	order := ""
+	for _, row := range got.rows {
+		order += row[1]
+	}
+	if order != "01234" {
+		t.Errorf("got the order %s, want 01234", order)
 	}
 }

@@ -242,14 +242,17 @@ func insertionSort(entries []entry) {
 }
 
 // breakTies sorts the few entries that have each word, whose records are in the cache.
+// It calls itself only where some part from the rest, so long keys need no deep stack.
 func (r *radix) breakTies(entries []entry, depth int) {
 	eachTie(entries, func(from, to int) {
-		if tie := entries[from:to]; r.goesOn(tie[0], depth) {
+		for tie, depth := entries[from:to], depth; r.goesOn(tie[0], depth); depth += 8 {
 			for i, e := range tie {
 				tie[i].word = r.wordAt(e, depth+8)
 			}
-			insertionSort(tie)
-			r.breakTies(tie, depth+8)
+			if insertionSort(tie); tie[0].word != tie[len(tie)-1].word {
+				r.breakTies(tie, depth+8)
+				return
+			}
 		}
 	})
 }
