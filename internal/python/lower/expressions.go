@@ -248,7 +248,7 @@ func (l *lowerer) unary(e *ast.Unary) syntax.Expr {
 	return l.apply(func(_ *object.Interp, v []value) value { return op(v[0]) }, operand)
 }
 
-// conditional needs no jump to choose between constants, and nor does logical if its right operand is one.
+// conditional needs no jump to choose between constants.
 func (l *lowerer) conditional(test, then, otherwise syntax.Expr) syntax.Expr {
 	if first, second := l.constants[then], l.constants[otherwise]; first != nil && second != nil {
 		return l.apply(func(_ *object.Interp, v []value) value {
@@ -262,14 +262,6 @@ func (l *lowerer) conditional(test, then, otherwise syntax.Expr) syntax.Expr {
 }
 
 func (l *lowerer) logical(op syntax.Token, left, right syntax.Expr) syntax.Expr {
-	if constant, settles := l.constants[right], object.Bool(op == syntax.OR); constant != nil {
-		return l.apply(func(_ *object.Interp, v []value) value {
-			if v[0].Truth() == settles {
-				return v[0]
-			}
-			return constant
-		}, left)
-	}
 	return &syntax.BinaryExpr{X: left, OpPos: l.pos(), Op: op, Y: right}
 }
 
