@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/penstock-etl/penstock/batch"
-	"github.com/penstock-etl/penstock/internal/bit"
 	"github.com/penstock-etl/penstock/internal/cast"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
 	"github.com/penstock-etl/penstock/internal/key"
@@ -81,7 +80,7 @@ func (r *Replay) NewProcessor(input int) (stage.Processor, error) {
 		for _, fault := range faults {
 			t.Reject(batch.Fault{Row: fault.Row, Column: r.dimension.Schema.Fields[r.dimension.Surrogate].Name, Reason: fault.Reason})
 		}
-		greatest := greatestOf(surrogates)
+		greatest := slices.Max(batch.Values[int64](surrogates)) // a NULL among them fails the run
 		r.mu.Lock()
 		r.lastKey = max(r.lastKey, greatest)
 		r.mu.Unlock()
@@ -95,14 +94,6 @@ func (r *Replay) NewProcessor(input int) (stage.Processor, error) {
 		}
 		return sifter.takeOld(t, encoder.Encode(in), rows, func(past []bool) { marks.markPast(in, past) })
 	}), err
-}
-
-// greatestOf passes over NULLs, under which any value may lie.
-func greatestOf(numbers *batch.Column) (greatest int64) {
-	for row, number := range batch.Values[int64](numbers) {
-		greatest = max(greatest, number&-int64(bit.Valid(numbers.Valid, row)))
-	}
-	return greatest
 }
 
 func (r *Replay) newIncoming() stage.Processor {

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/penstock-etl/penstock/stages"
@@ -101,5 +102,17 @@ func TestADimensionIsTheSameWithoutItsSecondOutput(t *testing.T) {
 		for _, s := range settings {
 			expectRows(t, fmt.Sprint(seed, s), update(s, false), want)
 		}
+	}
+}
+
+// Even a reject link does not let the run go on, so what lies under the NULL never counts as the greatest key.
+func TestANullSurrogateKeyFailsTheRun(t *testing.T) {
+	dimension := table{[]string{"sk BIGINT NULL", "id INTEGER", "one VARCHAR"}, [][]string{{"7", "1", "a"}, {null, "2", "b"}}}
+	incoming := table{dimension.fields[1:], [][]string{{"3", "c"}}}
+	f := line(incoming, stages.SlowlyChangingDimension{Keys: []string{"id"}, SurrogateKey: "sk", Type1: []string{"one"}}, collect{&result{}})
+	f.Add("dimension", dimension).ConnectOutputTo(f.Stages()[1]).Reference()
+	f.Stages()[1].ConnectOutputTo(f.Add("rejects", collect{&result{}})).Reject()
+	if err := settings[0].run(t, f); err == nil || !strings.Contains(err.Error(), "column sk: got NULL") {
+		t.Errorf("got %v, want an error for the NULL", err)
 	}
 }
