@@ -3,6 +3,7 @@ package stages_test
 import (
 	"bytes"
 	"compress/gzip"
+	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -231,6 +232,11 @@ func TestSettlingSpellings(t *testing.T) {
 		{name: "last row", in: late, fields: "d DATE|n DOUBLE", want: settled, logs: "column d: dates are MM/DD/YYYY"},
 		{name: "last row of a stream", in: late, read: seq{Path: "-"}, fields: "d DATE|n DOUBLE", want: settled},
 		{name: "last row, packed", in: gzipped("\ufeff" + late), fields: "d DATE|n DOUBLE", want: settled},
+		{
+			name: "reasons before and after", in: "d,n\nsoon,1\n,1\n" + strings.Repeat("\n", 2<<20) + "31/03/2024,1\nsoon,1\n,1\n", fields: "d DATE", want: "d\n2024-03-31\n",
+			rejects: fmt.Sprintf("2\t%s\n3\t%s\n%d\t%[1]s\n%[4]d\t%[2]s\n",
+				`got "soon", want DATE as DD/MM/YYYY`, "got NULL, want DATE (the field is not nullable)", 2<<20+5, 2<<20+6),
+		},
 		{name: "never", in: "d\n\n03/04/2024\n", fields: "d DATE", fails: `in0.csv:3: column d: no value tells whether "03/04/2024" is DD/MM/YYYY or MM/DD/YYYY; set date_format`},
 		{name: "option", in: "d,t\n03/04/24,03/04/24 1:05 PM\n", read: seq{DateFormat: "DD/MM/YY"}, fields: "d DATE|t TIMESTAMP", want: "d,t\n2024-04-03,2024-04-03 13:05:00\n"},
 		{name: "two-digit year", in: "d\n31/03/24\n", fields: "d DATE", fails: "date_format can say"},

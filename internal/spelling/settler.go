@@ -314,10 +314,9 @@ func (s *Settler) Matters(i int, cells text.Cells) bool {
 			continue
 		}
 		if !c.number {
-			if slices.ContainsFunc(c.forms, func(form text.Spelling) bool { return readsDate(form, cell) }) {
-				return true
-			}
-		} else if _, _, mark, plain := Plain(cell); !plain || mark != 0 {
+			return true // even if it is no date, since the reason names the spelling
+		}
+		if _, _, mark, plain := Plain(cell); !plain || mark != 0 {
 			for _, form := range s.numbers {
 				if _, ok := form.ScanNumber(buffer[:], cell); ok {
 					return true

@@ -47,7 +47,8 @@ type Parser struct {
 	spelling Spelling
 	standIn  *batch.Column // the field's default
 
-	want    string
+	want, wantSpelled string // the end of a reason, without and with the layout
+
 	reasons []byte // the block that reasons are cut from
 	digits  []byte
 	roomy   []byte // cells that came without slack

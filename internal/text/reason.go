@@ -67,8 +67,8 @@ func (p *Parser) fault(row int, s []byte, flaw flaw) batch.Fault {
 func (p *Parser) reason(s []byte, flaw flaw) string {
 	if p.want == "" {
 		p.want = ", want " + p.field.TypeName()
-		if p.kind.IsTemporal() && p.spelling.Layout != nil {
-			p.want += " as " + p.spelling.Layout.String()
+		if p.wantSpelled = p.want; p.kind.IsTemporal() && p.spelling.Layout != nil {
+			p.wantSpelled += " as " + p.spelling.Layout.String()
 		}
 	}
 	if cap(p.reasons) < 256 && p.reasons != nil {
@@ -76,9 +76,10 @@ func (p *Parser) reason(s []byte, flaw flaw) string {
 	}
 	text := append(p.reasons, "got "...) //nolint:gocritic // the rest of the block is kept below
 	if flaw == null {
+		// The layout is left out: it has no part in this, and may not be known yet.
 		text = append(append(append(text, "NULL"...), p.want...), " (the field is not nullable)"...)
 	} else {
-		text = append(append(appendQuoted(text, s), p.want...), flawNotes[flaw]...)
+		text = append(append(appendQuoted(text, s), p.wantSpelled...), flawNotes[flaw]...)
 	}
 	p.reasons = text[len(text):]
 	return borrow(text)
