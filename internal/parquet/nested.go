@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/arrowin"
+	"github.com/penstock-etl/penstock/internal/hugepage"
 	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
 )
@@ -45,9 +45,10 @@ type leafValues struct {
 	converter converter
 	spare     batch.Column
 
-	page   *page
-	at     int
-	values *batch.Column // one for each level of the page
+	page *page
+	// at is the next entry of the page, and values has those from first to end-1.
+	at, first, end int
+	values         *batch.Column
 }
 
 func newAssembler(f *file, group *format.RowGroup, root *node, spares *spares) (*assembler, error) {
@@ -71,8 +72,8 @@ func newAssembler(f *file, group *format.RowGroup, root *node, spares *spares) (
 
 // levels returns those of the next entry. After the last, the repetition is -1.
 func (l *leafValues) levels() (definition, repetition int32, err error) {
-	if l.page == nil || l.at == l.page.len {
-		if l.chunk.valuesLeft == 0 {
+	if l.at == l.end {
+		if l.pageEnded() && l.chunk.valuesLeft == 0 {
 			return 0, -1, nil
 		}
 		if err := l.load(); err != nil {
@@ -82,15 +83,23 @@ func (l *leafValues) levels() (definition, repetition int32, err error) {
 	return l.page.definitions[l.at], l.page.repetitions[l.at], nil
 }
 
+func (l *leafValues) pageEnded() bool { return l.page == nil || l.at == l.page.len }
+
+// load converts the next entries: the rest of a page, unless they may repeat long dictionary entries.
 func (l *leafValues) load() (err error) {
-	if l.page != nil {
-		l.page.consume(l.page.len)
+	if l.pageEnded() {
+		if l.page != nil {
+			l.page.consume(l.page.len)
+		}
+		if l.page, err = l.chunk.next(); err != nil {
+			return err
+		}
+		l.at = 0
 	}
-	if l.page, err = l.chunk.next(); err != nil {
-		return err
+	if l.first, l.end = l.at, l.page.len; l.page.dictionary != nil {
+		l.end = min(l.end, l.at+1+pageBytes/(1+l.page.longest))
 	}
-	l.at = 0
-	physical := l.page.rows(0, l.page.len, &l.spare)
+	physical := l.page.rows(l.first, l.end, &l.spare)
 	values, faults := l.converter.convert(&physical, l.chunk.leaf, l.field)
 	if l.values, faults, err = l.importer.Import(values, faults); err == nil && len(faults) > 0 {
 		err = errors.New(faults[0].String())
@@ -176,10 +185,7 @@ func (a *assembler) repeat(n *node, brackets string, each func(*node) error) err
 		if len(a.out) > maxJSONBytes {
 			return fmt.Errorf("a value is over the limit of %d bytes as JSON", maxJSONBytes)
 		}
-		// The small steps of append would leave five times a large value behind.
-		if size := len(a.out); size > 1<<20 && size > cap(a.out)/8*7 {
-			a.out = slices.Grow(a.out, min(3*size, maxJSONBytes/4*5-size))
-		}
+		a.makeRoom()
 		if err = each(n); err == nil {
 			var repetition int32
 			_, repetition, err = a.first(n).levels()
@@ -190,6 +196,18 @@ func (a *assembler) repeat(n *node, brackets string, each func(*node) error) err
 	}
 	a.out = append(a.out, brackets[1])
 	return err
+}
+
+// makeRoom grows a large value in long strides, the last of which passes the limit. The
+// small steps of append would leave five times its size behind.
+func (a *assembler) makeRoom() {
+	if size := len(a.out); size > 1<<20 && size > cap(a.out)/8*7 {
+		room := 4 * size
+		if room > maxJSONBytes/4 {
+			room = maxJSONBytes / 8 * 9
+		}
+		a.out = hugepage.Reserve(a.out, room)
+	}
 }
 
 // value writes one value of a node that is present.
@@ -247,7 +265,7 @@ func (a *assembler) scalar(l *leafValues) error {
 	if _, repetition, err := l.levels(); err != nil || repetition < 0 {
 		return cmp.Or(err, errLevels)
 	}
-	row, start := l.at, len(a.out)
+	row, start := l.at-l.first, len(a.out)
 	l.at++
 	switch kind := l.values.Kind; {
 	case l.values.IsNull(row):

@@ -31,6 +31,15 @@ list:[null] struct:NULL map:NULL
 `)
 }
 
+func TestAListWithALongDictionaryEntry(t *testing.T) {
+	var got []struct{ Items *string }
+	_, err := run(t, pair(parquet.File{Path: "testdata/long_items.parquet"}, nil, stages.ToSlice(&got)))
+	first := `["a",null,"b","` + strings.Repeat("x", 200_000) + `","c"]`
+	if must(t, err); !reflect.DeepEqual(got, []struct{ Items *string }{{&first}, {}, {new("[]")}, {new(`[null,"d","a","e"]`)}}) {
+		t.Fatalf("got %d rows that differ from those written", len(got))
+	}
+}
+
 func TestNanosecondsAreCutOnlyOnRequest(t *testing.T) {
 	file := parquet.File{Path: "testdata/nanoseconds.parquet"}
 	_, err := show(t, file, nil)

@@ -20,6 +20,7 @@ NESTED = pa.table({
     "struct": pa.array([{"a": 'say "<hi>"', "b": [0.5, float("nan")]}, {"a": None, "b": []}, None]),
     "map": pa.array([[(1, True), (2, None)], [], None], pa.map_(pa.int8(), pa.bool_())),
 })
+LONG_ITEMS = pa.table({"items": [["a", None, "b", "x" * 200_000, "c"], None, [], [None, "d", "a", "e"]]})
 
 pq.write_table(FLAT, "flat_dictionary.parquet", compression="brotli", use_deprecated_int96_timestamps=True, store_schema=False)
 pq.write_table(FLAT, "flat_plain.parquet", compression="none", use_dictionary=False, store_decimal_as_integer=True, store_schema=False)
@@ -28,4 +29,5 @@ pq.write_table(
     column_encoding={"n": "DELTA_BINARY_PACKED", "x": "BYTE_STREAM_SPLIT", "d": "DELTA_BYTE_ARRAY", "s": "DELTA_BYTE_ARRAY", "b": "RLE"},
 )
 pq.write_table(NESTED, "nested.parquet", compression="none", store_schema=False)
+pq.write_table(LONG_ITEMS, "long_items.parquet", compression="zstd", store_schema=False)
 pq.write_table(pa.table({"at": pa.array([1000, 1500, None], pa.timestamp("ns"))}), "nanoseconds.parquet", store_schema=False)
