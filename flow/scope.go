@@ -10,11 +10,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/mistake"
-	"github.com/penstock-etl/penstock/internal/option"
 	"github.com/penstock-etl/penstock/internal/plan"
 	"github.com/penstock-etl/penstock/internal/text"
 	"github.com/penstock-etl/penstock/schema"
@@ -133,13 +131,11 @@ func (s *scope) add(p *Parameter, sets []placedSet, settings plan.Settings, decl
 			}
 		}
 	}
-	if given, ok := lookupName(settings.Values, p.Name); ok && given != nil {
-		if t, ok := given.(time.Time); ok && field.Kind().IsTemporal() && !field.Timezone {
-			given = time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), time.UTC)
-		}
-		offer(true, "", option.Text(given), givenIn)
-	} else if ok {
+	if given, ok := lookupName(settings.Values, p.Name); ok {
 		value = batch.Nulls(field.Kind(), 1)
+		if written, ok := text.OfGoValue(field, given); ok {
+			offer(true, "", written, givenIn)
+		}
 	}
 	if p.Required && value.IsNull(0) && !s.incomplete {
 		s.graph.Mistakes.Addf(p.At, "parameter %s is required; set it with -p %[1]s=VALUE", p.Name)

@@ -48,11 +48,11 @@ func Try(t testing.TB, f *flow.Flow, sources Sources, options ...runtime.Option)
 	options = append([]runtime.Option{
 		runtime.Logger(slog.New(slog.NewTextHandler(t.Output(), nil))), runtime.Stdout(t.Output()),
 		runtime.Replace(func(name string, isTarget bool) stage.Type {
-			names = append(names, name)
 			if isTarget {
 				result.targets[name] = &target{}
 				return result.targets[name]
 			}
+			names = append(names, name)
 			return sources[name]
 		}),
 	}, options...)
@@ -85,13 +85,14 @@ func (r *Result) Rows(targetName string) Table {
 }
 
 // Want fails the test unless the named target received these rows in this
-// order. Only the columns that want names are compared.
+// order. Only the columns that want names are compared. Text must be spelled as
+// a file would have it; a Go number or time is compared by its value.
 func (r *Result) Want(targetName string, want Table) {
 	r.t.Helper()
 	got, err := r.Rows(targetName).project(want)
 	if err != nil {
 		r.t.Errorf("target %s: %v", targetName, err)
-	} else if got.String() != want.String() {
+	} else if want = want.spelledBy(r.targets[targetName].schema); got.String() != want.String() {
 		r.t.Errorf("target %s: got\n%s\nwant\n%s", targetName, got, want)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/penstock-etl/penstock/flow"
 	"github.com/penstock-etl/penstock/flowtest"
@@ -52,7 +53,8 @@ func (r *recorder) Errorf(format string, args ...any) {
 
 func TestWantNoticesADifference(t *testing.T) {
 	for message, want := range map[string]flowtest.Table{
-		`"2.5"`:                 {{"price"}, {2.5}, {nil}},
+		`"2.5"`:                 {{"price"}, {"2.5"}, {nil}},
+		`"2.504"`:               {{"price"}, {2.504}, {nil}},
 		`"NULL"`:                {{"price"}, {"2.50"}, {"NULL"}},
 		`did you mean "price"?`: {{"prize"}},
 	} {
@@ -87,5 +89,26 @@ func TestATestUsesUpNoKeys(t *testing.T) {
 	result.Want("write", flowtest.Table{{"surrogate_key"}, {1}, {2}, {3}})
 	if left, _ := os.ReadDir(dir); len(left) > 0 || result.Report.State != runtime.Completed {
 		t.Errorf("got the files %v and the state %s, want none and completed", left, result.Report.State)
+	}
+}
+
+func TestGoValuesAreComparedByValue(t *testing.T) {
+	f := flow.New("values")
+	f.AddStage("Sequential File", "read").ConnectOutputTo(f.AddStage("Peek", "write")).SetSchema(schema.Of(
+		"day DATE", "clock TIMESTAMP", "instant TIMESTAMP WITH TIME ZONE", "price DECIMAL(5,2)", "tiny DOUBLE", "note VARCHAR NULL"))
+	midnight := time.Date(2026, 3, 3, 0, 0, 0, 0, time.FixedZone("CET", 3600))
+	source := flowtest.Table{{"day", "clock", "instant", "price", "tiny", "note"}, {midnight, midnight, midnight, 2.5, 1e-8, (*string)(nil)}}
+	result := flowtest.Run(t, f, flowtest.Sources{"read": source})
+	result.Want("write", source)
+	result.Want("write", flowtest.Table{source[0], {"2026-03-03", "2026-03-03 00:00:00", "2026-03-02 23:00:00+00:00", "2.50", "1e-08", nil}})
+}
+
+func TestAReplacedDatabaseIsNotOpened(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "unused.db")
+	f := flow.New("copy").AddDatastore("dw", "${env.PENSTOCK_UNSET_URL}")
+	f.Chain(f.AddStage("Database", "read").Set("datastore", "dw"), f.AddStage("Database", "write").Set("datastore", "dw"))
+	flowtest.Run(t, f, orders, runtime.Datastore("dw", "sqlite:"+path)).Want("write", flowtest.Table{{"id"}, {1}, {"x"}, {3}})
+	if _, err := os.Stat(path); err == nil {
+		t.Errorf("got the file %s, want none", path)
 	}
 }

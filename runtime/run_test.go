@@ -368,3 +368,13 @@ func TestNilKeepsTheUsualLoggerAndStreams(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestANilPointerMakesAParameterNull(t *testing.T) {
+	j := flow.NewJob("null").Add(flow.Script("print(nvl($note, 'none'));"))
+	j.AddVariable(schema.VarChar, "note", schema.Default("usual"))
+	var out strings.Builder
+	_, err := runtime.RunJob(t.Context(), j, runtime.Param("note", (*string)(nil)), runtime.Stdout(&out), runtime.StateDir(t.TempDir()))
+	if err != nil || out.String() != "none\n" {
+		t.Errorf("got %q and %v, want none", &out, err)
+	}
+}
