@@ -64,12 +64,14 @@ func OfRun(r *runtime.Report) *Diagram {
 	return d
 }
 
-// connect adds an arrow between two named boxes, unless an invalid flow lacks one.
+// connect adds an arrow between two named boxes. One that an invalid flow lacks is added, and marked.
 func (d *Diagram) connect(from, to string, kind link.Kind, lines ...string) {
 	find := func(name string) int {
-		return slices.IndexFunc(d.Boxes, func(b Box) bool { return b.Lines[0] == name })
+		if i := slices.IndexFunc(d.Boxes, func(b Box) bool { return b.Lines[0] == name }); i >= 0 {
+			return i
+		}
+		d.Boxes = append(d.Boxes, Box{Lines: []string{name, "no such stage"}, Failed: true})
+		return len(d.Boxes) - 1
 	}
-	if arrow := (Arrow{find(from), find(to), lines, kind}); arrow.From >= 0 && arrow.To >= 0 {
-		d.Arrows = append(d.Arrows, arrow)
-	}
+	d.Arrows = append(d.Arrows, Arrow{find(from), find(to), lines, kind})
 }

@@ -100,3 +100,26 @@ func TestAJobBranchesAndLoops(t *testing.T) {
 		t.Errorf("got:\n%s", got)
 	}
 }
+
+func TestAParallelWithNoBranchesLeavesNoGap(t *testing.T) {
+	want := "flowchart LR\n  n0(\"start\")\n  n1(\"end\")\n  n0 --> n1\n"
+	if got := OfJob(flow.NewJob("j").Add(flow.Parallel())).Mermaid(); got != want {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
+func TestALinkToAnUnknownStageIsDrawn(t *testing.T) {
+	f, err := flow.Read(strings.NewReader("version: 1\nstages: {a: {type: Copy}}\nlinks: [{from: a, to: b}]"), "f.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := `flowchart LR
+  n0("a<br>Copy")
+  n1("b<br>no such stage")
+  style n1 stroke:firebrick,stroke-width:2px
+  n0 -->|"Link_1"| n1
+`
+	if got := OfFlow(f).Mermaid(); got != want {
+		t.Errorf("got:\n%s", got)
+	}
+}

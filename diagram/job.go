@@ -36,7 +36,7 @@ func (d *Diagram) lead(arrows []Arrow, to int) {
 // addSteps adds steps after the open arrows, and returns those that leave the last.
 func (d *Diagram) addSteps(steps []*job.Step, open []Arrow) []Arrow {
 	for _, s := range steps {
-		if s.Kind == job.Sequence {
+		if s.Kind == job.Sequence || s.Kind == job.Parallel && len(s.Body) == 0 {
 			open = d.addSteps(s.Body, open)
 			continue
 		}
