@@ -42,7 +42,7 @@ func graphCommand() *cobra.Command {
 				return err
 			}
 			drawn := write(d)
-			if output != "" {
+			if output != "" && output != "-" {
 				if err := os.MkdirAll(filepath.Dir(output), 0o777); err != nil {
 					return err
 				}

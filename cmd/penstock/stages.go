@@ -14,11 +14,9 @@ import (
 
 func stagesCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "stages [TYPE]",
-		Short: "List the stage types, or show one's options",
-		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-			return stage.Names(), cobra.ShellCompDirectiveNoFileComp
-		},
+		Use:               "stages [TYPE]",
+		Short:             "List the stage types, or show one's options",
+		ValidArgsFunction: completeStageType,
 		RunE: func(cmd *cobra.Command, words []string) error {
 			if len(words) > 0 {
 				page, err := flow.StageReference(strings.Join(words, " "))
@@ -36,4 +34,15 @@ func stagesCommand() *cobra.Command {
 			return table.Flush()
 		},
 	}
+}
+
+// completeStageType offers what is left of each name after the words so far.
+func completeStageType(_ *cobra.Command, words []string, _ string) (rests []string, _ cobra.ShellCompDirective) {
+	typed := strings.Join(append(words, ""), " ")
+	for _, name := range stage.Names() {
+		if len(name) > len(typed) && strings.EqualFold(name[:len(typed)], typed) {
+			rests = append(rests, name[len(typed):])
+		}
+	}
+	return rests, cobra.ShellCompDirectiveNoFileComp
 }
