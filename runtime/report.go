@@ -58,6 +58,11 @@ type Report struct {
 	Log []LogEntry `json:"log,omitempty"`
 }
 
+// Unstarted returns the report of a run that could not begin, as when its file cannot be read.
+func Unstarted(name string, state State, err error) *Report {
+	return &Report{Version: reportVersion, Flow: name, State: state, Error: err.Error(), Started: time.Now()}
+}
+
 // LogEntry is one message of a run's log.
 type LogEntry struct {
 	Time    time.Time  `json:"time"`

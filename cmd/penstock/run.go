@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/penstock-etl/penstock/runtime"
-	"github.com/penstock-etl/penstock/runtime/reportpage"
 	"github.com/penstock-etl/penstock/stage"
 )
 
@@ -73,17 +72,20 @@ func (r *runFlags) engineOptions(cmd *cobra.Command) []runtime.Option {
 }
 
 func (r *runFlags) run(cmd *cobra.Command, path string) error {
+	if err := r.checkReportName(path); err != nil {
+		return err
+	}
 	f, job, options, err := r.loadAny(path)
 	if err == nil && job == nil {
 		err = r.refuseJobFlags()
 	}
 	if err != nil {
-		return err
+		return r.reportUnstarted(path, err)
 	}
 	limitCollector(cmp.Or(int64(r.memory), runtime.DefaultMemory()))
 	session, err := r.connect(cmd, f, options)
 	if err != nil {
-		return err
+		return r.reportUnstarted(path, err)
 	}
 	if session != nil {
 		defer session.Close()
@@ -103,11 +105,4 @@ func (r *runFlags) run(cmd *cobra.Command, path string) error {
 		err = errors.New("the run was interrupted; its outputs are as they were")
 	}
 	return errors.Join(err, r.writeReport(report))
-}
-
-func (r *runFlags) writeReport(report *runtime.Report) error {
-	if r.report == "" {
-		return nil
-	}
-	return reportpage.Save(r.report, report)
 }
