@@ -15,8 +15,7 @@ import (
 )
 
 func datadefCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "datadef", Short: "List, show and make data definitions", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd := &cobra.Command{Use: "datadef", Short: "List, show and make data definitions"}
 	folder := &definitionFolder{}
 	cmd.PersistentFlags().StringVar(&folder.dir, "dir", ".", "the `folder` of definitions")
 	cmd.AddCommand(

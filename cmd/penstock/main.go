@@ -53,6 +53,13 @@ func execute() int {
 		runCommand(), validateCommand(), evalCommand(), inferCommand(), datadefCommand(), importCommand(), exportCommand(),
 		codegenCommand(), graphCommand(), stagesCommand(), jsonSchemaCommand(),
 	)
+	root.InitDefaultCompletionCmd()
+	for _, group := range root.Commands() {
+		if group.HasSubCommands() {
+			// Only a command that runs has its arguments checked, and so refuses a misspelt subcommand.
+			group.Args, group.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		}
+	}
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return exitDone
