@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/arrowin"
 	"github.com/penstock-etl/penstock/internal/columnar"
 	"github.com/penstock-etl/penstock/stage"
 )
@@ -121,7 +122,15 @@ func (r *reader) Read(t stage.Task) error {
 			slice = array.NewSlice(record.Column(column), int64(start+from), int64(start+to))
 			return slice, nil
 		}
-		err = r.emitter.Emit(t, columnar.Rows{File: r.file.name, Before: r.before + int64(start), Len: min(step, total-start), Values: values})
+		size := func(from, to int) (bytes int) {
+			for _, column := range r.file.bound {
+				if column >= 0 {
+					bytes += arrowin.Size(record.Column(column), start+from, start+to)
+				}
+			}
+			return bytes
+		}
+		err = r.emitter.Emit(t, columnar.Rows{File: r.file.name, Before: r.before + int64(start), Len: min(step, total-start), Values: values, Size: size})
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"unsafe"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -277,12 +278,13 @@ func (a *assembler) scalar(l *leafValues) error {
 		// NaN and the infinities are no JSON numbers.
 		if value := a.out[start:]; !kind.IsNumber() || value[len(value)-1] > '9' {
 			a.out = a.out[:start]
-			a.quote(string(value))
+			a.quote(unsafe.String(unsafe.SliceData(value), len(value)))
 		}
 	}
 	return nil
 }
 
+// quote reads all of s before it writes, so s may lie past the end of the output.
 func (a *assembler) quote(s string) {
 	a.quoted.Reset()
 	_ = a.quoter.Encode(s) // a string always encodes

@@ -56,6 +56,23 @@ func (p *page) rows(from, to int, spare *batch.Column) batch.Column {
 	return c
 }
 
+// size returns the bytes of the strings in rows from to to-1. Short entries of a dictionary all count as its longest.
+func (p *page) size(from, to int) (bytes int) {
+	const short = 128
+	switch {
+	case p.dictionary == nil && p.own.Kind.IsVariable():
+		return int(p.own.Offsets[to] - p.own.Offsets[from])
+	case p.dictionary == nil:
+		return 0
+	case p.longest <= short:
+		return (to - from) * p.longest
+	}
+	for _, pick := range p.picks[from:to] {
+		bytes += int(p.dictionary.Offsets[pick+1] - p.dictionary.Offsets[pick])
+	}
+	return bytes
+}
+
 // spread moves the values of a column apart, to the set bits among n.
 func spread(c *batch.Column, valid []byte, n int) {
 	present, width := c.Len, c.Kind.Width()

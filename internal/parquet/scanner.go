@@ -3,6 +3,7 @@ package parquet
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/parquet-go/parquet-go/format"
@@ -11,11 +12,13 @@ import (
 	"github.com/penstock-etl/penstock/stage"
 )
 
-// A window is some rows of a row group, whose pages are decoded together.
+// The pages of a window are decoded together.
 const (
 	windowRows  = 128 << 10
 	windowBytes = 16 << 20
 	morselBytes = 384 << 10
+	// columnBytes adds to a morsel for each column, so that a wide one has enough rows to be worth converting.
+	columnBytes = 512
 )
 
 // scanner decodes windows ahead of the workers, and hands them out in morsels.
@@ -23,6 +26,7 @@ type scanner struct {
 	*columnar.Scan
 	decoders chan struct{} // bounds the columns being decoded
 	decoding sync.WaitGroup
+	closed   chan struct{}
 	spares   []spares // one for each field
 
 	// The place of the next window.
@@ -40,63 +44,10 @@ type scanner struct {
 	ended   bool
 }
 
-type window struct {
-	file       string
-	before     int64
-	rows       int
-	morselRows int
-	// columns has an entry for each field, which is nil if the file lacks it.
-	columns []*windowColumn
-	err     error // of the file or row group; the window then has one row, to be claimed
-}
-
-// windowColumn may be read once ready is closed.
-type windowColumn struct {
-	leaf  *node
-	ready chan struct{}
-	spans []span
-	err   error
-}
-
-// span is rows from to to-1 of a page.
-type span struct {
-	page     *page
-	from, to int
-}
-
-// pageSource gives the pages of a column in one row group.
-type pageSource interface {
-	next() (*page, error)
-}
-
-// cursor cuts a column's pages at the ends of windows.
-type cursor struct {
-	name   string
-	leaf   *node
-	source pageSource
-	rest   span
-	last   *windowColumn
-}
-
-func (c *cursor) take(rows int) (spans []span, err error) {
-	for rows > 0 {
-		if c.rest.from == c.rest.to {
-			p, err := c.source.next()
-			if err != nil {
-				return nil, fmt.Errorf("column %s: %w", c.name, err)
-			}
-			c.rest = span{p, 0, p.len}
-		}
-		n := min(rows, c.rest.to-c.rest.from)
-		spans = append(spans, span{c.rest.page, c.rest.from, c.rest.from + n})
-		c.rest.from, rows = c.rest.from+n, rows-n
-	}
-	return spans, nil
-}
-
 // NewScanner returns the producer of a scan's rows.
 func NewScanner(scan *columnar.Scan) stage.Operator {
 	s := &scanner{Scan: scan, decoders: make(chan struct{}, scan.Env.Workers()), spares: make([]spares, len(scan.Schema.Fields))}
+	s.closed = make(chan struct{})
 	unpacked := new(pool[[]byte])
 	for i := range s.spares {
 		s.spares[i].unpacked = unpacked
@@ -117,7 +68,7 @@ func (s *scanner) claim() (w *window, from, to int) {
 	for !s.ended && int64(len(s.ahead)) < most {
 		w, err := s.nextWindow()
 		if err != nil {
-			w = &window{err: err, rows: 1, morselRows: 1}
+			w = failedWindow(err)
 		}
 		if s.ended = w == nil || err != nil; w != nil {
 			s.ahead = append(s.ahead, w)
@@ -126,7 +77,14 @@ func (s *scanner) claim() (w *window, from, to int) {
 	if len(s.ahead) == 0 {
 		return nil, 0, 0
 	}
-	w, from = s.ahead[0], s.claimed
+	if w, from = s.ahead[0], s.claimed; from == 0 {
+		if rest, err := w.await(); err != nil {
+			w = failedWindow(err)
+			s.ahead, s.ended = []*window{w}, true
+		} else if rest != nil {
+			s.ahead = slices.Insert(s.ahead, 1, rest)
+		}
+	}
 	s.claimed = min(from+w.morselRows, w.rows)
 	return w, from, s.claimed
 }
@@ -151,36 +109,15 @@ func (s *scanner) nextWindow() (*window, error) {
 	w := &window{
 		file: s.file.name, before: s.before, columns: make([]*windowColumn, len(s.cursors)),
 		rows:       int(min(s.groupLeft, windowRows, max(budget, morselBytes)/s.rowBytes+1)),
-		morselRows: min(s.Env.BatchRows(), int(morselBytes/s.rowBytes)&^7+8),
+		morselRows: min(s.Env.BatchRows(), int((morselBytes+columnBytes*int64(len(s.cursors)))/s.rowBytes)&^7+8),
 	}
 	s.groupLeft, s.before = s.groupLeft-int64(w.rows), s.before+int64(w.rows)
 	for i, c := range s.cursors {
 		if c != nil {
-			w.columns[i] = s.decode(c, w.rows)
+			w.columns[i] = s.decode(c, w.rows, int64(w.rows)*c.rowBytes+budget/int64(len(s.cursors)))
 		}
 	}
 	return w, nil
-}
-
-// decode starts on a column's next rows, once its earlier ones are done.
-func (s *scanner) decode(c *cursor, rows int) *windowColumn {
-	earlier, column, f := c.last, &windowColumn{leaf: c.leaf, ready: make(chan struct{})}, s.file
-	c.last = column
-	f.readers.Add(1)
-	s.decoding.Go(func() {
-		defer f.readers.Done()
-		defer close(column.ready)
-		if earlier != nil {
-			if <-earlier.ready; earlier.err != nil {
-				column.err = earlier.err
-				return
-			}
-		}
-		s.decoders <- struct{}{}
-		column.spans, column.err = c.take(rows)
-		<-s.decoders
-	})
-	return column
 }
 
 func (s *scanner) openFile() (err error) {
@@ -227,9 +164,9 @@ func (s *scanner) startGroup(group *format.RowGroup) error {
 			return fmt.Errorf("column %s: %w", n.Name, err)
 		}
 		for _, leaf := range n.leaves() {
-			size += min(max(group.Columns[leaf.leaf].MetaData.TotalUncompressedSize/group.NumRows, 8), windowBytes)
+			c.rowBytes += min(max(group.Columns[leaf.leaf].MetaData.TotalUncompressedSize/group.NumRows, 8), windowBytes)
 		}
-		s.cursors[i] = c
+		s.cursors[i], size = c, size+c.rowBytes
 	}
 	s.groupLeft, s.rowBytes = group.NumRows, cmp.Or(size, 1)
 	return nil
@@ -237,6 +174,7 @@ func (s *scanner) startGroup(group *format.RowGroup) error {
 
 // Close waits for the decoding that was started ahead.
 func (s *scanner) Close() error {
+	close(s.closed)
 	s.closeFile()
 	s.decoding.Wait()
 	return nil

@@ -21,6 +21,12 @@ NESTED = pa.table({
     "map": pa.array([[(1, True), (2, None)], [], None], pa.map_(pa.int8(), pa.bool_())),
 })
 LONG_ITEMS = pa.table({"items": [["a", None, "b", "x" * 200_000, "c"], None, [], [None, "d", "a", "e"]]})
+LONG_LISTS = pa.table({
+    "n": range(2000),
+    "a": [["a" * 30_000, str(n)] for n in range(2000)],
+    "b": [["b" * 70_000, str(n)] if n >= 1000 else None for n in range(2000)],
+})
+LONG_ENTRIES = pa.table({"n": range(300), "s": pa.array([None, "y", "x" * 200_000] * 100).dictionary_encode()})
 
 pq.write_table(FLAT, "flat_dictionary.parquet", compression="brotli", use_deprecated_int96_timestamps=True, store_schema=False)
 pq.write_table(FLAT, "flat_plain.parquet", compression="none", use_dictionary=False, store_decimal_as_integer=True, store_schema=False)
@@ -31,3 +37,7 @@ pq.write_table(
 pq.write_table(NESTED, "nested.parquet", compression="none", store_schema=False)
 pq.write_table(LONG_ITEMS, "long_items.parquet", compression="zstd", store_schema=False)
 pq.write_table(pa.table({"at": pa.array([1000, 1500, None], pa.timestamp("ns"))}), "nanoseconds.parquet", store_schema=False)
+pq.write_table(LONG_LISTS, "long_lists.parquet", compression="zstd", store_schema=False, data_page_size=100, write_batch_size=7)
+with pa.ipc.new_file("long_entries.arrow", LONG_ENTRIES.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as writer:
+    writer.write_table(LONG_ENTRIES)
+pq.write_table(LONG_ENTRIES, "long_entries.parquet", compression="zstd", store_schema=False)
