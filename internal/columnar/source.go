@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/penstock-etl/penstock/internal/cast"
 	"github.com/penstock-etl/penstock/internal/files"
@@ -144,14 +143,15 @@ func (s *Scan) merge(columns []Column) error {
 		s.Schema = own
 		return nil
 	}
+	inFile, inSchema := newIndex(own), newIndex(s.Schema)
 	for _, f := range s.Schema.Fields {
-		if own.Index(f.Name) < 0 {
+		if inFile.find(f.Name) < 0 {
 			return fmt.Errorf("it lacks the column %s of %s; %s", f.Name, s.Files[0].Name, declareHint)
 		}
 	}
-	for _, f := range own.Fields {
-		i := s.Schema.Index(f.Name)
-		if i < 0 || own.Field(s.Schema.Fields[i].Name) != f {
+	for column, f := range own.Fields {
+		i := inSchema.find(f.Name)
+		if i < 0 || inFile.find(s.Schema.Fields[i].Name) != column {
 			return fmt.Errorf("it has a column %s that %s lacks; %s", f.Name, s.Files[0].Name, declareHint)
 		}
 		earlier := s.Schema.Fields[i]
@@ -192,17 +192,19 @@ func (s *Scan) Bind(columns []Column) ([]int, error) {
 	for _, c := range columns {
 		own.Fields = append(own.Fields, c.Field)
 	}
-	names := own.Names()
+	inFile := newIndex(own)
 	bound := make([]int, len(s.Schema.Fields))
 	for i, f := range s.Schema.Fields {
 		name := cmp.Or(f.Source, f.Name)
-		at, err := own.Find(name)
+		at := inFile.find(name)
+		var err error
 		switch bound[i] = at; {
-		case err != nil && f.Default != nil:
+		case at < 0 && f.Default != nil:
 			continue
-		case err != nil:
+		case at < 0:
+			_, err = own.Find(name)
 			return nil, err
-		case slices.Contains(names[at+1:], names[at]):
+		case inFile.doubled[at]:
 			err = errors.New("the file has two columns of that name")
 		case columns[at].Refusal != nil:
 			err = columns[at].Refusal
