@@ -81,6 +81,8 @@ func (d *decoder) Next() error {
 		if end == failed || end-start > d.in.blocks.MaxRecord {
 			t.Erase()
 			switch t.Faults = t.Faults[:faults]; {
+			case t.Crowded():
+				return nil
 			case end != failed:
 				return tabular.At(d.in.name, d.line, tabular.TooLong(d.in.blocks.MaxRecord))
 			case d.fatal != nil || d.spread:

@@ -62,7 +62,7 @@ func (s *step) starts(p unsafe.Pointer) bool {
 
 func (s *step) endsRight(data []byte) bool { return bytes.HasPrefix(data[stepBytes:], s.long) }
 
-// child returns the key of that name within a parent, or nil after a failure.
+// child returns the key of that name within a parent, or nil after a failure or if the table is crowded.
 // The name of an array's item is its index in brackets.
 func (d *decoder) child(parent *key, name []byte, separator string) *key {
 	if k := parent.children[string(name)]; k != nil {
@@ -77,6 +77,8 @@ func (d *decoder) child(parent *key, name []byte, separator string) *key {
 	if d.in.paths == nil {
 		if k.column = d.table.Discover(k.path); k.column == nil {
 			d.fatal = fmt.Errorf("the records have more than %d different keys; declare a schema, or set records to the key that holds them", tabular.MaxColumns)
+			return nil
+		} else if d.table.Crowded() {
 			return nil
 		}
 	} else {

@@ -52,7 +52,8 @@ type Format struct {
 	passed []string
 	file   string // the first one
 	// fits says that some key was a field's, or on the way to one.
-	fits bool
+	fits     bool
+	inferred map[string][]int
 }
 
 // input is an open file.
@@ -149,15 +150,15 @@ func isSpread(start []byte) bool {
 
 // bind matches the keys of the first records to the fields, as a header's names are.
 func (in *input) bind(r *tabular.Request, f *Format) {
+	if r.Inferred {
+		in.paths = f.inferredPaths(r.Fields)
+		return
+	}
 	wanted := make([]*schema.Field, len(r.Fields))
 	in.paths, in.inside = map[string][]int{}, map[string]bool{}
 	for i, field := range r.Fields {
 		path := cmp.Or(field.Source, field.Name)
 		wanted[i] = &schema.Field{Name: path, Default: new("")}
-		if r.Inferred {
-			in.paths[path] = append(in.paths[path], i)
-			continue
-		}
 		for _, path := range spellings(path) {
 			in.paths[path] = append(in.paths[path], i)
 			for at, c := range path {
@@ -167,9 +168,6 @@ func (in *input) bind(r *tabular.Request, f *Format) {
 			}
 		}
 	}
-	if r.Inferred {
-		return
-	}
 	keys := slices.DeleteFunc(in.firstKeys(f), func(key string) bool { return in.inside[key] && in.paths[key] == nil })
 	columns, _, _ := header.NewMatcher(wanted).Match(keys) // keys that fit equally well are left to their exact names
 	for i, column := range columns {
@@ -177,6 +175,19 @@ func (in *input) bind(r *tabular.Request, f *Format) {
 			in.paths[keys[column]] = append(in.paths[keys[column]], i)
 		}
 	}
+}
+
+// inferredPaths returns the paths of fields that have the keys' own names. All files share them.
+func (f *Format) inferredPaths(fields []*schema.Field) map[string][]int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.inferred == nil {
+		f.inferred = make(map[string][]int, len(fields))
+		for i, field := range fields {
+			f.inferred[field.Name] = []int{i}
+		}
+	}
+	return f.inferred
 }
 
 // spellings returns a path, and what it means if it is written as other tools take it: $.a.b, .a.b or a.0.
@@ -204,6 +215,7 @@ func (in *input) firstKeys(f *Format) (keys []string) {
 		sample.splitter = &splitter{}
 	}
 	table, decoder := tabular.NewTable(f, &tabular.Request{Quiet: true})
+	table.MostRows = 8 // this is done for each file, and only the columns' names are wanted
 	if more, _ := decoder.Claim(sample); more {
 		_ = table.Each(func() error { return nil }) // a fault is reported in its turn, as the rows are read
 	}

@@ -39,10 +39,12 @@ func (c *Column) Set(row int, kind Kind, start, end int) {
 	c.Kinds[row], c.Spans[row] = kind, [2]int32{int32(start), int32(end)}
 }
 
-func (c *Column) reset(rows int) {
+// reset makes room for rows, and empties the cells that may have been set: a short file uses few of them.
+func (c *Column) reset(rows, used int) {
+	used = min(used, len(c.Kinds))
+	clear(c.Kinds[:used])
+	clear(c.Spans[:used])
 	c.Kinds, c.Spans = slices.Grow(c.Kinds[:0], rows)[:rows], slices.Grow(c.Spans[:0], rows)[:rows]
-	clear(c.Kinds)
-	clear(c.Spans)
 }
 
 // mark appends a bitmap of the rows whose kind is among those wanted, and
@@ -71,9 +73,12 @@ type Table struct {
 	Lines []int64
 	// Faults are those of rows that the format cannot read.
 	Faults []batch.Fault
+	// MostRows is a multiple of 8 that bounds the rows. A wide table has room for fewer.
+	MostRows int
 
 	file    string
 	room    int
+	crowded bool
 	padding int // bytes that a converted row takes, whatever the file holds
 	named   map[string]*Column
 	decoder Decoder
@@ -103,15 +108,27 @@ func (t *Table) Discover(name string) *Column {
 	c := t.named[name]
 	if c == nil && len(t.Columns) < MaxColumns {
 		c = &Column{Name: name}
-		c.reset(t.room)
 		t.Columns, t.named[name] = append(t.Columns, c), c
+		fit := t.fit()
+		t.room, t.crowded = min(t.room, max(fit, t.Rows()&^7+8)), t.Rows() > 2*fit
+		c.reset(t.room, 0)
 	}
 	return c
 }
 
+// Crowded reports whether [Table.Discover] has made the table too wide for the rows that it has.
+// The decoder then erases the row that is being added, and starts the next table with it.
+func (t *Table) Crowded() bool { return t.crowded }
+
+// fit returns how many rows a table of this width should have.
+func (t *Table) fit() int {
+	const mostBytes = 4 << 20
+	return min(t.MostRows, mostBytes/(1+t.padding+16*len(t.Columns))&^7+8)
+}
+
 // NewTable returns a table for a request, and the decoder that fills it.
 func NewTable(format Format, r *Request) (*Table, Decoder) {
-	t := &Table{named: map[string]*Column{}, padding: text.FilledBytes(r.Fields)}
+	t := &Table{MostRows: 2048, named: map[string]*Column{}, padding: text.FilledBytes(r.Fields)}
 	for _, f := range r.Fields {
 		t.Columns = append(t.Columns, &Column{Name: f.Name})
 	}
@@ -122,12 +139,11 @@ func NewTable(format Format, r *Request) (*Table, Decoder) {
 // Each calls do for the rows of the claimed block, some at a time.
 func (t *Table) Each(do func() error) error {
 	for {
-		const mostRows, mostBytes = 2048, 4 << 20
-		t.room = min(mostRows, mostBytes/(1+t.padding+16*len(t.Columns))&^7+8)
-		t.Lines, t.Faults = t.Lines[:0], t.Faults[:0]
+		t.room, t.crowded = t.fit(), false
 		for _, c := range t.Columns {
-			c.reset(t.room)
+			c.reset(t.room, t.Rows()+1)
 		}
+		t.Lines, t.Faults = t.Lines[:0], t.Faults[:0]
 		ended := t.decoder.Next()
 		if t.Rows() == 0 {
 			return ended

@@ -99,7 +99,7 @@ func (d *decoder) Next() error {
 		}
 		for _, c := range b.cellsOf(r) {
 			if inferring && (c.content != holdsText || c.end > c.start) {
-				if err := d.discover(c.column); err != nil {
+				if err := d.discover(c.column); err != nil || t.Crowded() {
 					t.Erase()
 					return err
 				}

@@ -152,6 +152,15 @@ func TestSharedStringsSpillPastTheMemoryLimit(t *testing.T) {
 	filetest.Want(t, got, err, "s\n"+want.String())
 }
 
+func TestALateWideRowIsInferredWhole(t *testing.T) {
+	const width = 1000
+	lines := strings.Fields("a|b" + strings.Repeat(" 1|2", 1500) + " 3" + strings.Repeat("|4", width-1) + " 5|6")
+	got, err := filetest.Run(t, filetest.Pair(excel.File{Path: "-"}, nil, filetest.CSV()), sheet(lines...))
+	_, got, _ = strings.Cut(got, "\n")
+	nulls := strings.Repeat(",~", width-2) + "\n"
+	filetest.Want(t, got, err, strings.Repeat("1,2"+nulls, 1500)+"3"+strings.Repeat(",4", width-1)+"\n5,6"+nulls)
+}
+
 func TestALargeSheetReadsTheSameHoweverItsTagsAreSpaced(t *testing.T) {
 	var want strings.Builder
 	lines := []string{"n|d|s"}
