@@ -108,9 +108,16 @@ func (t Target) view() string {
 // Start begins one file. It is a [files.Format].
 func (t Target) Start(out io.Writer) (files.Writer, error) {
 	w := &writer{archive: zip.NewWriter(out), encoder: newEncoder(t.Schema)}
-	w.archive.RegisterCompressor(zip.Deflate, func(out io.Writer) (io.WriteCloser, error) { return flate.NewWriter(out, 3) })
+	// The parts share one packer, which costs more to make than a small workbook does to write.
+	packer, err := flate.NewWriter(nil, 3)
+	if err != nil {
+		return nil, err
+	}
+	w.archive.RegisterCompressor(zip.Deflate, func(out io.Writer) (io.WriteCloser, error) {
+		packer.Reset(out)
+		return packer, nil
+	})
 	for _, part := range t.parts(w.encoder) {
-		var err error
 		if w.sheet, err = w.archive.Create(part.Name); err == nil {
 			_, err = io.WriteString(w.sheet, declaration+part.Value)
 		}
@@ -121,7 +128,7 @@ func (t Target) Start(out io.Writer) (files.Writer, error) {
 	if !t.Header {
 		return w, nil
 	}
-	_, err := w.sheet.Write(w.encoder.header())
+	_, err = w.sheet.Write(w.encoder.header())
 	return w, err
 }
 
