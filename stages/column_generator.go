@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/byname"
 	"github.com/penstock-etl/penstock/internal/generate"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
@@ -64,8 +65,9 @@ func (g ColumnGenerator) fields(input, declared *schema.Schema) []*schema.Field 
 		return g.Columns
 	}
 	var lacking []*schema.Field
+	columns := byname.Of(input)
 	for _, f := range declared.Fields {
-		if f.Source == "" && f.Default == nil && input.Index(f.Name) < 0 {
+		if f.Source == "" && f.Default == nil && columns.Index(f.Name) < 0 {
 			lacking = append(lacking, f)
 		}
 	}

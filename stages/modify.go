@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/penstock-etl/penstock/internal/byname"
 	"github.com/penstock-etl/penstock/internal/expr/operator"
 	"github.com/penstock-etl/penstock/internal/expr/transform"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
@@ -38,13 +39,17 @@ func (m Modify) Plan(p *stage.Planning) (*stage.Plan, error) {
 	if len(m.Keep) > 0 && len(m.Drop) > 0 {
 		b.Mistake("drop", errors.New("the stage also has keep; want one of them"))
 	}
-	named := map[string][]int{}
+	type use struct {
+		option string
+		column int
+	}
+	columns, named := byname.Of(input), map[use]bool{}
 	find := func(option, name string) int {
-		i, err := input.Find(name)
-		if err == nil && slices.Contains(named[option], i) {
+		i, err := columns.Find(name)
+		if err == nil && named[use{option, i}] {
 			err = fmt.Errorf("column %s is named twice", name)
 		}
-		named[option] = append(named[option], i)
+		named[use{option, i}] = true
 		b.Mistake(option, err)
 		return i
 	}
@@ -58,15 +63,15 @@ func (m Modify) Plan(p *stage.Planning) (*stage.Plan, error) {
 			b.Scope().Columns.Fields[i].Name = names.Value
 		}
 	}
-	var kept, dropped []int
+	var kept []int
 	for _, name := range m.Keep {
 		kept = append(kept, find("keep", name))
 	}
 	for _, name := range m.Drop {
-		dropped = append(dropped, find("drop", name))
+		find("drop", name)
 	}
 	for i := range input.Fields {
-		if len(m.Keep) == 0 && !slices.Contains(dropped, i) {
+		if len(m.Keep) == 0 && !named[use{"drop", i}] {
 			kept = append(kept, i)
 		}
 	}

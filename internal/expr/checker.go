@@ -168,7 +168,11 @@ func (c *Checker) column(n *syntax.Column) (*typed.Node, error) {
 			return nil, errors.New(mistake.Unknown("link", n.Link, []string{c.scope.Link}))
 		}
 	}
-	index, err := columns.Find(name)
+	find := columns.Find
+	if c.scope.Names != nil {
+		find = c.scope.Names.Find
+	}
+	index, err := find(name)
 	if err == nil {
 		slot := index
 		if c.scope.Slots != nil {

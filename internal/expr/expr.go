@@ -15,6 +15,7 @@ import (
 	"regexp"
 	"sync"
 
+	"github.com/penstock-etl/penstock/internal/byname"
 	"github.com/penstock-etl/penstock/internal/expr/function"
 	"github.com/penstock-etl/penstock/internal/expr/operator"
 	"github.com/penstock-etl/penstock/internal/expr/syntax"
@@ -29,6 +30,8 @@ type Scope struct {
 	// Columns is the schema of the evaluated batches, and Link the name that may qualify them.
 	Columns *schema.Schema
 	Link    string
+	// Names, if set, indexes Columns, for an owner that compiles an expression for each of them.
+	Names *byname.Fields
 	// Slots, if set, gives each column's position in the batches, in place of its own.
 	Slots []int
 	// Variables are read at each evaluation, so their owner may refill their columns in between.

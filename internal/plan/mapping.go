@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/byname"
 	"github.com/penstock-etl/penstock/internal/cast"
 	"github.com/penstock-etl/penstock/internal/mistake"
 	"github.com/penstock-etl/penstock/internal/text"
@@ -27,12 +28,17 @@ func (e *Edge) bind(output int) error {
 	}
 	var mistakes mistake.List
 	e.Sources = make([]int, len(e.Declared.Fields))
+	emitted, derived := byname.Of(e.Emitted), map[[2]string]int{}
+	for i, own := range slices.Backward(e.Emitted.Fields) {
+		if own.Derivation != "" {
+			derived[[2]string{own.Name, own.Derivation}] = i + 1
+		}
+	}
 	for i, f := range e.Declared.Fields {
-		source, err := e.findColumn(output, cmp.Or(f.Source, f.Name))
-		if f.Derivation != "" { // a stage that computes it emits a field with the same one
-			source, err = slices.IndexFunc(e.Emitted.Fields, func(own *schema.Field) bool {
-				return own.Name == f.Name && own.Derivation == f.Derivation
-			}), nil
+		source := derived[[2]string{f.Name, f.Derivation}] - 1 // a stage that computes it emits a field with the same one
+		var err error
+		if f.Derivation == "" {
+			source, err = e.findColumn(emitted, output, cmp.Or(f.Source, f.Name))
 		}
 		switch {
 		case f.Derivation != "" && source < 0:
@@ -55,19 +61,19 @@ func NoDerivation(f *schema.Field, n *Node) string {
 }
 
 // findColumn finds an emitted column by its name, or as Link.COLUMN.
-func (e *Edge) findColumn(output int, name string) (int, error) {
+func (e *Edge) findColumn(emitted *byname.Fields, output int, name string) (int, error) {
 	if e.From.Plan.Columns != nil && !e.Reject {
 		return e.From.Plan.Columns(output, name)
 	}
-	if e.Emitted.Index(name) < 0 {
+	if emitted.Index(name) < 0 {
 		for _, input := range e.From.Inputs {
 			linkName := input.Name[strings.LastIndex(input.Name, "/")+1:]
 			if column, qualified := strings.CutPrefix(name, linkName+"."); qualified {
-				return e.Emitted.Find(column)
+				return emitted.Find(column)
 			}
 		}
 	}
-	return e.Emitted.Find(name)
+	return emitted.Find(name)
 }
 
 // Mapper turns the batches that a stage emits into those that a link carries.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/penstock-etl/penstock/internal/byname"
 	"github.com/penstock-etl/penstock/internal/mistake"
 	"github.com/penstock-etl/penstock/internal/python/ast"
 	"github.com/penstock-etl/penstock/internal/python/host"
@@ -39,9 +40,12 @@ func findUsage(script *host.Script, parsed bool) error {
 	script.WantsRows, script.WantsItem = reflective || u.escapes["INPUT_DATA"], reflective || u.escapes["_input"]
 	script.Mute = !reflective && !u.escapes["output"] && !u.escapes["_ctx"] && len(u.mentions["output"]) == 0 && !returns(script.Body.Tree)
 	if script.Input != nil {
+		input, named := byname.Of(script.Input), map[int]bool{}
+		for _, m := range u.mentions["_input"] {
+			named[input.Index(m.column)] = true
+		}
 		for column := range script.Input.Fields {
-			named := slices.ContainsFunc(u.mentions["_input"], func(m mention) bool { return script.Input.Index(m.column) == column })
-			if named || script.WantsRows || script.WantsItem || u.escapes["INPUT_TABLE"] {
+			if named[column] || script.WantsRows || script.WantsItem || u.escapes["INPUT_TABLE"] {
 				script.Reads = append(script.Reads, column)
 			}
 		}
@@ -71,8 +75,9 @@ func (u *usage) missing(item, owner string, fields *schema.Schema) (errs []error
 	if fields == nil || u.rebound[item] {
 		return nil
 	}
+	columns := byname.Of(fields)
 	for _, m := range u.mentions[item] {
-		if m.certain && fields.Index(m.column) < 0 {
+		if m.certain && columns.Index(m.column) < 0 {
 			errs = append(errs, fmt.Errorf("%s: %s has no column %q%s", m.at, owner, m.column, mistake.Hint(m.column, fields.Names())))
 		}
 	}

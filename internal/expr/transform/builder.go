@@ -10,9 +10,9 @@ package transform
 import (
 	"cmp"
 	"math"
-	"slices"
 	"strings"
 
+	"github.com/penstock-etl/penstock/internal/byname"
 	"github.com/penstock-etl/penstock/internal/expr"
 	"github.com/penstock-etl/penstock/internal/expr/syntax"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
@@ -31,6 +31,8 @@ type Builder struct {
 	planning *stage.Planning
 	// scope has the columns that the next step sees, and that the outputs get.
 	scope *expr.Scope
+	// input indexes the columns as they come in.
+	input *byname.Fields
 	// variables are the stage's own, by their names in small letters.
 	variables map[string]func() (*typed.Node, error)
 	// loose has the slots of derived columns that print shorter than their type.
@@ -54,6 +56,7 @@ type Builder struct {
 func New(p *stage.Planning) *Builder {
 	b := &Builder{planning: p, scope: expr.ScopeOf(p, 0), variables: map[string]func() (*typed.Node, error){}, loose: map[int]bool{}}
 	b.scope.Columns, b.scope.Override, b.scope.Slots = b.scope.Columns.Downstream(), b.resolve, []int{}
+	b.input, b.scope.Names = byname.Of(p.Inputs[0].Schema), byname.Of(b.scope.Columns)
 	for range b.scope.Columns.Fields {
 		b.scope.Slots = append(b.scope.Slots, b.newSlot())
 	}
@@ -82,10 +85,10 @@ func (b *Builder) resolve(c *expr.Checker, part syntax.Node) (*typed.Node, error
 		}
 	case *syntax.Column:
 		input := b.planning.Inputs[0].Schema
-		if i := input.Index(n.Name); i >= 0 && n.Link != "" && strings.EqualFold(n.Link, b.scope.Link) {
+		if i := b.input.Index(n.Name); i >= 0 && n.Link != "" && strings.EqualFold(n.Link, b.scope.Link) {
 			return typed.Column(input.Fields[i], i), nil
 		}
-		if i := b.scope.Columns.Index(n.Name); i >= 0 && n.Link == "" && b.loose[b.scope.Slots[i]] {
+		if i := b.scope.Names.Index(n.Name); i >= 0 && n.Link == "" && b.loose[b.scope.Slots[i]] {
 			read := typed.Column(b.scope.Columns.Fields[i], b.scope.Slots[i])
 			read.Loose = true
 			return read, nil
@@ -94,7 +97,7 @@ func (b *Builder) resolve(c *expr.Checker, part syntax.Node) (*typed.Node, error
 	return nil, nil
 }
 
-// Scope returns the names that the next step sees.
+// Scope returns the names that the next step sees. A column that is renamed in it goes by its new name after Project.
 func (b *Builder) Scope() *expr.Scope { return b.scope }
 
 // Mistake records an error, which may be nil, as that of the named part of the stage.
@@ -156,10 +159,11 @@ func (b *Builder) compute(name string, n *typed.Node) (slot int) {
 func (b *Builder) Derive(f *schema.Field, n *typed.Node) {
 	slot, columns := b.compute(f.Name, n), b.scope.Columns
 	b.loose[slot] = n.Loose
-	if i := slices.IndexFunc(columns.Fields, func(old *schema.Field) bool { return old.Name == f.Name }); i >= 0 {
+	if i := b.scope.Names.Exact(f.Name); i >= 0 {
 		columns.Fields[i], b.scope.Slots[i] = f, slot
 	} else {
-		columns.Fields, b.scope.Slots = append(columns.Fields, f), append(b.scope.Slots, slot)
+		b.scope.Names.Append(f)
+		b.scope.Slots = append(b.scope.Slots, slot)
 	}
 }
 
@@ -169,7 +173,7 @@ func (b *Builder) Project(indexes []int) {
 	for _, i := range indexes {
 		columns.Fields, slots = append(columns.Fields, b.scope.Columns.Fields[i]), append(slots, b.scope.Slots[i])
 	}
-	b.scope.Columns, b.scope.Slots = columns, slots
+	b.scope.Columns, b.scope.Names, b.scope.Slots = columns, byname.Of(columns), slots
 }
 
 // Route gives an output a condition, or makes it take the rows that no condition chose.
@@ -236,7 +240,7 @@ func (b *Builder) columnsFor(declared *schema.Schema) []bool {
 		if f.Derivation != "" {
 			continue
 		}
-		i := b.scope.Columns.Index(cmp.Or(f.Source, f.Name))
+		i := b.scope.Names.Index(cmp.Or(f.Source, f.Name))
 		if i < 0 {
 			return nil
 		}

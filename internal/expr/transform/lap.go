@@ -42,7 +42,8 @@ func (p loopPlan) newLap(b *Builder) *lap {
 	for _, c := range p.tested {
 		used[c.slot], l.tests = true, append(l.tests, typed.NewEvaluator(c.value))
 	}
-	l.now, l.spare = subsetOf(used), subsetOf(used)
+	isUsed := func(slot int) bool { return used[slot] }
+	l.now, l.spare = b.subsetOf(isUsed), b.subsetOf(isUsed)
 	return l
 }
 

@@ -13,6 +13,8 @@ type rows struct {
 	batch.Batch
 	// from has the input row that each stems from. It is nil while they are the input's own.
 	from []int32
+	// spare is where dropFailed copies them.
+	spare *subset
 }
 
 func (r *rows) inputRow(row int) int {
@@ -92,30 +94,41 @@ func (b *Builder) newProcessor() (stage.Processor, error) {
 // subset holds copies of some rows.
 type subset struct {
 	rows
-	used    []bool
+	used    func(slot int) bool
 	columns []batch.Column
 }
 
 // newSubset returns a subset for the steps after one.
 func (b *Builder) newSubset(step int) *subset {
-	used := make([]bool, len(b.lastRead))
-	for slot, last := range b.lastRead {
-		used[slot] = last > step
-	}
-	return subsetOf(used)
+	return b.subsetOf(b.readAfter(step))
 }
 
-func subsetOf(used []bool) *subset {
-	s := &subset{used: used, columns: make([]batch.Column, len(used))}
-	s.Columns = make([]*batch.Column, len(used))
+func (b *Builder) readAfter(step int) func(slot int) bool {
+	return func(slot int) bool { return b.lastRead[slot] > step }
+}
+
+func (b *Builder) subsetOf(used func(slot int) bool) *subset {
+	s := &subset{used: used, columns: make([]batch.Column, len(b.lastRead))}
+	s.Columns = make([]*batch.Column, len(b.lastRead))
 	return s
+}
+
+// dropFailed copies the listed rows for the steps after one that computes. All such steps take
+// turns with two subsets, since one for each would need the square of the columns.
+func (b *Builder) dropFailed(step int, in *rows, list []int32) *rows {
+	if in.spare == nil {
+		first, second := b.subsetOf(nil), b.subsetOf(nil)
+		in.spare, first.spare, second.spare = first, second, first
+	}
+	in.spare.used = b.readAfter(step)
+	return in.spare.take(in, list)
 }
 
 // take copies the listed rows, in the slots that something reads.
 func (s *subset) take(in *rows, list []int32) *rows {
 	s.Len, s.from = len(list), in.inputRows(s.from, list)
 	for slot, column := range in.Columns {
-		if s.Columns[slot] = nil; column != nil && s.used[slot] {
+		if s.Columns[slot] = nil; column != nil && s.used(slot) {
 			s.columns[slot].Take(column, list)
 			s.Columns[slot] = &s.columns[slot]
 		}
@@ -188,7 +201,7 @@ type computePlan struct {
 }
 
 func (p computePlan) start(b *Builder, index int, next step) (step, error) {
-	value, kept := typed.NewEvaluator(p.value), b.newSubset(index)
+	value := typed.NewEvaluator(p.value)
 	var list []int32
 	return func(t stage.Task, in *rows) error {
 		column, failures := value.Eval(t.Context(), &in.Batch)
@@ -199,6 +212,6 @@ func (p computePlan) start(b *Builder, index int, next step) (step, error) {
 		if list = without(batch.Sequence(list[:0], 0, in.Len), failures); len(list) == 0 {
 			return nil
 		}
-		return next(t, kept.take(in, list))
+		return next(t, b.dropFailed(index, in, list))
 	}, nil
 }

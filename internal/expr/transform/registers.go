@@ -23,9 +23,9 @@ type registers struct {
 }
 
 func (b *Builder) newRegisters(cells []*cell) *registers {
-	r := &registers{rowView: rowView{row: batch.Batch{Len: 1, Columns: make([]*batch.Column, len(b.lastRead))}}}
+	r := &registers{rowView: rowView{own: map[int]bool{}, row: batch.Batch{Len: 1, Columns: make([]*batch.Column, len(b.lastRead))}}}
 	for _, c := range cells {
-		r.own = append(r.own, c.slot)
+		r.own[c.slot] = true
 	}
 	for _, c := range cells {
 		each := &register{cell: c, now: batch.NewColumn(c.field.Kind()), spare: batch.NewColumn(c.field.Kind())}

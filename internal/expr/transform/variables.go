@@ -43,10 +43,11 @@ var errReadAhead = errors.New("the variable is read before it is set, so it need
 // declare makes the variables known, though not yet readable, and returns their cells.
 func (b *Builder) declare(variables []Variable) []*cell {
 	var cells []*cell
+	var names stage.Variables
 	for _, v := range variables {
 		c := &cell{name: strings.TrimPrefix(v.Name, "$")}
 		_, taken := b.variables[strings.ToLower(c.name)]
-		if _, missing := b.scope.Variables.Find(c.name); taken || missing == nil {
+		if _, missing := b.planning.Variables.Find(c.name); taken || missing == nil {
 			b.Mistake("variable "+c.name, errors.New("another variable or parameter has that name"))
 		}
 		if v.Type != "" {
@@ -56,10 +57,10 @@ func (b *Builder) declare(variables []Variable) []*cell {
 			}
 		}
 		b.define(c.name, func() (*typed.Node, error) { return nil, errReadAhead })
-		// The scope's list serves only to offer the name for a misspelt one.
-		b.scope.Variables = append(stage.Variables{{Field: &schema.Field{Name: c.name}}}, b.scope.Variables...)
-		cells = append(cells, c)
+		cells, names = append(cells, c), append(names, stage.Variable{Field: &schema.Field{Name: c.name}})
 	}
+	// The scope's list serves only to offer the name for a misspelt one.
+	b.scope.Variables = append(names, b.scope.Variables...)
 	return cells
 }
 
@@ -131,11 +132,13 @@ type override = func(*expr.Checker, syntax.Node) (*typed.Node, error)
 
 // hide keeps the cells from an initial expression, which is evaluated before they have values.
 func hide(cells []*cell, outer override) override {
+	hidden := map[string]bool{}
+	for _, c := range cells {
+		hidden[strings.ToLower(c.name)] = true
+	}
 	return func(checker *expr.Checker, part syntax.Node) (*typed.Node, error) {
-		for _, c := range cells {
-			if v, ok := part.(*syntax.Variable); ok && strings.EqualFold(v.Name, c.name) {
-				return nil, errors.New("the variable has no value yet")
-			}
+		if v, ok := part.(*syntax.Variable); ok && hidden[strings.ToLower(v.Name)] {
+			return nil, errors.New("the variable has no value yet")
 		}
 		if outer == nil {
 			return nil, nil

@@ -2,7 +2,6 @@ package transform
 
 import (
 	"context"
-	"slices"
 
 	"github.com/penstock-etl/penstock/batch"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
@@ -12,8 +11,8 @@ import (
 // parts of them that do not are computed ahead, for the whole batch.
 type rowView struct {
 	row batch.Batch
-	// own lists the slots of the variables, which the view leaves alone.
-	own     []int
+	// own has the slots of the variables, which the view leaves alone.
+	own     map[int]bool
 	windows []*window
 }
 
@@ -32,7 +31,7 @@ type window struct {
 
 // evaluator returns one that computes a node on the view's row.
 func (v *rowView) evaluator(n *typed.Node) *typed.Evaluator {
-	isOwn := func(slot int) bool { return slices.Contains(v.own, slot) }
+	isOwn := func(slot int) bool { return v.own[slot] }
 	return typed.NewEvaluator(n.Rewrite(func(part *typed.Node) *typed.Node {
 		if !part.IsInvariant(isOwn) {
 			return nil

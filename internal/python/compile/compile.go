@@ -17,6 +17,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/penstock-etl/penstock/internal/byname"
 	"github.com/penstock-etl/penstock/internal/python/ast"
 	"github.com/penstock-etl/penstock/internal/python/host"
 	py "github.com/penstock-etl/penstock/internal/python/object"
@@ -54,6 +55,8 @@ type compiler struct {
 	script *host.Script
 	in     *py.Interp // computes constants
 
+	inputNames, outputNames *byname.Fields
+
 	source host.Source
 	line   int
 	visits int
@@ -77,6 +80,7 @@ func compile(script *host.Script) (_ *program, refused string) {
 	}
 	c := &compiler{
 		script: script, in: py.NewInterp(context.Background()), inputs: map[int]value{},
+		inputNames: byname.Of(script.Input), outputNames: byname.Of(script.Outputs[0].Schema),
 		on: allRows, parents: []rowSet{noRows, allRows},
 		output: output{fields: make([]value, len(script.Outputs[0].Schema.Fields))},
 	}

@@ -28,7 +28,7 @@ func (x variant) isItem() bool {
 func (c *compiler) readItem(item, name string) value {
 	switch item {
 	case "_input":
-		if column := c.script.Input.Index(name); column >= 0 {
+		if column := c.inputNames.Index(name); column >= 0 {
 			return c.restrict(c.input(column), c.on)
 		}
 	case "output":

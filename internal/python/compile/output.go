@@ -31,7 +31,7 @@ type outputField struct {
 }
 
 func (c *compiler) outputIndex(name string) int {
-	i := c.script.Outputs[0].Schema.Index(name)
+	i := c.outputNames.Index(name)
 	if i < 0 {
 		c.refuse("output[%q]", name)
 	}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/penstock-etl/penstock/internal/byname"
 	"github.com/penstock-etl/penstock/internal/python/columns"
 	"github.com/penstock-etl/penstock/internal/python/host"
 	py "github.com/penstock-etl/penstock/internal/python/object"
@@ -18,14 +19,45 @@ type layout struct {
 	// known is what such messages suggest from.
 	known    []string
 	readOnly bool
+	// exact and folded have the first slot of each name before indexed.
+	exact, folded map[string]int
+	indexed       int
 }
+
+// mostSearched is the number of names up to which a search beats a map.
+const mostSearched = 32
 
 // find prefers a name as written to one in another letter case.
 func (l *layout) find(name string) int {
+	if len(l.names) > mostSearched {
+		return l.lookUp(name)
+	}
 	if slot := slices.Index(l.names, name); slot >= 0 {
 		return slot
 	}
 	return slices.IndexFunc(l.names, func(other string) bool { return strings.EqualFold(other, name) })
+}
+
+func (l *layout) lookUp(name string) int {
+	if l.exact == nil {
+		l.exact, l.folded = map[string]int{}, map[string]int{}
+	}
+	note := func(slots map[string]int, key string) {
+		if _, taken := slots[key]; !taken {
+			slots[key] = l.indexed
+		}
+	}
+	for ; l.indexed < len(l.names); l.indexed++ {
+		note(l.exact, l.names[l.indexed])
+		note(l.folded, byname.Fold(l.names[l.indexed]))
+	}
+	if slot, ok := l.exact[name]; ok {
+		return slot
+	}
+	if slot, ok := l.folded[byname.Fold(name)]; ok {
+		return slot
+	}
+	return -1
 }
 
 // item is _input, output, or one of _ctx's. A slot that is not set is nil, and reads as None.

@@ -2,6 +2,7 @@ package host
 
 import (
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/byname"
 	"github.com/penstock-etl/penstock/internal/cast"
 	"github.com/penstock-etl/penstock/internal/mistake"
 	"github.com/penstock-etl/penstock/internal/python/columns"
@@ -43,8 +44,9 @@ func newOutput(sink *Sink, link Link, mistakes *mistake.List) *Output {
 	if link.Schema == nil {
 		return out
 	}
+	input := byname.Of(sink.script.Input)
 	for _, declared := range link.Schema.Fields {
-		f, err := newField(sink.script, declared)
+		f, err := newField(sink.script, input, declared)
 		mistakes.Absorb(declared.At, "field "+declared.Name+": ", err)
 		out.fields, out.byName[declared.Name] = append(out.fields, f), f
 	}
@@ -52,7 +54,7 @@ func newOutput(sink *Sink, link Link, mistakes *mistake.List) *Output {
 	return out
 }
 
-func newField(script *Script, declared *schema.Field) (f *field, err error) {
+func newField(script *Script, input *byname.Fields, declared *schema.Field) (f *field, err error) {
 	f = &field{source: -1}
 	if declared.Derivation != "" {
 		return nil, mistake.Mistake{Message: "a script computes no derivation; a Transformer does"}
@@ -67,11 +69,11 @@ func newField(script *Script, declared *schema.Field) (f *field, err error) {
 	case declared.Source != "" && !script.PassThrough:
 		return nil, mistake.Mistake{Message: "source needs pass_through: true"}
 	case declared.Source != "":
-		if f.source, err = script.Input.Find(declared.Source); err != nil {
+		if f.source, err = input.Find(declared.Source); err != nil {
 			return nil, err
 		}
 	case script.PassThrough:
-		f.source = script.Input.Index(declared.Name)
+		f.source = input.Index(declared.Name)
 	}
 	if f.source >= 0 {
 		passed := f.Field.Clone()

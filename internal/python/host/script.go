@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/byname"
 	"github.com/penstock-etl/penstock/internal/python/ast"
 	"github.com/penstock-etl/penstock/schema"
 )
@@ -115,10 +116,11 @@ func (s *Script) OutputSchema() *schema.Schema {
 		return nil
 	}
 	union := schema.New(s.Outputs[0].Schema.Clone().Fields...)
+	names := byname.Of(union)
 	for _, link := range s.Outputs[1:] {
 		for _, f := range link.Schema.Fields {
-			if union.Index(f.Name) < 0 {
-				union.Fields = append(union.Fields, f)
+			if names.Index(f.Name) < 0 {
+				names.Append(f)
 			}
 		}
 	}
