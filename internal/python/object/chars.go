@@ -2,7 +2,6 @@ package object
 
 import (
 	"strings"
-	"sync/atomic"
 	"unicode/utf8"
 	"unsafe"
 
@@ -39,25 +38,18 @@ func (g *growingTexts) add(text, piece Str) Str {
 // startsAlike reports whether two strings start at the same place in memory.
 func startsAlike(a, b string) bool { return unsafe.StringData(a) == unsafe.StringData(b) }
 
-// lastLongASCII spares a loop that indexes one long str from scanning it on every turn.
-var lastLongASCII atomic.Pointer[string]
-
 func isASCII(s string) bool {
-	if len(s) < longText {
-		return ascii.Only([]byte(s))
+	if len(s) >= longText {
+		return ask(s, func(v *survey) bool { return v.ascii })
 	}
-	if known := lastLongASCII.Load(); known != nil && startsAlike(s, *known) && len(s) <= len(*known) {
-		return true
-	}
-	only := ascii.Only([]byte(s))
-	if only {
-		lastLongASCII.Store(new(s))
-	}
-	return only
+	return ascii.Only([]byte(s))
 }
 
 // CharCount is len(s).
 func CharCount(s string) int {
+	if len(s) >= longText {
+		return ask(s, (*survey).charCount)
+	}
 	if isASCII(s) {
 		return len(s)
 	}
@@ -66,9 +58,16 @@ func CharCount(s string) int {
 
 // ByteOffset returns where the character with the given index starts, or len(s).
 func ByteOffset(s string, index int) int {
+	if len(s) >= longText && index > markEvery {
+		return ask(s, func(v *survey) int { return v.byteOffset(index) })
+	}
 	if index <= len(s) && isASCII(s[:index]) {
 		return index
 	}
+	return skipChars(s, index)
+}
+
+func skipChars(s string, index int) int {
 	for offset := range s {
 		if index--; index < 0 {
 			return offset

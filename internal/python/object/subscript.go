@@ -73,6 +73,9 @@ func GetSlice(v Value, s Slice) Value {
 		if isASCII(string(x)) {
 			return Str(sliceBytes(string(x), &s))
 		}
+		if start, stop, step := s.bounds(CharCount(string(x))); step == 1 {
+			return x[ByteOffset(string(x), start):ByteOffset(string(x), max(start, stop))]
+		}
 		return Str(sliceOf([]rune(x), &s))
 	case Bytes:
 		return Bytes(sliceBytes(string(x), &s))

@@ -206,6 +206,8 @@ type deque struct {
 	py.Base
 	list   py.List
 	maxLen py.Value
+	// buffer has room before the items, for as long as they lie in it.
+	buffer []py.Value
 }
 
 func (*deque) Class() *py.Type  { return dequeType }
@@ -213,13 +215,26 @@ func (d *deque) Truth() py.Bool { return d.list.Truth() }
 
 func (d *deque) add(item py.Value, left bool) {
 	if left {
-		d.list.Items = slices.Insert(d.list.Items, 0, item)
+		d.prepend(item)
 	} else {
 		d.list.Append(item)
 	}
 	if !py.IsNone(d.maxLen) && len(d.list.Items) > py.AsIndex(d.maxLen) {
 		d.pop(!left)
 	}
+}
+
+func (d *deque) prepend(item py.Value) {
+	items := d.list.Items
+	py.CheckItems(len(items) + 1)
+	at := len(d.buffer) - cap(items)
+	if at <= 0 || at == len(d.buffer) || &d.buffer[at] != &items[:1][0] {
+		at = len(items)/2 + 4
+		d.buffer = make([]py.Value, at+len(items)+at)
+		copy(d.buffer[at:], items)
+	}
+	d.buffer[at-1] = item
+	d.list.Items = d.buffer[at-1 : at+len(items)]
 }
 
 func (d *deque) pop(left bool) (item py.Value) {
@@ -263,7 +278,7 @@ func defineDeque() {
 	})
 	method("__iadd__(iterable)", func(d *deque, a py.Args) py.Value { py.Special(d, "extend", a.V[0]); return d })
 	method("__delitem__(index)", func(d *deque, a py.Args) py.Value { py.SetItem(&d.list, py.Int(a.Int(0)), nil); return nil })
-	method("clear()", func(d *deque, _ py.Args) py.Value { d.list.Items = nil; return nil })
+	method("clear()", func(d *deque, _ py.Args) py.Value { d.list.Items, d.buffer = nil, nil; return nil })
 	method("copy()", func(d *deque, a py.Args) py.Value { return a.In.Call(dequeType, d, d.maxLen) })
 	method("__len__()", func(d *deque, _ py.Args) py.Value { return py.Int(len(d.list.Items)) })
 	method("__iter__()", func(d *deque, _ py.Args) py.Value { return py.Iter(&d.list) })

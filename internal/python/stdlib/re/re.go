@@ -116,7 +116,7 @@ func newSubject(v py.Value) *subject {
 	if !ok {
 		panic(py.TypeError.Errorf("expected string or bytes-like object, got '%s'", py.TypeName(v)))
 	}
-	return &subject{text: string(text), chars: []rune(text)}
+	return &subject{text: string(text), chars: py.Runes(string(text))}
 }
 
 func (s *subject) ascii() bool { return len(s.text) == len(s.chars) }
