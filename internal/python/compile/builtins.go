@@ -17,6 +17,7 @@ var resultKinds = map[string]kind{
 	"math.pow": kindFloat, "math.fabs": kindFloat, "math.sin": kindFloat, "math.cos": kindFloat, "math.radians": kindFloat,
 	"datetime.date": kindDate, "datetime.date.fromisoformat": kindDate, "datetime.timedelta": kindDelta,
 	"datetime.datetime": kindDateTime, "datetime.datetime.fromisoformat": kindDateTime, "datetime.datetime.strptime": kindDateTime,
+	"datetime.datetime.combine": kindDateTime, "datetime.time": kindTime,
 }
 
 // callNamed calls a built-in, or a function of a module.
@@ -65,12 +66,19 @@ func (c *compiler) builtin(f, x variant, rest []variant) (value, bool) {
 		return c.format(x, c.text(rest[0], "a format")), true
 	case f.name == "isinstance" && len(rest) == 1:
 		return c.constant(py.Bool(c.isInstance(x, rest[0]))), true
+	case f.name == "pow" && len(rest) == 1:
+		return c.binary("**", c.one(x), c.one(rest[0])), true
+	case f.name == "divmod" && len(rest) == 1:
+		a, b := c.one(x), c.one(rest[0])
+		return c.collection(kindTuple, nil, []value{c.binary("//", a, b), c.binary("%", a, b)}), true
 	case len(rest) > 0:
 		return nil, false
 	}
 	switch f.name {
 	case "len":
 		return c.length(x), true
+	case "sum", "any", "all", "min", "max":
+		return c.reduce(f, x)
 	case "str":
 		return c.str(x), true
 	case "abs":

@@ -40,6 +40,22 @@ func (c *compiler) decimalBinary(op string, x, y variant) (value, bool) {
 		}), x.scale+y.scale, loose), true
 	case "/":
 		return c.divide(x, y), true
+	case "//": // unlike an int's, these two go toward zero
+		scale := max(x.scale, y.scale)
+		return c.decimal(map2(c, c.digits(x, scale), c.digits(y, scale), func(a, b int64) (int64, bool) {
+			if b == 0 || a == math.MinInt64 {
+				return 0, false
+			}
+			return a / b, a/b != 0 || a^b >= 0
+		}), 0, false), true
+	case "%":
+		scale := max(x.scale, y.scale)
+		return c.decimal(map2(c, c.digits(x, scale), c.digits(y, scale), func(a, b int64) (int64, bool) {
+			if b == 0 {
+				return 0, false
+			}
+			return a % b, a%b != 0 || a >= 0
+		}), scale, loose), true
 	}
 	return nil, false
 }

@@ -187,8 +187,10 @@ func (c *compiler) attribute(x variant, name string) value {
 			return c.one(constant)
 		}
 		return c.one(variant{form: form{kind: kindNamed}, name: x.name + "." + name, object: member})
-	case x.kind == kindDate || x.kind == kindDateTime || x.kind == kindDelta:
+	case x.isMoment() || x.kind == kindDelta || x.kind == kindTime:
 		return c.momentPart(x, name)
+	case x.fields != nil:
+		return c.recordField(x, name)
 	}
 	return c.refuse("%s.%s", x.title(), name)
 }
@@ -243,7 +245,7 @@ func (c *compiler) callMethod(x variant, name string, args []variant, keywords [
 	switch x.kind {
 	case kindStr:
 		return c.textMethod(x, name, args, keywords)
-	case kindDate, kindDateTime, kindDelta:
+	case kindDate, kindDateTime, kindDelta, kindTime:
 		return c.momentMethod(x, name, args, keywords)
 	case kindDecimal, kindQuotient:
 		if name == "quantize" && len(args) > 0 && len(args) > len(keywords) && (keywords == nil || keywords[0] == "rounding") {

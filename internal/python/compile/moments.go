@@ -62,26 +62,28 @@ type partName struct {
 	name string
 }
 
-// parts has the attributes, and with "()" the methods, that give an int. A datetime also has a date's.
+// parts has the attributes, and with "()" the methods, that give an int. A datetime has a date's and a time's.
 var parts = map[partName]func(days int32, clock int64) int64{
-	{kindDate, "year"}:            func(days int32, _ int64) int64 { year, _, _ := calendar.Date(days); return int64(year) },
-	{kindDate, "month"}:           func(days int32, _ int64) int64 { _, month, _ := calendar.Date(days); return int64(month) },
-	{kindDate, "day"}:             func(days int32, _ int64) int64 { _, _, d := calendar.Date(days); return int64(d) },
-	{kindDate, "weekday()"}:       func(days int32, _ int64) int64 { return int64(calendar.Weekday(days)+6) % 7 },
-	{kindDate, "isoweekday()"}:    func(days int32, _ int64) int64 { return int64(calendar.Weekday(days)+6)%7 + 1 },
-	{kindDate, "toordinal()"}:     func(days int32, _ int64) int64 { return int64(days) - batch.MinDate + 1 },
-	{kindDateTime, "hour"}:        func(_ int32, clock int64) int64 { return clock / hour },
-	{kindDateTime, "minute"}:      func(_ int32, clock int64) int64 { return clock / minute % 60 },
-	{kindDateTime, "second"}:      func(_ int32, clock int64) int64 { return clock / second % 60 },
-	{kindDateTime, "microsecond"}: func(_ int32, clock int64) int64 { return clock % second },
-	{kindDelta, "days"}:           func(days int32, _ int64) int64 { return int64(days) },
-	{kindDelta, "seconds"}:        func(_ int32, clock int64) int64 { return clock / second },
+	{kindDate, "year"}:         func(days int32, _ int64) int64 { year, _, _ := calendar.Date(days); return int64(year) },
+	{kindDate, "month"}:        func(days int32, _ int64) int64 { _, month, _ := calendar.Date(days); return int64(month) },
+	{kindDate, "day"}:          func(days int32, _ int64) int64 { _, _, d := calendar.Date(days); return int64(d) },
+	{kindDate, "weekday()"}:    func(days int32, _ int64) int64 { return int64(calendar.Weekday(days)+6) % 7 },
+	{kindDate, "isoweekday()"}: func(days int32, _ int64) int64 { return int64(calendar.Weekday(days)+6)%7 + 1 },
+	{kindDate, "toordinal()"}:  func(days int32, _ int64) int64 { return int64(days) - batch.MinDate + 1 },
+	{kindTime, "hour"}:         func(_ int32, clock int64) int64 { return clock / hour },
+	{kindTime, "minute"}:       func(_ int32, clock int64) int64 { return clock / minute % 60 },
+	{kindTime, "second"}:       func(_ int32, clock int64) int64 { return clock / second % 60 },
+	{kindTime, "microsecond"}:  func(_ int32, clock int64) int64 { return clock % second },
+	{kindDelta, "days"}:        func(days int32, _ int64) int64 { return int64(days) },
+	{kindDelta, "seconds"}:     func(_ int32, clock int64) int64 { return clock / second },
 }
 
 func (c *compiler) momentPart(x variant, name string) value {
 	of := parts[partName{x.kind, name}]
 	if of == nil && x.kind == kindDateTime {
-		of = parts[partName{kindDate, name}]
+		if of = parts[partName{kindDate, name}]; of == nil {
+			of = parts[partName{kindTime, name}]
+		}
 	}
 	if of == nil {
 		c.refuse("%s.%s", x.kind, name)
@@ -95,11 +97,15 @@ func (c *compiler) momentMethod(x variant, name string, args []variant, keywords
 		return c.binary("/", c.of(kindInt, x.node), c.constant(py.Int(second)))
 	case x.kind == kindDateTime && name == "date" && len(args) == 0:
 		return c.of(kindDate, c.midnight(x.node))
+	case x.kind == kindDateTime && name == "time" && len(args) == 0:
+		return c.of(kindTime, c.part(x.node, func(_ int32, clock int64) int64 { return clock }))
+	case x.isMoment() && name == "isocalendar" && len(args) == 0:
+		return c.isoCalendar(x)
 	case x.kind == kindDate && name == "isoformat" && len(args) == 0:
 		return c.str(x)
 	case x.isMoment() && name == "strftime" && len(args) == 1 && keywords == nil && args[0].isConstant():
 		return c.strftime(x, c.text(args[0], "a format"))
-	case x.isMoment() && (name == "isoformat" || name == "strftime"):
+	case (x.isMoment() || x.kind == kindTime) && (name == "isoformat" || name == "strftime"):
 		return c.boxed(kindStr, method(name, keywords), append([]variant{x}, args...)...)
 	case x.isMoment() && name == "replace" && !strings.Contains(strings.Join(keywords, " "), "fold"):
 		return c.boxed(x.kind, method(name, keywords), append([]variant{x}, args...)...)
@@ -107,6 +113,12 @@ func (c *compiler) momentMethod(x variant, name string, args []variant, keywords
 		return c.refuse("%s.%s", x.kind, name)
 	}
 	return c.momentPart(x, name+"()")
+}
+
+func (c *compiler) isoCalendar(x variant) value {
+	year := c.part(x.node, func(days int32, _ int64) int64 { year, _ := calendar.ISOWeek(days); return int64(year) })
+	week := c.part(x.node, func(days int32, _ int64) int64 { _, week := calendar.ISOWeek(days); return int64(week) })
+	return c.record([]string{"year", "week", "weekday"}, c.of(kindInt, year), c.of(kindInt, week), c.momentPart(x, "isoweekday()"))
 }
 
 // layoutCodes has the directives of strftime that a text.Layout writes alike.

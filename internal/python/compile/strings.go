@@ -140,8 +140,10 @@ var methodKinds = map[kind][]string{
 func (c *compiler) textMethod(x variant, name string, args []variant, keywords []string) value {
 	switch {
 	case keywords != nil:
-	case name == "split" && len(args) <= 2:
-		return c.split(x, args)
+	case (name == "split" || name == "rsplit") && len(args) <= 2:
+		return c.split(x, args, name == "rsplit")
+	case (name == "partition" || name == "rpartition") && len(args) == 1:
+		return c.partition(x, args[0], name == "rpartition")
 	case name == "join" && len(args) == 1:
 		return c.join(x, args[0])
 	case (name == "startswith" || name == "endswith") && len(args) == 1:

@@ -28,6 +28,7 @@ const (
 	kindDate     kind = "date"
 	kindDateTime kind = "datetime"
 	kindDelta    kind = "timedelta"
+	kindTime     kind = "time"
 )
 
 // These kinds exist only in the compiler.
@@ -65,6 +66,7 @@ type variant struct {
 	object      py.Value    // None, a bool, or what a name stands for
 	name        string      // of a named variant, such as "math.floor"
 	keys, items []value     // of a collection
+	fields      []string    // of a named tuple
 	splitter    splitter    // of a split
 	divisor     *typed.Node // of a quotient
 	function    *definition
@@ -127,6 +129,9 @@ func wholeOf(v py.Value) (f form, n int64, ok bool) {
 		if v.Of == datetime.DateType {
 			return form{kind: kindDate}, v.Wall, true
 		}
+		if v.Of == datetime.TimeType {
+			return form{kind: kindTime}, v.Wall, v.Zone == nil
+		}
 		return form{kind: kindDateTime}, v.Wall, v.Of == datetime.DateTimeType && v.Zone == nil
 	}
 	n, ok = datetime.Microseconds(v)
@@ -160,6 +165,8 @@ func (x *variant) box(decimals *decimal.State, column *batch.Column, row int) py
 		return &datetime.Moment{Of: datetime.DateType, Wall: n}
 	case kindDateTime:
 		return &datetime.Moment{Of: datetime.DateTimeType, Wall: n}
+	case kindTime:
+		return &datetime.Moment{Of: datetime.TimeType, Wall: n}
 	case kindDelta:
 		return datetime.Delta(n)
 	default:
@@ -284,7 +291,7 @@ func (c *compiler) truthOf(x variant) rowSet {
 	switch x.kind {
 	case kindNone, kindBool:
 		return c.allIf(bool(x.object.Truth()))
-	case kindDate, kindDateTime:
+	case kindDate, kindDateTime, kindTime:
 		return c.on
 	case kindTuple, kindList, kindSet, kindDict:
 		return c.allIf(len(x.items) > 0)
