@@ -33,3 +33,20 @@ func TestAScriptNamesThousandsOfColumns(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestALongChainOfElif(t *testing.T) {
+	script := "if _input.n < 0: output.n = 0\n"
+	for i := range 800 {
+		script += fmt.Sprintf("elif _input.n == %d: output.n = -%[1]d\n", i)
+	}
+	onBothEngines(t, func(t *testing.T, engine, interpreter string) {
+		var got []numbered
+		f := flow.New("test")
+		work := f.Add("work", stages.PythonScript{Script: script, Engine: engine, Python: interpreter})
+		f.Add("in", stages.FromSlice([]numbered{{799}})).ConnectOutputTo(work)
+		work.ConnectOutputTo(f.Add("out", stages.ToSlice(&got)))
+		if _, err := runtime.Run(t.Context(), f, runtime.Workers(1)); err != nil || len(got) != 1 || got[0].N != -799 {
+			t.Errorf("got %v, %v", got, err)
+		}
+	})
+}

@@ -8,7 +8,8 @@ import ast
 import builtins
 import sys
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import takewhile
 from typing import Any
 
@@ -16,6 +17,17 @@ SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 REFLECTIVE = ("_ctx", "eval", "exec", "globals", "locals", "vars")  # can reach output without naming it
 LIBRARIES = ("numpy", "pandas", "polars", "pyarrow")
 STANDARD = getattr(sys, "stdlib_module_names", ())
+
+
+@contextmanager
+def deep_recursion() -> Iterator[None]:
+    """Make room to go through a long chain of elif, each of which is nested in the one before."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, 6000))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
 
 
 class Splicer(ast.NodeTransformer):
@@ -146,6 +158,7 @@ def leading_libraries(tree: ast.Module) -> list[str]:
     return [module for module in harmless if module.partition(".")[0] in LIBRARIES]
 
 
+@deep_recursion()
 def parse(name: str, text: str, texts: dict[str, str]) -> ast.Module:
     tree: ast.Module = Splicer(texts).visit(ast.parse(text, name))
     return tree
@@ -154,12 +167,14 @@ def parse(name: str, text: str, texts: dict[str, str]) -> ast.Module:
 def run_setup(name: str, tree: ast.Module, namespace: dict[str, Any]) -> set[str]:
     """Run the setup, and return the names that it binds or may bind."""
     given = dict(namespace)
-    code = compile(tree, name, "exec", dont_inherit=True)
+    with deep_recursion():
+        code = compile(tree, name, "exec", dont_inherit=True)
     exec(code, namespace)
     declared = {name for node in ast.walk(tree) if isinstance(node, ast.Global) for name in node.names}
     return declared | {name for name, value in namespace.items() if name not in given or given[name] is not value}
 
 
+@deep_recursion()
 def define(
     name: str, tree: ast.Module, namespace: dict[str, Any], lasting: set[str], parameters: list[str]
 ) -> Callable[..., Any]:
