@@ -232,6 +232,12 @@ func defineConversions(method func(string, func(*Decimal, py.Args) py.Value)) {
 	for name, rounding := range map[string]apd.Rounder{"int": apd.RoundDown, "trunc": apd.RoundDown, "floor": apd.RoundFloor, "ceil": apd.RoundCeiling} {
 		method("__"+name+"__()", func(d *Decimal, _ py.Args) py.Value { return d.toInt(rounding) })
 	}
+	method("__divmod__(other)", func(d *Decimal, a py.Args) py.Value {
+		if divides := py.IsInt(a.V[0]) || py.TypeOf(a.V[0]) == decimalType; divides && !bool(a.V[0].Truth()) && d.N.Form == apd.Finite && !d.N.IsZero() {
+			panic(invalidOperation.With(py.NewList([]py.Value{invalidOperation, divisionByZero}))) // the remainder's signal comes first
+		}
+		return py.Tuple{py.Binary(py.FloorDiv, d, a.V[0]), py.Binary(py.Mod, d, a.V[0])}
+	})
 	method("__round__(ndigits=)", func(d *Decimal, a py.Args) py.Value {
 		if a.V[0] == nil {
 			return d.toInt(apd.RoundHalfEven)
