@@ -59,8 +59,9 @@ func (b *Builder) declare(variables []Variable) []*cell {
 		b.define(c.name, func() (*typed.Node, error) { return nil, errReadAhead })
 		cells, names = append(cells, c), append(names, stage.Variable{Field: &schema.Field{Name: c.name}})
 	}
-	// The scope's list serves only to offer the name for a misspelt one.
-	b.scope.Variables = append(names, b.scope.Variables...)
+	if len(names) > 0 { // the scope's list serves only to offer the name for a misspelt one
+		b.scope.Variables = append(names, b.scope.Variables...)
+	}
 	return cells
 }
 
