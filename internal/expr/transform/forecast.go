@@ -9,6 +9,7 @@ import (
 	"github.com/penstock-etl/penstock/internal/expr/operator"
 	"github.com/penstock-etl/penstock/internal/expr/syntax"
 	"github.com/penstock-etl/penstock/internal/expr/typed"
+	"github.com/penstock-etl/penstock/internal/narrow"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
 )
@@ -48,7 +49,8 @@ func (b *Builder) forecast(loop loopPlan, while string) *forecast {
 	return &f
 }
 
-// forecaster makes the turns of a loop in their final order at once. It leaves a batch in which a row fails to the looper.
+// forecaster makes the turns of a loop in their final order at once. It leaves to the looper a batch in
+// which a row fails or is long.
 type forecaster struct {
 	*looper
 	source *typed.Evaluator
@@ -67,7 +69,7 @@ func (l *looper) newForecaster() *forecaster {
 	return f
 }
 
-// count fills turns, and reports whether every row's are known and within the limit.
+// count fills turns, and reports whether every row's are known, within the limit, and not too much to copy.
 func (f *forecaster) count(ctx context.Context, in *rows) bool {
 	source, failures := f.source.Eval(ctx, &in.Batch)
 	if len(failures) > 0 {
@@ -89,7 +91,11 @@ func (f *forecaster) count(ctx context.Context, in *rows) bool {
 	for row := range in.Len {
 		most = max(most, turns[row+1]-turns[row])
 	}
-	return most <= min(f.limit, mostForecast)
+	longest := 0
+	for column := range f.expanded.texts(in) {
+		longest += narrow.Longest(column)
+	}
+	return most <= min(f.limit, mostForecast) && min(turns[in.Len], f.batchRows+most)*longest <= 2*mostBytes
 }
 
 // mostForecast keeps the sum of a batch's turns from overflowing, whatever the limit.

@@ -126,6 +126,7 @@ type looper struct {
 	lap       *lap
 	next      step
 	batchRows int
+	outputs   int
 	canReject bool
 	// window is how many rows go round together. It never passes widest, which is 1 if the order of evaluation shows.
 	window, widest int
@@ -138,6 +139,7 @@ type looper struct {
 
 	failed              []bool // by row in hand
 	ends, order, picked []int32
+	loads               []int
 	ordered             batch.Batch
 	expanded            *subset
 }
@@ -145,7 +147,7 @@ type looper struct {
 func (p loopPlan) start(b *Builder, index int, next step) (step, error) {
 	l := &looper{
 		loopPlan: p, lap: p.newLap(b), next: next, batchRows: b.planning.Env.BatchRows(), canReject: len(b.planning.Rejects) > 0,
-		widest: mostTurns / 4, expanded: b.newSubset(index),
+		widest: mostTurns / 4, expanded: b.newSubset(index), outputs: len(b.routes),
 	}
 	if slices.ContainsFunc(p.nodes(), func(n *typed.Node) bool { return n.Effect() != typed.Pure }) {
 		l.widest = 1
@@ -220,58 +222,6 @@ func (l *looper) truncate(n int) {
 			c.Data, c.Offsets = c.Data[:c.Offsets[n]], c.Offsets[:n+1]
 		} else {
 			c.Data = c.Data[:n*c.Kind.Width()]
-		}
-	}
-}
-
-// passOn hands the next step the turns of some rows, in the rows' order. It parts
-// batches only between one row and the next, so that a row is rejected whole.
-func (l *looper) passOn(t stage.Task, in *rows, first, end int) error {
-	l.sort(first, end)
-	var start int32
-	for i, stop := range l.ends {
-		last := i == len(l.ends)-1
-		if stop == start || int(stop-start) < l.batchRows && !last {
-			continue
-		}
-		turns := l.order[start:stop]
-		l.picked, start = gather(l.picked, l.list, turns), stop
-		out := l.expanded.take(in, l.picked)
-		l.ordered.Take(&l.recorded, turns)
-		for i, slot := range l.slots {
-			out.Columns[slot] = l.ordered.Columns[i]
-		}
-		if err := l.next(t, out); err != nil {
-			return err
-		}
-		if !last || end < in.Len {
-			if err := t.Flush(); err != nil {
-				return err
-			}
-		}
-	}
-	l.truncate(0)
-	return nil
-}
-
-// sort orders the turns of the rows that have not failed by row, and notes where each row's end.
-func (l *looper) sort(first, end int) {
-	l.ends = slices.Grow(l.ends[:0], end-first)[:end-first]
-	clear(l.ends)
-	for _, row := range l.list {
-		l.ends[int(row)-first]++
-	}
-	var total int32
-	for i, count := range l.ends {
-		if l.ends[i] = total; !l.failed[first+i] {
-			total += count
-		}
-	}
-	l.order = slices.Grow(l.order[:0], int(total))[:total]
-	for turn, row := range l.list {
-		if at := &l.ends[int(row)-first]; !l.failed[row] {
-			l.order[*at] = int32(turn)
-			*at++
 		}
 	}
 }

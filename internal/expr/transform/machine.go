@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/penstock-etl/penstock/batch"
@@ -134,6 +135,17 @@ func (s *subset) take(in *rows, list []int32) *rows {
 		}
 	}
 	return &s.rows
+}
+
+// texts yields the columns of varying size that take would copy.
+func (s *subset) texts(in *rows) iter.Seq[*batch.Column] {
+	return func(yield func(*batch.Column) bool) {
+		for slot, column := range in.Columns {
+			if column != nil && column.Kind.IsVariable() && s.used(slot) && !yield(column) {
+				return
+			}
+		}
+	}
 }
 
 // keep returns the listed rows, which ascend, and copies them only if they are not all.
