@@ -9,6 +9,7 @@ package datadef
 
 import (
 	"cmp"
+
 	"github.com/penstock-etl/penstock/internal/datastage/schemafile"
 	"github.com/penstock-etl/penstock/internal/document"
 	"github.com/penstock-etl/penstock/internal/mistake"

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/penstock-etl/penstock/internal/byname"
 	"github.com/penstock-etl/penstock/internal/cast"
 	"github.com/penstock-etl/penstock/internal/files"
 	"github.com/penstock-etl/penstock/schema"
@@ -143,15 +144,15 @@ func (s *Scan) merge(columns []Column) error {
 		s.Schema = own
 		return nil
 	}
-	inFile, inSchema := newIndex(own), newIndex(s.Schema)
+	inFile, inSchema := byname.Of(own), byname.Of(s.Schema)
 	for _, f := range s.Schema.Fields {
-		if inFile.find(f.Name) < 0 {
+		if inFile.Index(f.Name) < 0 {
 			return fmt.Errorf("it lacks the column %s of %s; %s", f.Name, s.Files[0].Name, declareHint)
 		}
 	}
 	for column, f := range own.Fields {
-		i := inSchema.find(f.Name)
-		if i < 0 || inFile.find(s.Schema.Fields[i].Name) != column {
+		i := inSchema.Index(f.Name)
+		if i < 0 || inFile.Index(s.Schema.Fields[i].Name) != column {
 			return fmt.Errorf("it has a column %s that %s lacks; %s", f.Name, s.Files[0].Name, declareHint)
 		}
 		earlier := s.Schema.Fields[i]
@@ -192,19 +193,23 @@ func (s *Scan) Bind(columns []Column) ([]int, error) {
 	for _, c := range columns {
 		own.Fields = append(own.Fields, c.Field)
 	}
-	inFile := newIndex(own)
+	inFile, doubled := byname.Of(own), map[int]bool{}
+	for i, f := range own.Fields {
+		if first := inFile.Exact(f.Name); first != i {
+			doubled[first] = true
+		}
+	}
 	bound := make([]int, len(s.Schema.Fields))
 	for i, f := range s.Schema.Fields {
 		name := cmp.Or(f.Source, f.Name)
-		at := inFile.find(name)
-		var err error
+		at, err := inFile.Index(name), error(nil)
 		switch bound[i] = at; {
 		case at < 0 && f.Default != nil:
 			continue
 		case at < 0:
 			_, err = own.Find(name)
 			return nil, err
-		case inFile.doubled[at]:
+		case doubled[at]:
 			err = errors.New("the file has two columns of that name")
 		case columns[at].Refusal != nil:
 			err = columns[at].Refusal

@@ -92,5 +92,6 @@ func (c *output) escape() {
 		}
 		dst.Offsets[row+1] = end + int32(len(out)-copied)
 	}
-	dst.Data, c.values = append(out, in[copied:]...), dst
+	out = append(out, in[copied:]...)
+	dst.Data, c.values = out, dst
 }
