@@ -69,8 +69,8 @@ func NewColumn(f *schema.Field) *Column { return &Column{field: f} }
 // It fails if the array's type cannot convert to the field's. The column is
 // valid until the next call.
 func (c *Column) Import(values arrow.Array, faults []batch.Fault) (*batch.Column, []batch.Fault, error) {
-	if c.arrowType == nil || !arrow.TypeEqual(c.arrowType, values.DataType()) {
-		if err := c.prepare(values.DataType()); err != nil {
+	if t := values.DataType(); t != c.arrowType && !arrow.TypeEqual(c.arrowType, t) {
+		if err := c.prepare(t); err != nil {
 			return nil, faults, err
 		}
 	}

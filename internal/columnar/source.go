@@ -9,10 +9,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
+	"sync"
 
 	"github.com/penstock-etl/penstock/internal/byname"
 	"github.com/penstock-etl/penstock/internal/cast"
 	"github.com/penstock-etl/penstock/internal/files"
+	"github.com/penstock-etl/penstock/internal/guard"
 	"github.com/penstock-etl/penstock/schema"
 	"github.com/penstock-etl/penstock/stage"
 )
@@ -94,33 +97,51 @@ func (s Source) settle(scan *Scan) (err error) {
 	if scan.Files, err = files.Expand(scan.Env, s.Path, s.AllowNone); err != nil {
 		return err
 	}
-	declared := scan.Schema != nil
-	for i := range scan.Files {
-		if i > 0 && declared {
-			break
-		}
-		f := &scan.Files[i]
+	declared, described := scan.Schema != nil, scan.Files
+	if declared {
+		described = described[:min(len(described), 1)]
+	}
+	for i, f := range described {
 		scan.streamed = scan.streamed || f.Size < 0
-		if *f, err = f.Rereadable(); err != nil {
+		if described[i], err = f.Rereadable(); err != nil {
 			return err
 		}
-		columns, err := s.Describe(*f)
-		if err != nil {
-			return err
-		}
-		if declared {
-			_, err = scan.Bind(columns)
-		} else {
-			err = scan.merge(columns)
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", f.Name, err)
+	}
+	var last []Column
+	for some := range slices.Chunk(described, 16*scan.Env.Workers()) {
+		columns, errs := s.describeAll(some, scan.Env.Workers())
+		for i, f := range some {
+			switch {
+			case errs[i] != nil:
+				return errs[i]
+			case declared:
+				_, err = scan.Bind(columns[i])
+			case last == nil || !slices.EqualFunc(columns[i], last, func(a, b Column) bool { return a.Field == b.Field }):
+				err = scan.merge(columns[i])
+			}
+			if last = columns[i]; err != nil {
+				return fmt.Errorf("%s: %w", f.Name, err)
+			}
 		}
 	}
 	if scan.Schema == nil {
 		return fmt.Errorf("no file matches %s, so the link needs a schema", s.Path)
 	}
 	return nil
+}
+
+func (s Source) describeAll(some []files.File, workers int) ([][]Column, []error) {
+	columns, errs := make([][]Column, len(some)), make([]error, len(some))
+	var describers sync.WaitGroup
+	for first := range min(workers, len(some)) {
+		describers.Go(func() {
+			for i := first; i < len(some); i += workers {
+				errs[i] = guard.Call(func() (err error) { columns[i], err = s.Describe(some[i]); return err })
+			}
+		})
+	}
+	describers.Wait()
+	return columns, errs
 }
 
 const declareHint = "declare the link's schema to say what to read"

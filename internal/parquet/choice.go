@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	sampleBytes = 16 << 10
+	leastSample, mostSample = 4 << 10, 16 << 10 // bytes
 	// A dictionary of so few entries is taken without trying anything else.
 	fewEntries = 256
 )
@@ -53,6 +53,7 @@ func (e *encoder) choose(plainOnly bool) format.Encoding {
 
 // smallest returns the best of some encodings, and about how many bytes the chunk would take in it.
 func (e *encoder) smallest(candidates []format.Encoding) (best format.Encoding, size int) {
+	sampleBytes := min(max(e.values.Size()/32, leastSample), mostSample)
 	n := min(e.values.Len, e.values.Len*sampleBytes/e.values.Size()+1)
 	from := (e.values.Len - n) / 2
 	for i, encoding := range candidates {

@@ -49,7 +49,7 @@ func readAt(r io.ReaderAt, into []byte, offset int64) error {
 	return err
 }
 
-func readFooter(r files.Random) (*format.FileMetaData, error) {
+func readFooter(r files.Random) ([]byte, error) {
 	var head [len(magic)]byte
 	var tail [4 + len(magic)]byte
 	size := r.Size()
@@ -78,9 +78,10 @@ func readFooter(r files.Random) (*format.FileMetaData, error) {
 		return nil, fmt.Errorf("its footer has %d bytes, over the limit of %d", length, maxFooterBytes)
 	}
 	footer := make([]byte, length)
-	if err := readAt(r, footer, size-int64(len(tail))-length); err != nil {
-		return nil, err
-	}
+	return footer, readAt(r, footer, size-int64(len(tail))-length)
+}
+
+func decodeFooter(footer []byte) (*format.FileMetaData, error) {
 	var meta format.FileMetaData
 	if _, err := decodeThrift(footer, &meta); err != nil {
 		return nil, damaged("its footer: %w", err)

@@ -11,6 +11,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/penstock-etl/penstock/batch"
+	"github.com/penstock-etl/penstock/internal/hugepage"
 	"github.com/penstock-etl/penstock/schema"
 )
 
@@ -30,15 +31,39 @@ func (g *group) reset(elements []format.SchemaElement, before *group) *group {
 	g.columns, g.rows, g.bytes = slices.Grow(g.columns[:0], len(elements))[:len(elements)], 0, 0
 	for i := range g.columns {
 		c := &g.columns[i]
-		if before != nil {
-			like := &before.columns[i].values
-			c.values.Data, c.values.Offsets = resize(c.values.Data, len(like.Data)), resize(c.values.Offsets, len(like.Offsets))
-		}
 		kind, _ := physicalForm(&elements[i])
 		c.values.Reset(kind, 0)
 		c.valid = c.valid[:0]
 	}
+	if before != nil {
+		g.reserve(before, 1)
+	}
 	return g
+}
+
+// reserve makes room for some times what a group holds. Small columns share one
+// block, which gets huge pages where they alone would not.
+func (g *group) reserve(like *group, times float64) {
+	const small = 512 << 10
+	shares, total := make([]int, len(g.columns)), 0
+	for i := range g.columns {
+		values, model := &g.columns[i].values, &like.columns[i].values
+		if size := int(times * float64(len(model.Data))); size >= small {
+			values.Data = extend(values.Data, size)[:len(values.Data)]
+		} else if size+slack > cap(values.Data) {
+			shares[i] = (size + size/8 + 2*slack) &^ (slack - 1)
+			total += shares[i]
+		}
+		if values.Kind.IsVariable() {
+			values.Offsets = extend(values.Offsets, int(times*float64(len(model.Offsets))))[:len(values.Offsets)]
+		}
+	}
+	block := hugepage.Make[byte](total)
+	for i, size := range shares {
+		if values := &g.columns[i].values; size > 0 {
+			values.Data, block = append(block[:0:size], values.Data...), block[size:]
+		}
+	}
 }
 
 func (g *group) add(in *batch.Batch, elements []format.SchemaElement) error {

@@ -8,7 +8,11 @@ import (
 
 // Join adds the row groups of a file that the same target wrote, as they are encoded. It is a [files.Joiner].
 func (w *Writer) Join(section files.Random) error {
-	meta, err := readFooter(section)
+	footer, err := readFooter(section)
+	if err != nil {
+		return err
+	}
+	meta, err := decodeFooter(footer)
 	if err != nil {
 		return err
 	}

@@ -18,12 +18,13 @@ const (
 	windowBytes = 16 << 20
 	morselBytes = 384 << 10
 	// columnBytes adds to a morsel for each column, so that a wide one has enough rows to be worth converting.
-	columnBytes = 512
+	columnBytes = 2048
 )
 
 // scanner decodes windows ahead of the workers, and hands them out in morsels.
 type scanner struct {
 	*columnar.Scan
+	opener   *Opener
 	decoders chan struct{} // bounds the columns being decoded
 	decoding sync.WaitGroup
 	closed   chan struct{}
@@ -33,8 +34,10 @@ type scanner struct {
 	nextFile  int
 	file      *file
 	bound     []int
+	boundTo   *layout
 	nextGroup int
 	cursors   []*cursor
+	groupRows int64
 	groupLeft int64
 	rowBytes  int64
 	before    int64
@@ -45,8 +48,8 @@ type scanner struct {
 }
 
 // NewScanner returns the producer of a scan's rows.
-func NewScanner(scan *columnar.Scan) stage.Operator {
-	s := &scanner{Scan: scan, decoders: make(chan struct{}, scan.Env.Workers()), spares: make([]spares, len(scan.Schema.Fields))}
+func (o *Opener) NewScanner(scan *columnar.Scan) stage.Operator {
+	s := &scanner{Scan: scan, opener: o, decoders: make(chan struct{}, scan.Env.Workers()), spares: make([]spares, len(scan.Schema.Fields))}
 	s.closed = make(chan struct{})
 	unpacked := new(pool[[]byte])
 	for i := range s.spares {
@@ -64,8 +67,7 @@ func (s *scanner) claim() (w *window, from, to int) {
 	if len(s.ahead) > 0 && s.claimed == s.ahead[0].rows {
 		s.ahead[0], s.ahead, s.claimed = nil, s.ahead[1:], 0
 	}
-	most := min(int64(1+(s.Env.Workers()+1)/2), max(s.Env.Memory().Limit()/8/windowBytes, 1))
-	for !s.ended && int64(len(s.ahead)) < most {
+	for !s.ended && len(s.ahead) < s.mostAhead() {
 		w, err := s.nextWindow()
 		if err != nil {
 			w = failedWindow(err)
@@ -87,6 +89,14 @@ func (s *scanner) claim() (w *window, from, to int) {
 	}
 	s.claimed = min(from+w.morselRows, w.rows)
 	return w, from, s.claimed
+}
+
+func (s *scanner) mostAhead() int {
+	most := min(1+(s.Env.Workers()+1)/2, int(max(s.Env.Memory().Limit()/8/windowBytes, 1)))
+	if s.groupRows*s.rowBytes < morselBytes {
+		return 4 * most // or else the workers would wait for each small row group
+	}
+	return most
 }
 
 func (s *scanner) nextWindow() (*window, error) {
@@ -112,19 +122,19 @@ func (s *scanner) nextWindow() (*window, error) {
 		morselRows: min(s.Env.BatchRows(), int((morselBytes+columnBytes*int64(len(s.cursors)))/s.rowBytes)&^7+8),
 	}
 	s.groupLeft, s.before = s.groupLeft-int64(w.rows), s.before+int64(w.rows)
-	for i, c := range s.cursors {
-		if c != nil {
-			w.columns[i] = s.decode(c, w.rows, int64(w.rows)*c.rowBytes+budget/int64(len(s.cursors)))
-		}
-	}
+	s.decode(w, budget/int64(max(len(s.cursors), 1)))
 	return w, nil
 }
 
 func (s *scanner) openFile() (err error) {
-	if s.file, err = open(s.Files[s.nextFile]); err != nil {
+	if s.file, err = s.opener.open(s.Files[s.nextFile]); err != nil {
 		return err
 	}
 	s.nextFile, s.nextGroup, s.before = s.nextFile+1, 0, 0
+	if s.boundTo == s.file.layout {
+		return nil
+	}
+	s.boundTo = s.file.layout
 	if s.bound, err = s.Bind(s.file.columns); err != nil {
 		return fmt.Errorf("%s: %w", s.file.name, err)
 	}
@@ -168,7 +178,7 @@ func (s *scanner) startGroup(group *format.RowGroup) error {
 		}
 		s.cursors[i], size = c, size+c.rowBytes
 	}
-	s.groupLeft, s.rowBytes = group.NumRows, cmp.Or(size, 1)
+	s.groupRows, s.groupLeft, s.rowBytes = group.NumRows, group.NumRows, cmp.Or(size, 1)
 	return nil
 }
 

@@ -220,11 +220,11 @@ func keepTypes(s *schema.Schema) (format.KeyValue, error) {
 
 // keptFields returns the fields in a file's metadata by name. Other programs
 // copy metadata to files whose columns they have changed, so check each.
-func keptFields(meta *format.FileMetaData) map[string]*schema.Field {
+func keptFields(pairs []format.KeyValue) map[string]*schema.Field {
 	fields := map[string]*schema.Field{}
-	for _, pair := range meta.KeyValueMetadata {
+	for _, pair := range pairs {
 		var kept keptTypes
-		if pair.Key != typesKey || json.Unmarshal([]byte(pair.Value), &kept) != nil || kept.Version != typesVersion {
+		if json.Unmarshal([]byte(pair.Value), &kept) != nil || kept.Version != typesVersion {
 			continue
 		}
 		for _, text := range kept.Fields {

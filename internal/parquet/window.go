@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"fmt"
-	"io/fs"
 	"iter"
 	"slices"
 )
@@ -93,76 +92,4 @@ func (c *windowColumn) within(from, to int) iter.Seq[span] {
 type span struct {
 	page     *page
 	from, to int
-}
-
-// pageSource gives the pages of a column in one row group.
-type pageSource interface {
-	next() (*page, error)
-}
-
-// cursor cuts a column's pages at the ends of windows.
-type cursor struct {
-	name     string
-	leaf     *node
-	source   pageSource
-	rowBytes int64 // by the footer
-	rest     span
-	err      error
-	done     chan struct{} // is closed once the rows that were last asked for are decoded
-}
-
-// take gives a column the next rows, or fewer if their pages come to more than limit bytes.
-func (c *cursor) take(column *windowColumn, rows int, limit int64) error {
-	for column.rows < rows {
-		if c.rest.from == c.rest.to {
-			if limit < 0 {
-				break
-			}
-			p, err := c.source.next()
-			if err != nil {
-				return fmt.Errorf("column %s: %w", c.name, err)
-			}
-			if c.rest = (span{p, 0, p.len}); p.dictionary == nil {
-				limit -= int64(len(p.own.Data))
-			}
-		}
-		n := min(rows-column.rows, c.rest.to-c.rest.from)
-		column.spans = append(column.spans, span{c.rest.page, c.rest.from, c.rest.from + n})
-		c.rest.from, column.rows = c.rest.from+n, column.rows+n
-	}
-	return nil
-}
-
-// decode starts on a column's next rows, once its earlier ones are done. It takes about limit bytes at a time.
-func (s *scanner) decode(c *cursor, rows int, limit int64) *windowColumn {
-	earlier, done, f := c.done, make(chan struct{}), s.file
-	first := &windowColumn{leaf: c.leaf, ready: make(chan struct{})}
-	c.done = done
-	f.readers.Add(1)
-	s.decoding.Go(func() {
-		defer f.readers.Done()
-		defer close(done)
-		if earlier != nil {
-			<-earlier
-		}
-		for part := first; ; part = part.next {
-			if c.err == nil {
-				s.decoders <- struct{}{}
-				c.err = c.take(part, rows, limit)
-				<-s.decoders
-			}
-			if part.err, rows = c.err, rows-part.rows; part.err != nil || rows == 0 {
-				close(part.ready)
-				return
-			}
-			part.next = &windowColumn{leaf: c.leaf, ready: make(chan struct{}), wanted: make(chan struct{})}
-			close(part.ready)
-			select {
-			case <-part.next.wanted:
-			case <-s.closed:
-				c.err = fs.ErrClosed
-			}
-		}
-	})
-	return first
 }

@@ -32,6 +32,9 @@ const (
 	minGroupBytes = 256 << 10
 )
 
+// The first group of a wide table grows in long strides, as one block.
+const manyColumns, stride = 32, 8
+
 // Writer writes one file.
 type Writer struct {
 	schema *schema.Schema
@@ -40,6 +43,7 @@ type Writer struct {
 
 	groupBytes int
 	filling    *group
+	growAt     int         // the size at which the first group next gets more room
 	part       batch.Batch // of a batch that two groups share
 	// slots bounds the groups being encoded, and last ends when all are written.
 	slots chan struct{}
@@ -67,7 +71,7 @@ func (t *Target) NewWriter(env stage.Env, out io.Writer, s *schema.Schema) (*Wri
 	budget := env.Memory().Limit() / 8
 	encoding := int(min(max(budget/maxGroupBytes-1, 1), int64(env.Workers())))
 	w := &Writer{
-		schema: s, target: t, out: out,
+		schema: s, target: t, out: out, growAt: 1 << 20,
 		groupBytes: int(min(max(budget/int64(encoding+1), minGroupBytes), maxGroupBytes)),
 		slots:      make(chan struct{}, encoding), last: make(chan struct{}),
 		meta: format.FileMetaData{
@@ -116,6 +120,10 @@ func (w *Writer) add(in *batch.Batch) error {
 		}
 		if from += piece.Len; g.rows == w.target.GroupRows || g.bytes >= w.groupBytes {
 			w.flush(true)
+		} else if len(w.meta.Schema) > manyColumns && g.bytes >= w.growAt {
+			times := min(float64(w.target.GroupRows)/float64(g.rows), float64(w.groupBytes)/float64(g.bytes), stride)
+			g.reserve(g, times)
+			w.growAt = stride * g.bytes
 		}
 	}
 	return w.failure()

@@ -46,7 +46,8 @@ func (f File) Plan(p *stage.Planning) (*stage.Plan, error) {
 	case err != nil:
 		return nil, err
 	case isSource:
-		return columnar.Source{Path: f.Path, AllowNone: f.AllowNoFiles, Describe: parquet.Describe, Start: parquet.NewScanner, Divisible: true}.Plan(p)
+		opener := &parquet.Opener{}
+		return columnar.Source{Path: f.Path, AllowNone: f.AllowNoFiles, Describe: opener.Describe, Start: opener.NewScanner, Divisible: true}.Plan(p)
 	case f.RowGroupRows < 1:
 		return nil, fmt.Errorf("got row_group_rows %d, want 1 or more", f.RowGroupRows)
 	}

@@ -183,3 +183,49 @@ func FuzzReadDataSet(f *testing.F) {
 		}
 	})
 }
+
+func TestManySmallFilesAndRowGroups(t *testing.T) {
+	type row struct{ N int64 }
+	type narrower struct{ N int16 }
+	dir := t.TempDir()
+	var want []row
+	for i := range 70 {
+		rows := make([]narrower, 10)
+		for j := range rows {
+			rows[j].N = int16(len(want))
+			want = append(want, row{int64(len(want))})
+		}
+		source := stages.FromSlice(rows)
+		if i == 50 { // a layout that differs, after many that do not
+			want[500].N = 1 << 40
+			source = stages.FromSlice(want[500:])
+		}
+		_, err := run(t, pair(source, nil, parquet.File{Path: filepath.Join(dir, fmt.Sprintf("%02d", i)), RowGroupRows: 3}))
+		must(t, err)
+	}
+	for _, workers := range []int{1, 3} {
+		var got []row
+		_, err := run(t, pair(parquet.File{Path: filepath.Join(dir, "*")}, nil, stages.ToSlice(&got)), runtime.Workers(workers))
+		if must(t, err); !reflect.DeepEqual(got, want) {
+			t.Fatalf("got %d rows that differ from those written", len(got))
+		}
+	}
+}
+
+func TestAWideTableInSeveralRowGroups(t *testing.T) {
+	wide := schema.New()
+	for i := range 40 {
+		wide.AddField(schema.BigInt, fmt.Sprint("n", i), schema.Nullable(), schema.PercentNull(10))
+		wide.AddField(schema.VarChar, fmt.Sprint("s", i), schema.Length(1+i))
+	}
+	const rows = 9000
+	csv := stages.SequentialFile{Path: "-"}
+	want, err := run(t, pair(stages.RowGenerator{Records: rows}, wide, csv))
+	must(t, err)
+	file := parquet.File{Path: filepath.Join(t.TempDir(), "file"), RowGroupRows: 4000}
+	generate(t, rows, wide, file, runtime.BatchRows(100))
+	got, err := run(t, pair(file, nil, csv))
+	if must(t, err); got != want {
+		t.Fatalf("got %d bytes that differ from the %d written", len(got), len(want))
+	}
+}
