@@ -53,6 +53,7 @@ def prepare(args: argparse.Namespace, name: str, folder: Path, scratch: Path) ->
     if name != "orders":
         prepare(args, "orders", folder, scratch)
     if original := spec.get("copy_of"):
+        prepare(args, original, folder, scratch)
         source = file_stage(original, input_path(original, folder))
         convert(args.penstock, source, file_stage(name, path), schema_of(name, folder), scratch)
     else:
