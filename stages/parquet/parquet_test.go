@@ -102,7 +102,7 @@ func TestAChangedValueFailsItsChecksum(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	paths, err := filepath.Glob("testdata/*.parquet")
+	paths, err := filepath.Glob("testdata/[^l]*.parquet") // the long ones unpack to too much
 	must(f, err)
 	for _, path := range paths {
 		stored, err := os.ReadFile(path)
@@ -168,7 +168,7 @@ func TestLongDictionaryEntriesKeepTheirRows(t *testing.T) {
 
 // Another program's Data Set has no checksums, so the seeds lose theirs.
 func FuzzReadDataSet(f *testing.F) {
-	paths, err := filepath.Glob("testdata/*.parquet")
+	paths, err := filepath.Glob("testdata/[^l]*.parquet") // the long ones unpack to too much
 	must(f, err)
 	for _, path := range paths {
 		if stored, err := run(f, pair(parquet.File{Path: path}, nil, stages.DataSet{Path: "-"})); err == nil {
