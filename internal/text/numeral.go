@@ -9,12 +9,13 @@ import (
 	"github.com/penstock-etl/penstock/schema"
 )
 
-// numeral is a plain number of up to 32 characters, as the assembly reads it,
-// before it has a type. The Go kernels read all these too, and take what is left.
+// numeral is a number of up to 32 characters and perhaps an exponent, as the assembly reads
+// it, before it has a type. The Go kernels read all these too, and take what is left.
 type numeral struct {
 	// high and low each have 16 of the digits.
 	high, low uint64
-	// digits is 0 for a cell that is left.
+	// digits is 0 for a cell that is left. The exponent is taken off decimals, which
+	// may wrap to more than any type has. marked is 1 if it has a mark or an exponent.
 	digits, decimals, minus, marked uint8
 }
 
@@ -108,7 +109,7 @@ func takeFloats[T float32 | float64](out []T, exactDigits uint8, numerals []nume
 	for i, row := range rows[:len(numerals)] {
 		n := &numerals[i]
 		digits := n.high*1e16 + n.low
-		if n.digits-1 < exactDigits {
+		if n.digits-1 < exactDigits && n.decimals <= exactDigits {
 			out[row] = T(int64(digits)) / T(int64(powersOfTen[n.decimals&15])) * signs[n.minus&1]
 			continue
 		}

@@ -10,6 +10,7 @@ DATA lastBytes<>+56(SB)/8, $-1
 GLOBL lastBytes<>(SB), RODATA|NOPTR, $64
 
 // R10 a cell's end   R11 its digits   R12 its decimals   R13 1 if it has a minus, later if a mark
+// R15 its exponent
 //
 // func readNumerals(cells *cursor, mark byte, rows []int32, out *numeral)
 TEXT ·readNumerals(SB), NOSPLIT, $0-48
@@ -45,11 +46,18 @@ cell:
 	LEAQ    -1(R10), R11
 	SUBQ    AX, R11
 	SUBQ    R13, R11
-	CMPQ    R11, $32
-	JAE     left
-	CMPQ    R10, $32
+	XORL    R15, R15
+	CMPQ    R10, $36
 	JLE     left
-	INCL    R11
+	MOVL    -4(SI)(R10*1), AX
+	ORL     $0x20, AX
+	CMPB    AX, $'e'
+	JEQ     exponent
+
+mantissa:
+	CMPQ R11, $32
+	JAE  left
+	INCL R11
 
 	// The cell is read from its end. What stands before the mark moves up by one.
 	VMOVDQU   -32(SI)(R10*1), Y0
@@ -80,8 +88,10 @@ cell:
 	VPERMQ     $0x08, Y0, Y0
 	VMOVDQU    X0, numeral_high(DI)
 	MOVB       R11, numeral_digits(DI)
+	SUBB       R15, R12
 	MOVB       R12, numeral_decimals(DI)
-	MOVB       R13, numeral_marked(DI)
+	ORL        R15, R13
+	SETNE      numeral_marked(DI)
 
 next:
 	ADDQ $4, BX
@@ -94,6 +104,32 @@ next:
 left:
 	MOVB $0, numeral_digits(DI)
 	JMP  next
+
+	// AX has the last four characters. If they are such as e+07, they are cut off.
+exponent:
+	CMPQ    R11, $4
+	JLT     mantissa
+	XORL    $0x30302b65, AX
+	SHRL    $8, AX
+	MOVBLZX AX, R12
+	SHRL    $8, AX
+	MOVBLZX AX, R15
+	SHRL    $8, AX
+	CMPL    R15, $9
+	JA      left
+	CMPL    AX, $9
+	JA      left
+	IMULL   $10, R15
+	ADDL    AX, R15
+	ORL     $0x100, R15 // so that e+00 marks the cell too
+	SUBQ    $4, R10
+	SUBQ    $4, R11
+	TESTL   R12, R12
+	JEQ     mantissa
+	NEGL    R15
+	CMPL    R12, $('+'^'-')
+	JEQ     mantissa
+	JMP     left
 
 // func spellFigures(figures []figure)
 TEXT ·spellFigures(SB), NOSPLIT, $0-24

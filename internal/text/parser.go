@@ -53,7 +53,9 @@ type Parser struct {
 	digits  []byte
 	roomy   []byte // cells that came without slack
 	rows    []int32
-	tidied  batch.Column
+
+	trimmed   []int32 // the bounds of cells without their padding
+	ungrouped batch.Column
 
 	vector   *vector
 	prepared bool // whether vector was looked for

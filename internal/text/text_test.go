@@ -155,7 +155,11 @@ func randomText(r *rand.Rand, f *schema.Field, layout *Layout, grouped bool) str
 	default:
 		s = []string{"", "", "-"}[r.IntN(3)] + randomDigits(r, []int{3, 8, 21, 40}[r.IntN(4)])
 		if r.IntN(2) == 0 && kind != schema.KindBytes {
-			s += "." + randomDigits(r, []int{2, 6, 20}[r.IntN(3)]) + []string{"", "", "", "", "e-12", "E3", "_1", "e+07", "E-00", "e+18", "e,01"}[r.IntN(11)]
+			s += "." + randomDigits(r, []int{2, 6, 20}[r.IntN(3)])
+		}
+		if r.IntN(3) == 0 && kind != schema.KindBytes {
+			endings := []string{"e-12", "E3", "_1", "e+07", "E-00", "e+00", "E+01", "e-02", "e+18", "e,01", "e+99", "e-99", "e+0:", "e-/1", "e123"}
+			s += endings[r.IntN(len(endings))]
 		}
 		if grouped && len(s) > 0 && r.IntN(4) > 0 {
 			s = string(groupThousands([]byte(s), 0, ','))

@@ -8,54 +8,84 @@ import (
 	"github.com/penstock-etl/penstock/schema"
 )
 
-// tidy returns the cells as the kernels can read them: without padding and thousands separators, if the first few have such.
+// sampledCells decide whether a column is tidied. Where they mislead, the general form still reads the rest.
+const sampledCells = 16
+
+// tidy returns the cells as the kernels can read them: without padding and thousands separators.
 func (p *Parser) tidy(cells Cells) Cells {
-	const sampled = 16
-	tidy := &p.tidied
-	tidy.Reset(schema.KindText, cells.Len)
-	data, ends, changed := tidy.Data, tidy.Offsets[1:], false
-	for row := range ends {
-		if row == sampled && !changed {
-			break
-		}
-		if !cells.marked(row) {
-			start, s := len(data), cells.At(row)
-			data = p.appendTidy(data, s)
-			changed = changed || len(data)-start < len(s)
-		}
-		ends[row] = int32(len(data))
+	cells = p.trim(cells)
+	if separator := p.spelling.Thousands; 0 < separator && separator < utf8.RuneSelf && p.kind.IsNumber() {
+		return p.ungroup(cells, byte(separator))
 	}
-	if tidy.Data = data; !changed {
-		return cells
-	}
-	return Cells{Data: data, Bounds: tidy.Offsets, Len: cells.Len, Stride: 1, Valid: cells.Valid, EmptyIsNull: cells.EmptyIsNull}
+	return cells
 }
 
-// appendTidy adds a text of the same value, and leaves [Slack] after it. The cell must have that too.
-func (p *Parser) appendTidy(dst, s []byte) []byte {
-	dst = slices.Grow(dst, len(s)+Slack)
-	to, from, n := unsafe.Add(unsafe.Pointer(unsafe.SliceData(dst)), len(dst)), unsafe.Pointer(unsafe.SliceData(s)), len(s)
-	for n > 0 && s[n-1] == ' ' {
-		n--
+// trim leaves the texts where they are, and gives each cell a pair of bounds of its own.
+func (p *Parser) trim(cells Cells) Cells {
+	padded := false
+	for row := range min(sampledCells, cells.Len) {
+		if !cells.marked(row) {
+			s := cells.At(row)
+			padded = padded || len(s) > 0 && (s[0] == ' ' || s[len(s)-1] == ' ')
+		}
 	}
-	at, size := countSpaces(from, n), 0
-	if separator := p.spelling.Thousands; 0 < separator && separator < utf8.RuneSelf && p.kind.IsNumber() {
-		size, at = copyGroups(to, from, at, n, byte(separator))
+	if !padded {
+		return cells
 	}
-	CopyLoosely(unsafe.Add(to, size), unsafe.Add(from, at), n-at)
-	return dst[:len(dst)+size+n-at]
+	p.trimmed = slices.Grow(p.trimmed[:0], 2*cells.Len)[:2*cells.Len]
+	from, pairs := cells.cursor(), unsafe.Slice((*[2]int32)(p.trimmed), cells.Len)
+	for row := range pairs {
+		if cells.marked(row) {
+			pairs[row] = [2]int32{}
+			continue
+		}
+		at, n := from.cell(row)
+		for n > 0 && *(*byte)(unsafe.Add(at, n-1)) == ' ' {
+			n--
+		}
+		start := int(uintptr(at) - uintptr(from.data))
+		pairs[row] = [2]int32{int32(start + countSpaces(at, n)), int32(start + n)}
+	}
+	cells.Bounds, cells.Stride, cells.Gap = p.trimmed, 2, 0
+	return cells
+}
+
+// ungroup copies the cells without their separators, and leaves [Slack] after them.
+func (p *Parser) ungroup(cells Cells, separator byte) Cells {
+	bare := &p.ungrouped
+	bare.Reset(schema.KindText, cells.Len)
+	from, data, ends, changed := cells.cursor(), bare.Data, bare.Offsets[1:], false
+	for row := range ends {
+		if row == sampledCells && !changed {
+			break
+		}
+		if ends[row] = int32(len(data)); cells.marked(row) {
+			continue
+		}
+		at, n := from.cell(row)
+		data = slices.Grow(data, n+Slack)
+		to := unsafe.Add(unsafe.Pointer(unsafe.SliceData(data)), len(data))
+		size, next := copyGroups(to, at, n, separator)
+		CopyLoosely(unsafe.Add(to, size), unsafe.Add(at, next), n-next)
+		data, changed = data[:len(data)+size+n-next], changed || size < next
+		ends[row] = int32(len(data))
+	}
+	if bare.Data = data; changed {
+		cells.Data, cells.Bounds, cells.Stride, cells.Gap = data, bare.Offsets, 1, 0
+	}
+	return cells
 }
 
 // copyGroups copies a number's start, such as -12, and each separator's three digits. It returns their size, and where it stopped.
-func copyGroups(to, from unsafe.Pointer, at, end int, separator byte) (size, next int) {
-	digits, n, _ := skipMinus(unsafe.Add(from, at), end-at)
+func copyGroups(to, from unsafe.Pointer, end int, separator byte) (size, at int) {
+	digits, n, _ := skipMinus(from, end)
 	first := countDigits(digits, n)
 	if first < 1 || first > 3 || *(*byte)(digits) == '0' {
-		return 0, at
+		return 0, 0
 	}
-	size = end - at - n + first
-	store(to, load(unsafe.Add(from, at)))
-	for at += size; at+4 <= end && *(*byte)(unsafe.Add(from, at)) == separator; at, size = at+4, size+3 {
+	size = end - n + first
+	store(to, load(from))
+	for at = size; at+4 <= end && *(*byte)(unsafe.Add(from, at)) == separator; at, size = at+4, size+3 {
 		group := unsafe.Add(from, at+1)
 		if countDigits(group, min(end-at-1, 4)) != 3 {
 			break
