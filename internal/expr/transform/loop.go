@@ -173,17 +173,25 @@ func (l *looper) run(t stage.Task, in *rows) error {
 			return err
 		}
 		to := min(from+l.window, in.Len)
-		if !l.goRound(t.Context(), in, from, to) {
+		before := len(l.list)
+		l.lap.begin(t.Context(), in, from, to)
+		switch ended := l.record(t.Context(), to-from); {
+		case !ended && to-from > 1:
+			l.truncate(before)
+			l.window = max((to-from)/4, 1)
 			continue
-		}
-		for _, fault := range l.lap.faults {
-			l.failed[fault.Row], fault.Row = true, in.inputRow(fault.Row)
-			t.Reject(fault)
+		case !ended:
+			if err := l.stream(t, in, first, from, before); err != nil {
+				return err
+			}
+			first = to
+		default:
+			l.rejectFailed(t, in)
 		}
 		if len(l.lap.faults) > 0 && !l.canReject {
 			return l.passOn(t, in, first, to) // the run fails on that row, and an endless loop would be slow on each of the rest
 		}
-		if from = to; len(l.list) >= l.batchRows || to == in.Len {
+		if from = to; len(l.list) >= l.batchRows || l.recorded.Size() > mostBytes || to == in.Len {
 			if err := l.passOn(t, in, first, to); err != nil {
 				return err
 			}
@@ -193,17 +201,15 @@ func (l *looper) run(t stage.Task, in *rows) error {
 	return nil
 }
 
-// goRound records all the turns of some rows, or none if they are too many at once. It fits the window to them.
-func (l *looper) goRound(ctx context.Context, in *rows, from, to int) (done bool) {
+// record takes and notes the turns of the lap's rows, and stops early if they are too many at once.
+func (l *looper) record(ctx context.Context, rows int) (ended bool) {
 	before, size := len(l.list), l.recorded.Size()
-	for l.lap.begin(ctx, in, from, to); l.lap.turn(ctx); {
+	for l.lap.turn(ctx) {
 		l.list = append(l.list, l.lap.now.from...)
 		for i, slot := range l.slots {
 			l.recorded.Columns[i].AppendRange(l.lap.now.Columns[slot], 0, l.lap.now.Len)
 		}
-		if to-from > 1 && (len(l.list)-before > mostTurns || l.recorded.Size()-size > mostBytes) {
-			l.truncate(before)
-			l.window = max((to-from)/4, 1)
+		if rows > 1 && len(l.list)-before > mostTurns || l.recorded.Size()-size > mostBytes {
 			return false
 		}
 	}
@@ -211,6 +217,13 @@ func (l *looper) goRound(ctx context.Context, in *rows, from, to int) (done bool
 		l.window = min(2*l.window, l.widest)
 	}
 	return true
+}
+
+func (l *looper) rejectFailed(t stage.Task, in *rows) {
+	for _, fault := range l.lap.faults {
+		l.failed[fault.Row], fault.Row = true, in.inputRow(fault.Row)
+		t.Reject(fault)
+	}
 }
 
 // truncate takes back all but the first n turns.
