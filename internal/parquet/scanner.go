@@ -40,6 +40,7 @@ type scanner struct {
 	groupRows int64
 	groupLeft int64
 	rowBytes  int64
+	mayExpand bool // far beyond the size in the footer
 	before    int64
 
 	ahead   []*window
@@ -93,7 +94,7 @@ func (s *scanner) claim() (w *window, from, to int) {
 
 func (s *scanner) mostAhead() int {
 	most := min(1+(s.Env.Workers()+1)/2, int(max(s.Env.Memory().Limit()/8/windowBytes, 1)))
-	if s.groupRows*s.rowBytes < morselBytes {
+	if s.groupRows*s.rowBytes < morselBytes && !s.mayExpand {
 		return 4 * most // or else the workers would wait for each small row group
 	}
 	return most
@@ -155,7 +156,7 @@ func (s *scanner) startGroup(group *format.RowGroup) error {
 	if group.NumRows == 0 {
 		return nil
 	}
-	s.cursors = make([]*cursor, len(s.bound))
+	s.cursors, s.mayExpand = make([]*cursor, len(s.bound)), false
 	var size int64
 	for i, column := range s.bound {
 		if column < 0 {
@@ -174,7 +175,9 @@ func (s *scanner) startGroup(group *format.RowGroup) error {
 			return fmt.Errorf("column %s: %w", n.Name, err)
 		}
 		for _, leaf := range n.leaves() {
-			c.rowBytes += min(max(group.Columns[leaf.leaf].MetaData.TotalUncompressedSize/group.NumRows, 8), windowBytes)
+			chunk := &group.Columns[leaf.leaf].MetaData
+			c.rowBytes += min(max(chunk.TotalUncompressedSize/group.NumRows, 8), windowBytes)
+			s.mayExpand = s.mayExpand || n.isNested() || slices.Contains(chunk.Encoding, format.DeltaByteArray)
 		}
 		s.cursors[i], size = c, size+c.rowBytes
 	}
