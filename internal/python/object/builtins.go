@@ -165,6 +165,9 @@ func defineNumberBuiltins(m *Module) {
 		if result := Special(a.V[0], "__divmod__", a.V[1]); result != nil {
 			return result
 		}
+		if result := Special(a.V[1], "__rdivmod__", a.V[0]); result != nil {
+			return result
+		}
 		return Tuple{Binary(FloorDiv, a.V[0], a.V[1]), Binary(Mod, a.V[0], a.V[1])}
 	})
 	for name, spec := range map[string]string{"bin": "#b", "oct": "#o", "hex": "#x"} {

@@ -221,6 +221,17 @@ func (d *Decimal) parts() py.Value {
 	return &py.Record{Of: partsType, Items: py.Tuple{py.ToInt(py.Bool(d.N.Negative)), digits, py.Int(d.N.Exponent)}}
 }
 
+func divmod(x, y py.Value) py.Value {
+	finite := func(v py.Value) bool {
+		d, isDecimal := v.(*Decimal)
+		return py.IsInt(v) || isDecimal && d.N.Form == apd.Finite
+	}
+	if finite(x) && finite(y) && bool(x.Truth()) && !bool(y.Truth()) {
+		panic(invalidOperation.With(py.NewList([]py.Value{invalidOperation, divisionByZero}))) // the remainder's signal comes first
+	}
+	return py.Tuple{py.Binary(py.FloorDiv, x, y), py.Binary(py.Mod, x, y)}
+}
+
 func defineConversions(method func(string, func(*Decimal, py.Args) py.Value)) {
 	method("__str__()", func(d *Decimal, _ py.Args) py.Value { return py.Str(d.Text()) })
 	method("__repr__()", func(d *Decimal, _ py.Args) py.Value { return py.Str(fmt.Sprintf("Decimal('%s')", d.Text())) })
@@ -232,12 +243,8 @@ func defineConversions(method func(string, func(*Decimal, py.Args) py.Value)) {
 	for name, rounding := range map[string]apd.Rounder{"int": apd.RoundDown, "trunc": apd.RoundDown, "floor": apd.RoundFloor, "ceil": apd.RoundCeiling} {
 		method("__"+name+"__()", func(d *Decimal, _ py.Args) py.Value { return d.toInt(rounding) })
 	}
-	method("__divmod__(other)", func(d *Decimal, a py.Args) py.Value {
-		if divides := py.IsInt(a.V[0]) || py.TypeOf(a.V[0]) == decimalType; divides && !bool(a.V[0].Truth()) && d.N.Form == apd.Finite && !d.N.IsZero() {
-			panic(invalidOperation.With(py.NewList([]py.Value{invalidOperation, divisionByZero}))) // the remainder's signal comes first
-		}
-		return py.Tuple{py.Binary(py.FloorDiv, d, a.V[0]), py.Binary(py.Mod, d, a.V[0])}
-	})
+	method("__divmod__(other)", func(d *Decimal, a py.Args) py.Value { return divmod(d, a.V[0]) })
+	method("__rdivmod__(other)", func(d *Decimal, a py.Args) py.Value { return divmod(a.V[0], d) })
 	method("__round__(ndigits=)", func(d *Decimal, a py.Args) py.Value {
 		if a.V[0] == nil {
 			return d.toInt(apd.RoundHalfEven)
