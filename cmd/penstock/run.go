@@ -72,7 +72,7 @@ func (r *runFlags) engineOptions(cmd *cobra.Command) []runtime.Option {
 }
 
 func (r *runFlags) run(cmd *cobra.Command, path string) error {
-	if err := r.checkReportName(path); err != nil {
+	if err := r.checkReportName(); err != nil {
 		return err
 	}
 	f, job, options, err := r.loadAny(path)
