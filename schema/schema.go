@@ -133,6 +133,9 @@ func (s *Schema) Find(name string) (int, error) {
 	if i := s.Index(name); i >= 0 {
 		return i, nil
 	}
+	if alike := slices.DeleteFunc(s.Names(), func(other string) bool { return !strings.EqualFold(other, name) }); len(alike) > 1 {
+		return -1, mistake.Ambiguous(fmt.Sprintf("column %q could be %q or %q; spell it as one of them", name, alike[0], alike[1]))
+	}
 	if first, _, several := strings.Cut(name, ","); several && s.Index(first) >= 0 {
 		return -1, fmt.Errorf("unknown column %q; write a list in brackets, as [%s]", name, name)
 	}

@@ -67,7 +67,7 @@ func (g ColumnGenerator) fields(input, declared *schema.Schema) []*schema.Field 
 	var lacking []*schema.Field
 	columns := byname.Of(input)
 	for _, f := range declared.Fields {
-		if f.Source == "" && f.Default == nil && columns.Index(f.Name) < 0 {
+		if f.Source == "" && f.Default == nil && columns.Lacks(f.Name) {
 			lacking = append(lacking, f)
 		}
 	}

@@ -64,6 +64,12 @@ func (x *Fields) Index(name string) int {
 	return -1
 }
 
+// Lacks reports whether no field has a name, in any letter case. Index also fails for one that several have.
+func (x *Fields) Lacks(name string) bool {
+	_, found := x.folded[Fold(name)]
+	return !found
+}
+
 // Find is [schema.Schema.Find].
 func (x *Fields) Find(name string) (int, error) {
 	if i := x.Index(name); i >= 0 {

@@ -225,7 +225,7 @@ func (s *Scan) Bind(columns []Column) ([]int, error) {
 		name := cmp.Or(f.Source, f.Name)
 		at, err := inFile.Index(name), error(nil)
 		switch bound[i] = at; {
-		case at < 0 && f.Default != nil:
+		case f.Default != nil && inFile.Lacks(name):
 			continue
 		case at < 0:
 			_, err = own.Find(name)

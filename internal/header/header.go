@@ -99,7 +99,7 @@ func (m *Matcher) Match(names []string) (columns []int, undeclared []string, err
 			case 1:
 				columns[i], taken[found[0]] = found[0], true
 			default:
-				return nil, nil, doubled(columnOf(f), found[0], found[1])
+				return nil, nil, DoubledError{columnOf(f), found[0], found[1]}
 			}
 		}
 	}
@@ -130,8 +130,14 @@ func (m *Matcher) lacking(columns []int, undeclared []string) error {
 	return errors.New(message)
 }
 
-func doubled(name string, first, second int) error {
-	return fmt.Errorf("the header has %q twice, as columns %d and %d", name, first+1, second+1)
+// DoubledError says that two columns, counted from 0, fit one name equally well.
+type DoubledError struct {
+	Name          string
+	First, Second int
+}
+
+func (e DoubledError) Error() string {
+	return fmt.Sprintf("the header has %q twice, as columns %d and %d", e.Name, e.First+1, e.Second+1)
 }
 
 // List quotes the first few names, for a message.
@@ -154,7 +160,7 @@ func Names(cells []string) ([]string, error) {
 	for column, cell := range cells {
 		name := trim(orPosition(cell, column))
 		if first, ok := seen[name]; ok {
-			return nil, doubled(name, first, column)
+			return nil, DoubledError{name, first, column}
 		}
 		names[column], seen[name] = name, column
 	}

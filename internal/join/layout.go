@@ -112,8 +112,8 @@ func (l *Layout) find(name string) (int, error) {
 			continue
 		}
 		if second := slices.IndexFunc(l.columns[first+1:], matches); second >= 0 {
-			return -1, fmt.Errorf("column %q is on two links; set the field's source to %s or %s",
-				name, l.columns[first].qualified(), l.columns[first+1+second].qualified())
+			return -1, mistake.Ambiguous(fmt.Sprintf("column %q is on two links; set the field's source to %s or %s",
+				name, l.columns[first].qualified(), l.columns[first+1+second].qualified()))
 		}
 		return first, nil
 	}

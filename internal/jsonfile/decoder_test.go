@@ -17,7 +17,7 @@ func firstColumn(stored string, s *splitter) (cells []string, faults int, err er
 	request := &tabular.Request{Quiet: true, Fields: schema.Of("a VARCHAR", "b VARCHAR", "c VARCHAR").Fields}
 	request.Fields[1].Source, request.Fields[2].Source = "z.b", "z[0]"
 	in := &input{splitter: s, blocks: tabular.Blocks{From: strings.NewReader(stored), MaxRecord: tabular.DefaultMaxRecord}}
-	in.bind(request, format)
+	err = in.bind(request, format)
 	table, decoder := tabular.NewTable(format, request)
 	for more := true; more && err == nil; {
 		if more, err = decoder.Claim(in); more {

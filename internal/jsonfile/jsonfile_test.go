@@ -43,6 +43,7 @@ func TestReading(t *testing.T) {
 		{Name: "escapes", In: `{"\u0061":"\"\\\/\t\u00e9\ud83d\ude00"}` + "\n" + `{"a":"\ud83d"}`, Schema: fields("a VARCHAR"),
 			Want: "\"\"\"\\/\té😀\"\n", Rejects: []string{`2: got "\\ud83d", which has half`}},
 		{Name: "keys match as a header's names do", In: `{"Order ID":1,"_n":2,"n":3}`, Schema: fields("order_id BIGINT|n BIGINT"), Want: "1,3\n", Logs: `leaves out the key "_n"`},
+		{Name: "two keys that fit equally well", In: `{"ID":1}` + "\n" + `{"Id":2}`, Schema: fields("id BIGINT NULL"), Fails: `in: the keys "ID" and "Id" both fit the field id`},
 		{Name: "a key that no record has", In: `{"price":1}`, Schema: fields("prise BIGINT NULL"), Want: "~\n", Logs: `no record has the key "prise"; did you mean "price"?`},
 		{Name: "long keys that differ at their end", In: `{"a_key_that_is_longer_than_three_words_1":1}` + "\n" + `{"a_key_that_is_longer_than_three_words_2":2}`, Want: "1,~\n~,2\n"},
 		{Name: "bad lines", Schema: fields("a INTEGER"), Want: "1\n7\n8\n",

@@ -80,12 +80,12 @@ func (f *Format) Open(file files.File, r *tabular.Request) (io.Closer, error) {
 		return nil, err
 	}
 	in := &input{Closer: stored, name: file.Name, line: 1}
-	if err := f.begin(in, stored, r); err != nil {
+	if err = f.begin(in, stored, r); err == nil && r.Fields != nil {
+		err = in.bind(r, f)
+	}
+	if err != nil {
 		stored.Close()
 		return nil, err
-	}
-	if r.Fields != nil {
-		in.bind(r, f)
 	}
 	if in.splitter != nil || in.decoded || in.blocks.Ended || !files.IsLocal(file.Name) {
 		return in, nil
@@ -149,10 +149,10 @@ func isSpread(start []byte) bool {
 }
 
 // bind matches the keys of the first records to the fields, as a header's names are.
-func (in *input) bind(r *tabular.Request, f *Format) {
+func (in *input) bind(r *tabular.Request, f *Format) error {
 	if r.Inferred {
 		in.paths = f.inferredPaths(r.Fields)
-		return
+		return nil
 	}
 	wanted := make([]*schema.Field, len(r.Fields))
 	in.paths, in.inside = map[string][]int{}, map[string]bool{}
@@ -169,12 +169,16 @@ func (in *input) bind(r *tabular.Request, f *Format) {
 		}
 	}
 	keys := slices.DeleteFunc(in.firstKeys(f), func(key string) bool { return in.inside[key] && in.paths[key] == nil })
-	columns, _, _ := header.NewMatcher(wanted).Match(keys) // keys that fit equally well are left to their exact names
+	columns, _, err := header.NewMatcher(wanted).Match(keys)
+	if both, ok := errors.AsType[header.DoubledError](err); ok {
+		return fmt.Errorf("%s: the keys %q and %q both fit the field %s; set its source to one of them", in.name, keys[both.First], keys[both.Second], both.Name)
+	}
 	for i, column := range columns {
 		if column != header.Missing && keys[column] != wanted[i].Name {
 			in.paths[keys[column]] = append(in.paths[keys[column]], i)
 		}
 	}
+	return err
 }
 
 // inferredPaths returns the paths of fields that have the keys' own names. All files share them.

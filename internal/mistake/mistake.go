@@ -101,6 +101,14 @@ func Unknown(what, name string, known []string) string {
 	return fmt.Sprintf("unknown %s %q%s", what, name, Hint(name, known))
 }
 
+// Ambiguous says that a name fits several things. Unlike a name that fits none, it never gives way to a default.
+type Ambiguous string
+
+func (a Ambiguous) Error() string { return string(a) }
+
+// IsAmbiguous reports whether an error is an [Ambiguous].
+func IsAmbiguous(err error) bool { return errors.As(err, new(Ambiguous)) }
+
 // NoChoice words a value that is none of the choices. It lists them even if one
 // is near, which may mean something else, as "insert" does beside "upsert".
 func NoChoice(value string, choices []string) string {

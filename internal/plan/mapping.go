@@ -46,7 +46,7 @@ func (e *Edge) bind(output int) error {
 			continue
 		case err == nil:
 			_, err = cast.New(e.Emitted.Fields[source], f)
-		case f.Default != nil && f.Source == "":
+		case f.Default != nil && f.Source == "" && !mistake.IsAmbiguous(err):
 			source, err = -1, nil
 		}
 		e.Sources[i] = source

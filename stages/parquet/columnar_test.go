@@ -129,6 +129,10 @@ func TestSeveralFilesGetOneSchema(t *testing.T) {
 
 		declared := schema.New(schema.NewField(schema.VarChar, "n", schema.Source("A")), schema.NewField(schema.Integer, "z", schema.Default(7)))
 		wantRows(t, format("[15]"), declared, "n:0 z:7\nn:0 z:7\n")
+
+		generate(t, 1, schema.Of("ab INTEGER", "AB INTEGER"), format("6"))
+		_, err = show(t, format("6"), schema.New(schema.NewField(schema.Integer, "Ab", schema.Default(7))))
+		wantError(t, err, `6: column "Ab" could be "ab" or "AB"`)
 	}
 }
 
