@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"math/bits"
+	"sort"
 
 	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go/format"
@@ -17,9 +18,12 @@ const (
 // candidates on a sample.
 func (e *encoder) choose(plainOnly bool) format.Encoding {
 	e.snappy = s2.EncodeSnappy
-	indexed, entries := e.dictionary.build(&e.values), &e.dictionary.entries
-	if indexed && (entries.Len <= fewEntries || e.values.Kind.IsVariable()) {
-		if entries.Len > fewEntries {
+	variable, most := e.values.Kind.IsVariable(), fewEntries
+	if variable {
+		most = e.values.Len
+	}
+	if e.dictionary.build(&e.values, most) {
+		if e.dictionary.entries.Len > fewEntries {
 			e.snappy = s2.EncodeSnappyBetter
 		}
 		return format.RLEDictionary
@@ -37,10 +41,10 @@ func (e *encoder) choose(plainOnly bool) format.Encoding {
 		candidates = append(candidates, format.DeltaLengthByteArray, format.DeltaByteArray)
 	}
 	best, size := e.smallest(candidates)
-	if indexed && e.values.Len*bits.Len(uint(entries.Len-1))/8+len(entries.Data) <= size {
+	if most := e.entriesWithin(size); !variable && most > fewEntries && e.dictionary.build(&e.values, most) {
 		return format.RLEDictionary
 	}
-	if e.values.Kind.IsVariable() && e.chunk.Codec == format.Snappy {
+	if variable && e.chunk.Codec == format.Snappy {
 		// The quick compressor misses the short matches that codes and keys are made of.
 		e.snappy = s2.EncodeSnappyBetter
 		if other, smaller := e.smallest(candidates); smaller < size*4/5 {
@@ -49,6 +53,13 @@ func (e *encoder) choose(plainOnly bool) format.Encoding {
 		e.snappy = s2.EncodeSnappy
 	}
 	return best
+}
+
+// entriesWithin returns the most entries with which a chunk of numbers takes no more than size bytes.
+func (e *encoder) entriesWithin(size int) int {
+	return sort.Search(e.values.Len, func(last int) bool {
+		return e.values.Len*bits.Len(uint(last))/8+(last+1)*e.values.Kind.Width() > size
+	})
 }
 
 // smallest returns the best of some encodings, and about how many bytes the chunk would take in it.

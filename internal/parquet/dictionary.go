@@ -40,13 +40,13 @@ type key struct{ low, high uint64 }
 
 const hashedKey = 0xff << 56
 
-// build gives up, and returns false, as soon as there are too many entries.
-func (d *dictionary) build(values *batch.Column) bool {
-	most := values.Len / usesPerEntry
+// build gives up, and returns false, as soon as there are over most entries, or too many to pay.
+func (d *dictionary) build(values *batch.Column, most int) bool {
+	most = min(most, values.Len/usesPerEntry)
 	if most == 0 || values.Kind == schema.KindBool {
 		return false
 	}
-	d.slots = resize(d.slots, 2<<bits.Len(uint(most)))
+	d.slots = resize(d.slots, 2<<bits.Len(uint(min(64*most, values.Len/usesPerEntry)))) // sparse, so that few values collide
 	clear(d.slots)
 	d.shift = bits.LeadingZeros64(uint64(len(d.slots) - 1))
 	d.indexes, d.firsts, d.keys = resize(d.indexes, values.Len), d.firsts[:0], d.keys[:0]
