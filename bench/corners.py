@@ -113,6 +113,8 @@ def measure(args: argparse.Namespace, name: str, scratch: Path) -> bool:
     for needed in work.get("inputs", ["orders"]) + work.get("references", []):
         prepare(args, needed, folder, scratch)
         warm(input_path(needed, folder))
+    if "writes" in work:  # the target takes that input's types
+        prepare(args, work["writes"], folder, scratch)
     commands = {"penstock": flow_command(args.penstock, scratch / "flow.yaml", *flow_of(work, folder, scratch / "penstock"))}
     if all(map(importlib.util.find_spec, work.get("needs", []))):
         commands |= {p: child("corner_peers.py", p, name, folder, scratch / p, args.cap) for p in args.peers if p in work}
